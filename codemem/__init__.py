@@ -1,0 +1,1 @@
+"""Memory of software engineering experience for coding agents."""

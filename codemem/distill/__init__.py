@@ -1,0 +1,1 @@
+"""Events to episodes. Nothing here knows an agent's format."""

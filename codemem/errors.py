@@ -1,0 +1,25 @@
+"""The errors that a caller can act on. Each message names the cause."""
+
+
+class CodememError(Exception):
+    """The base of every error that codemem raises on purpose."""
+
+
+class InvalidInput(CodememError, ValueError):
+    """An argument or a setting is not acceptable. Nothing was stored."""
+
+
+class Conflict(CodememError):
+    """A `request_id` was used before with another body."""
+
+
+class StoreError(CodememError):
+    """The store could not be read or written. The same call may succeed later."""
+
+
+class FormatError(CodememError):
+    """The store was written by a newer codemem."""
+
+
+class EmbeddingError(CodememError):
+    """The embedding model or endpoint failed."""

@@ -1,0 +1,139 @@
+"""The episode and its parts. An empty string means "not known".
+
+Episodes are stored by field name, so a new field needs a default and none may be renamed.
+A position (`at`, `start`, `end`) is an index into the records of the episode's source.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Outcome = Literal["passed", "failed", "unverified"]
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    repo: str = ""
+    commit: str = ""
+    branch: str = ""
+    release: str = ""
+
+    def filled_from(self, other: "Version") -> "Version":
+        return Version(
+            self.repo or other.repo,
+            self.commit or other.commit,
+            self.branch or other.branch,
+            self.release or other.release,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    """A repository-relative path, and a symbol in it qualified with dots (`Pricer.total`)."""
+
+    path: str
+    symbol: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """An anchor near the fix, and how it is tied to it."""
+
+    relation: Literal["caller", "callee", "importer", "imported", "frame", "test", "read"]
+    anchor: Anchor
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """Each line starts with a space, `+`, `-` or a backslash, and has no line feed."""
+
+    old_start: int
+    new_start: int
+    lines: tuple[str, ...]
+    heading: str = ""
+    symbols: tuple[str, ...] = ()
+
+    @property
+    def added(self) -> list[str]:
+        return [line[1:] for line in self.lines if line.startswith("+")]
+
+    @property
+    def removed(self) -> list[str]:
+        return [line[1:] for line in self.lines if line.startswith("-")]
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    path: str
+    hunks: tuple[Hunk, ...] = ()
+    status: Literal["modified", "added", "deleted", "renamed"] = "modified"
+    old_path: str = ""
+    exact: bool = True
+    """False when the history shows only part of the change, so that the hunks may not apply."""
+
+    @property
+    def anchors(self) -> list[Anchor]:
+        symbols = dict.fromkeys(symbol for hunk in self.hunks for symbol in hunk.symbols)
+        return [Anchor(self.path, symbol) for symbol in symbols or [""]]
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """What went wrong in a run: the error's line, the test that raised it, the frames (outermost first)."""
+
+    error: str = ""
+    test: str = ""
+    frames: tuple[Anchor, ...] = ()
+    at: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """An edit that was tested, failed, and was then replaced or undone."""
+
+    changes: tuple[FileChange, ...]
+    failure: Failure
+    command: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What the runs after the last edit showed."""
+
+    outcome: Outcome = "unverified"
+    command: str = ""
+    scratch_only: bool = False
+    failure: Failure | None = None
+    already_failing: tuple[str, ...] = ()
+    """Tests that still fail, but did so before the edit and have nothing to do with it."""
+    at: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """One task's worth of work: the records `start` to `end` (exclusive) of one source."""
+
+    start: int
+    end: int
+    task: str
+    """The request, less boilerplate; its first line serves as the title."""
+    fix: tuple[FileChange, ...] = ()
+    """The net change, source files first, without scratch files."""
+    locations: tuple[Anchor, ...] = ()
+    related: tuple[Link, ...] = ()
+    symptom: Failure | None = None
+    cause: str = ""
+    cause_at: int | None = None
+    attempts: tuple[Attempt, ...] = ()
+    verdict: Verdict = Verdict()
+    prose: str = ""
+    """What the agent said along the way, bounded. It is searched, not shown."""
+    answer: str = ""
+    """The agent's closing words, which are the card's body when nothing was changed."""
+    edits_at: tuple[int, ...] = ()
+    version: Version = Version()
+    time: int | None = None
+    """Unix milliseconds, by the source's own clock."""
+
+    @property
+    def title(self) -> str:
+        return self.task.partition("\n")[0]

@@ -1,0 +1,1 @@
+"""Text to facts: pure functions that never raise on odd input."""

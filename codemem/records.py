@@ -1,0 +1,65 @@
+"""Records: history as it is stored. A source is a list of them.
+
+Class and field names are part of the store's format: a new field needs a default, and none may be
+renamed. A `time` is in Unix milliseconds.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from codemem.model import Version
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A chat message as it was sent. Tool calls and results may be written inside its text."""
+
+    role: str
+    text: str
+    time: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """What a person, or a harness on their behalf, asked."""
+
+    text: str
+    time: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prose:
+    """What the agent said or thought."""
+
+    text: str
+    time: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    tool: str
+    arguments: dict[str, Any]
+    id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """Without an `id`, it answers the waiting call that its text fits best."""
+
+    text: str
+    id: str = ""
+    exit_code: int | None = None
+    is_error: bool = False
+    original: str | None = None
+    """The whole file before the edit, where the format keeps it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """Where the work that follows takes place."""
+
+    version: Version = Version()
+    cwd: str = ""
+
+
+Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting

@@ -1,0 +1,1 @@
+"""Query to cards: the derived index, signals, ranking and rendering."""

@@ -1,0 +1,1 @@
+"""History to events: each module knows one format, and nothing of episodes."""

@@ -1,0 +1,1 @@
+"""The LanceDB log that is the source of truth, and its format."""

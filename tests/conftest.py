@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Fixed before HOME moves, so that the model is downloaded once and not by every test.
+os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+
+
+def isolate(patch, folder):
+    """Point everything that codemem or an agent could read or write at `folder`."""
+    for name in list(os.environ):
+        if name.startswith(("CODEMEM_", "XDG_")):
+            patch.delenv(name)
+    for name in ("CODEMEM_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "HOME"):
+        path = folder / name.lower()
+        path.mkdir()
+        patch.setenv(name, str(path))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_session(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        isolate(patch, tmp_path_factory.mktemp("session"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    isolate(monkeypatch, tmp_path_factory.mktemp("homes"))
