@@ -1,0 +1,93 @@
+"""Puts every model's cosines on one scale, so that one set of weights and one threshold serve all."""
+
+import contextlib
+import hashlib
+import os
+import threading
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from codemem.embedding import probes
+from codemem.embedding.base import Embedder, Vectors
+from codemem.errors import EmbeddingError
+
+MIN_SPREAD = 0.01  # Below this gap between the two cosines, scaling would only magnify noise.
+# A model that cannot read a script sees unknown tokens, so all texts in it look alike.
+MAX_UNRELATED_LIKENESS = 0.5
+SCRIPT_SAMPLE_CHARS = 600
+WIDE_LETTER_WEIGHT = 3  # A Chinese character says about as much as three Latin letters.
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A model's typical cosines of unrelated issues, and of two wordings of the same one."""
+
+    unrelated: float
+    same: float
+
+    def apply(self, cosines: Vectors) -> Vectors:
+        """Map `unrelated` to 0 and `same` to 1, without clipping."""
+        return (cosines - self.unrelated) / (self.same - self.unrelated)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    latin: Scale
+    non_latin: Scale | None  # None if the model cannot tell such texts apart.
+
+    def scale(self, text: str) -> Scale | None:
+        return self.latin if _is_mostly_latin(text) else self.non_latin
+
+
+def calibrate(embedder: Embedder) -> Calibration:
+    latin = _measure(embedder, probes.LATIN)
+    spread = latin.same - latin.unrelated
+    if spread < MIN_SPREAD:
+        raise EmbeddingError(f"{embedder.name} does not tell related texts from unrelated ones")
+    other = _measure(embedder, probes.CHINESE)
+    likeness = (other.unrelated - latin.unrelated) / spread
+    readable = likeness < MAX_UNRELATED_LIKENESS and other.same - other.unrelated >= MIN_SPREAD
+    return Calibration(latin, other if readable else None)
+
+
+def cache_path(cache_dir: Path, model: str) -> Path:
+    """Where a model's calibration is kept. Other probes give another path."""
+    key = repr((model, probes.LATIN, probes.CHINESE, MIN_SPREAD, MAX_UNRELATED_LIKENESS))
+    return cache_dir / f"calibration-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json"
+
+
+def read_calibration(path: Path) -> Calibration | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Calibration)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def write_calibration(path: Path, calibration: Calibration) -> None:
+    """Replace the file atomically. A failure only costs the next process a measurement."""
+    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.tmp")
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(msgspec.json.encode(calibration))
+        draft.replace(path)
+
+
+def _measure(embedder: Embedder, pairs: probes.Pairs) -> Scale:
+    vectors = embedder.embed([text for pair in pairs for text in pair])
+    cosines = vectors[0::2] @ vectors[1::2].T
+    paired = np.eye(len(pairs), dtype=bool)
+    return Scale(unrelated=float(cosines[~paired].mean()), same=float(cosines[paired].mean()))
+
+
+def _is_mostly_latin(text: str) -> bool:
+    balance = 0
+    for letter in filter(str.isalpha, text.lstrip()[:SCRIPT_SAMPLE_CHARS]):
+        if letter.isascii() or "LATIN" in unicodedata.name(letter, ""):
+            balance += 1
+        else:
+            balance -= WIDE_LETTER_WEIGHT if unicodedata.east_asian_width(letter) == "W" else 1
+    return balance >= 0

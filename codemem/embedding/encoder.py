@@ -1,0 +1,97 @@
+"""An embedder that may fail without failing its caller."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from codemem.embedding.base import Embedder, Vectors
+from codemem.embedding.calibration import (
+    Calibration,
+    Scale,
+    cache_path,
+    calibrate,
+    read_calibration,
+    write_calibration,
+)
+from codemem.errors import EmbeddingError
+
+COOL_DOWN_SECONDS = 15.0
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+class Encoder:
+    """Answers None while the model is down, and for good if there is no embedder."""
+
+    def __init__(
+        self, embedder: Embedder | None, cache_dir: Path, cool_down: float = COOL_DOWN_SECONDS
+    ) -> None:
+        self.name = embedder.name if embedder else "none"
+        self.problem = ""  # Why the last call to the model failed; empty once one succeeds.
+        self._embedder = embedder
+        self._cool_down = cool_down
+        self._retry_at = 0.0
+        self._state = threading.Lock()
+        self._cache_path = cache_path(cache_dir, self.name)
+        self._calibration: Calibration | None = None
+        self._calibrating = threading.Lock()
+
+    def encode(self, texts: Sequence[str]) -> Vectors | None:
+        """One unit row for each text."""
+        if not texts:
+            return np.empty((0, 0), dtype=np.float32)
+        return self._attempt(lambda embedder: embedder.embed(texts))
+
+    def scale(self, text: str) -> Scale | None:
+        """How to read cosines with `text`; None if they mean nothing or the scale is unknown."""
+        calibration = self._calibration or self._calibrate()
+        return calibration.scale(text) if calibration else None
+
+    def _calibrate(self) -> Calibration | None:
+        # Callers wait for a working model's measurement, but not for a retry of a dead one.
+        if not self._calibrating.acquire(blocking=not self.problem):
+            return None
+        try:
+            self._calibration = self._calibration or read_calibration(self._cache_path)
+            if self._calibration is None and (measured := self._attempt(calibrate)):
+                write_calibration(self._cache_path, measured)
+                self._calibration = measured
+            return self._calibration
+        finally:
+            self._calibrating.release()
+
+    def _attempt(self, work: Callable[[Embedder], Result]) -> Result | None:
+        if self._embedder is None or not self._take_turn():
+            return None
+        try:
+            result = work(self._embedder)
+        except EmbeddingError as error:
+            self._report(str(error))
+            return None
+        self._report("")
+        return result
+
+    def _take_turn(self) -> bool:
+        """While the model is down, one caller tries it after each cool-down and the others pass."""
+        with self._state:
+            if not self.problem:
+                return True
+            if time.monotonic() < self._retry_at:
+                return False
+            self._retry_at = time.monotonic() + self._cool_down
+            return True
+
+    def _report(self, problem: str) -> None:
+        with self._state:
+            if problem and not self.problem:
+                log.warning("Going on without embeddings until the model works again: %s", problem)
+            elif self.problem and not problem:
+                log.info("%s works again", self.name)
+            self.problem = problem
+            self._retry_at = time.monotonic() + self._cool_down

@@ -1,0 +1,104 @@
+"""Every setting, and how it is read from the environment."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from codemem.errors import InvalidInput
+
+
+def parse_embedder(spec: str) -> tuple[str, str]:
+    """Split `KIND[:MODEL]` into its two parts."""
+    kind, _, model = spec.partition(":")
+    if spec == "none" or kind == "onnx" or (model and kind in ("sentence-transformers", "openai")):
+        return kind, model
+    raise InvalidInput(
+        f"CODEMEM_EMBEDDER must be onnx[:MODEL], sentence-transformers:MODEL, openai:MODEL or none: {spec!r}"
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field has the variable `CODEMEM_` plus its name in capitals."""
+
+    home: Path = field(default_factory=lambda: Path.home() / ".codemem")
+    api_key: str | None = field(default=None, repr=False)
+    max_chars: int = 12_000
+    min_score: float | None = None  # None leaves the threshold to the ranker.
+    embedder: str = "onnx"
+    embedding_url: str | None = field(default=None, repr=False)  # A URL can hold a password.
+    embedding_api_key: str | None = field(default=None, repr=False)
+    embedding_batch_size: int = 10  # The limit of text-embedding-v4.
+    embedding_timeout: float = 30.0
+    embedding_dimensions: int | None = None
+
+    def __post_init__(self) -> None:
+        kind, _ = parse_embedder(self.embedder)
+        if kind == "openai" and not self.embedding_url:
+            raise InvalidInput(f"CODEMEM_EMBEDDING_URL must be set to use {self.embedder}")
+
+    @classmethod
+    def from_env(cls) -> Self:
+        """Read the environment. A blank variable counts as unset."""
+        values = {}
+        for name, (parse, expected) in _READERS.items():
+            variable = f"CODEMEM_{name.upper()}"
+            if text := os.environ.get(variable, "").strip():
+                try:
+                    values[name] = parse(text)
+                except (ValueError, RuntimeError):
+                    raise InvalidInput(f"{variable} must be {expected}") from None
+        return cls(**values)
+
+
+def _folder(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def _key(text: str) -> str:
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError
+    return text
+
+
+def _count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise ValueError
+    return float(text)
+
+
+def _seconds(text: str) -> float:
+    if _number(text) <= 0:
+        raise ValueError
+    return float(text)
+
+
+def _url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError
+    return text
+
+
+_READERS: dict[str, tuple[Callable[[str], Any], str]] = {
+    "home": (_folder, "the path of a folder"),
+    "api_key": (_key, "printable ASCII"),
+    "max_chars": (_count, "a whole number above 0"),
+    "min_score": (_number, "a finite number"),
+    "embedder": (str, "text"),
+    "embedding_url": (_url, "an http:// or https:// URL"),
+    "embedding_api_key": (_key, "printable ASCII"),
+    "embedding_batch_size": (_count, "a whole number above 0"),
+    "embedding_timeout": (_seconds, "a number of seconds above 0"),
+    "embedding_dimensions": (_count, "a whole number above 0"),
+}
