@@ -4,6 +4,7 @@ Class and field names are part of the store's format: a new field needs a defaul
 renamed. A `time` is in Unix milliseconds.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,3 +64,26 @@ class Setting:
 
 
 Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting
+
+
+def text_of(record: Record) -> str:
+    """All that a search should be able to find in a record."""
+    match record:
+        case ToolCall():
+            return "\n".join(_strings(record.arguments))
+        case Setting():
+            return ""
+        case _:
+            return record.text
+
+
+def time_of(record: Record) -> int | None:
+    return record.time if isinstance(record, Message | Prompt | Prose) else None
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
