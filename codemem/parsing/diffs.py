@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from unidiff import PatchSet
+from unidiff.patch import PatchSet
 
 from codemem.model import FileChange, Hunk
 from codemem.parsing.diff_headers import GIT_HEADER, NO_FILE, quote, read_header

@@ -1,0 +1,9 @@
+(method_declaration name: (_) @name) @function
+(constructor_declaration name: (_) @name) @function
+(property_declaration name: (_) @name) @function
+(local_function_statement name: (_) @name) @function
+(class_declaration name: (_) @name) @class
+(struct_declaration name: (_) @name) @class
+(interface_declaration name: (_) @name) @class
+(enum_declaration name: (_) @name) @class
+(record_declaration name: (_) @name) @class
