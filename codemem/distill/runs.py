@@ -1,0 +1,143 @@
+"""What one run showed, taken by itself."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from codemem.distill.invocations import Invocation, find_invocation
+from codemem.events import Ran
+from codemem.model import Failure
+from codemem.parsing.testlogs import TestReport, read_test_log
+from codemem.parsing.traces import MAX_ERROR, final_failure, plain
+
+Status = Literal["passed", "failed", "clean", "unknown"]
+"""`clean` is a script that ended without an error, but without a sign of success either."""
+
+MAX_FAILURES = 200
+SCRIPT_TAIL = 4000
+"""How much of the end of a script's output is read for its own verdict."""
+
+_NOT_RUN_CODES = {124, 126, 127, 130, 137, 143}
+_NOT_RUN = re.compile(
+    r"command not found|: not found|can't open file|No such file or directory|No module named|timed out"
+    r"|[Mm]issing script|No rule to make target|Cannot find module|could not find `Cargo.toml`"
+    r"|go.mod file not found|no Go files|unrecognized arguments|Permission denied|no tests? (?:to run|found)"
+)
+_SAYS_FAILED = re.compile(
+    r"[✗❌✘]|\bFAIL(?:ED|URE)?\b|^\W*(?:ERROR|BUG)\b|^\W*(?:Test \w* ?)?[Ff]ail(?:ed|ure)\b|^\W*Error\b.{0,30}:"
+    r"|(?i:\b(?:issue|bug) (?:is )?(?:reproduced|confirmed|still|present|exists)|^\W*reproduced\b|tests? failed)"
+)
+_SAYS_PASSED = re.compile(
+    r"[✓✅✔]|\b(?:PASS(?:ED)?|OK)\b|(?i:\bsuccess|\bpassed\b|\bfixed\b|\bverified\b|\bworks\b|\bcorrectly\b"
+    r"|\bas expected\b|\bnot reproduced\b)"
+)
+_EXCUSED = re.compile(
+    r"(?i)\b0 (?:tests )?failed|failed: 0|as expected|\(expected|expected (?:error|fail)|correctly|before|\bold\b"
+)
+_COMPLAINT = re.compile(r"(?i)\berror\b|\bpanic|\bfail|assert|expected")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    invocation: Invocation
+    at: int
+    status: Status
+    scratch: bool
+    """It ran the agent's own throwaway code, not the project's."""
+    failures: tuple[Failure, ...] = ()
+    passes: int = 0
+    passed_tests: tuple[str, ...] = ()
+    unloaded: bool = False
+    """A test runner stopped before it ran any test."""
+
+    @property
+    def is_suite(self) -> bool:
+        return self.invocation.kind == "suite" and not self.scratch
+
+
+def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
+    """None for a command that runs neither tests nor a script."""
+    invocation = find_invocation(ran.command)
+    if invocation is None:
+        return _unknown_runner(ran, at)
+    own = invocation.kind == "inline" or any(scratch(name.partition("::")[0]) for name in invocation.targets)
+    run = Run(invocation, at, "unknown", own)
+    exit_code = ran.exit_code if invocation.owns_exit_code else None
+    if report := read_test_log(ran.output):
+        run = _from_report(run, report, exit_code)
+        if invocation.kind == "script" and not own:
+            run = replace(run, invocation=replace(invocation, kind="suite"))
+    elif exit_code in _NOT_RUN_CODES:
+        return run
+    elif invocation.kind == "suite":
+        run = _from_exit_code(run, plain(ran.output), exit_code)
+    else:
+        run = _from_script(replace(run, scratch=True), plain(ran.output), exit_code)
+    return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
+
+
+def _unknown_runner(ran: Ran, at: int) -> Run | None:
+    """A project's own wrapper, such as `./ci`, is known by the summary that it prints."""
+    command = ran.command.strip().rpartition("&&")[2].partition("|")[0].replace("2>&1", "").strip()
+    if not command.startswith(("./", "make", "just", "docker", "npm", "scripts/", "bin/")) or "\n" in command:
+        return None
+    report = read_test_log(ran.output)
+    if not (report and report.complete):
+        return None
+    run = _from_report(Run(Invocation("suite", command, (), (command,)), at, "unknown", False), report, None)
+    return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
+
+
+def _from_report(run: Run, report: TestReport, exit_code: int | None) -> Run:
+    run = replace(run, passes=report.passed, passed_tests=report.passed_tests, unloaded=report.broken)
+    if report.failed or report.failures:
+        return replace(
+            run, status="failed", failures=report.failures or (Failure(f"{report.failed} failed"),)
+        )
+    if not report.broken and (report.complete or exit_code == 0):
+        return replace(run, status="passed")
+    return run
+
+
+def _from_exit_code(run: Run, output: str, exit_code: int | None) -> Run:
+    if exit_code == 0:
+        return run if "no tests to run" in output else replace(run, status="passed")
+    failure = final_failure(output)
+    if failure.frames:
+        return replace(run, status="failed", failures=(failure,), unloaded=True)
+    if exit_code is None or _NOT_RUN.search(output[-SCRIPT_TAIL:]):
+        return replace(run, failures=(failure,) if failure.error else _line_with(_NOT_RUN, output))
+    failures = (failure,) if failure.error else _line_with(_COMPLAINT, output)
+    return replace(run, status="failed", failures=failures or (Failure(f"exit code {exit_code}"),))
+
+
+def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
+    failure = final_failure(output)
+    lines = [line.strip()[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n")]
+    complaints = [line for line in lines if _SAYS_FAILED.search(line) and not _EXCUSED.search(line)]
+    # A traceback through `site` or a `.pth` file is the interpreter's start-up, not the script.
+    traced = bool(failure.frames) and not failure.frames[0].path.endswith(("/site.py", "<frozen site>"))
+    says_passed = any(_SAYS_PASSED.search(line) for line in lines)
+    if traced and (exit_code or complaints or not says_passed or _ends_with(output, failure)):
+        return replace(run, status="failed", failures=(failure,))
+    if exit_code and _NOT_RUN.search(output[-SCRIPT_TAIL:]):
+        return run
+    if complaints or exit_code:
+        named = failure.error if not failure.frames else ""
+        error = named or next(iter(complaints), f"exit code {exit_code}")
+        return replace(run, status="failed", failures=(Failure(error),))
+    asserts = run.invocation.kind == "inline" and "assert" in run.invocation.selection[0]
+    if says_passed or (asserts and exit_code == 0):
+        return replace(run, status="passed")
+    caught = (failure,) if failure.error and not failure.frames else ()
+    return replace(run, status="clean", failures=caught) if exit_code == 0 or output.strip() else run
+
+
+def _ends_with(output: str, failure: Failure) -> bool:
+    return output.rstrip().rpartition("\n")[2].startswith(failure.error)
+
+
+def _line_with(pattern: re.Pattern[str], output: str) -> tuple[Failure, ...]:
+    lines = (line.strip()[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n"))
+    return next(((Failure(line),) for line in lines if pattern.search(line)), ())

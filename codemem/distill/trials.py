@@ -1,0 +1,142 @@
+"""Judge an episode's runs: what failed at first, which edits did not work, and whether the last one did."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from codemem.distill.blame import Task, same_error, same_failure
+from codemem.distill.runs import Run, read_run
+from codemem.distill.stages import Judge, Stage
+from codemem.distill.states import State
+from codemem.distill.symptoms import choose_symptom
+from codemem.events import Ran
+from codemem.model import Anchor, Attempt, Failure, FileChange, Verdict
+
+MAX_BEFORE = 12
+MAX_STAGES = 10
+MAX_ATTEMPTS = 3
+MAX_TESTS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    symptom: Failure | None = None
+    attempts: tuple[Attempt, ...] = ()
+    verdict: Verdict = Verdict()
+    tests: tuple[Anchor, ...] = ()
+
+
+class Trials:
+    """A fold over runs. Every field is immutable and bounded, so a fork is a shallow copy.
+
+    Judging waits for `conclude`, because a run on stashed code can excuse a failure seen earlier.
+    """
+
+    def __init__(self, task: str) -> None:
+        self._task = Task.of(task)
+        self._changes: tuple[FileChange, ...] = ()
+        self._state = State()
+        self._untouched = Stage(State())
+        self._before: tuple[Run, ...] = ()
+        self._stages: tuple[Stage, ...] = ()
+        self._tests: tuple[Anchor, ...] = ()
+
+    def fork(self) -> "Trials":
+        return copy.copy(self)
+
+    def observe(
+        self, ran: Ran, at: int, changes: tuple[FileChange, ...], scratch: Callable[[str], bool]
+    ) -> None:
+        """Take in a run made while the work tree held `changes`."""
+        run = read_run(ran, at, scratch)
+        if run is None:
+            return
+        if changes is not self._changes:
+            self._changes, self._state = changes, State.of(changes)
+        if run.is_suite and run.status != "unknown" and not run.unloaded:
+            self._tests = tuple(dict.fromkeys((*self._tests, *_test_anchors(run))))[-MAX_TESTS:]
+        if State().may_be(self._state):
+            self._observe_untouched(run)
+        if self._state.lines:
+            self._observe_changed(run)
+
+    def conclude(self, fix: tuple[FileChange, ...]) -> Findings:
+        final = State.of(fix)
+        if not final.lines:
+            return self._conclude_unchanged(final, bool(fix))
+        judge = Judge(self._task, self._before)
+        stage = self._stage_of(final)
+        verdict = judge.verdict(stage)
+        symptom = choose_symptom(self._task, self._before, final, stage.runs)
+        return Findings(symptom, self._attempts(judge, stage, verdict), verdict, self._tests)
+
+    def _observe_untouched(self, run: Run) -> None:
+        self._untouched = self._untouched.after(run)
+        if run.failures:
+            others = [
+                old
+                for old in self._before
+                if not (old.invocation.repeats(run.invocation) and _alike(old, run))
+            ]
+            if len(others) == MAX_BEFORE:
+                others.remove(min(others, key=lambda old: old.is_suite))
+            self._before = (*others, run)
+
+    def _observe_changed(self, run: Run) -> None:
+        stage = next((stage for stage in self._stages if stage.state.lines == self._state.lines), None)
+        others = [other for other in self._stages if other is not stage]
+        if len(others) == MAX_STAGES:
+            others.remove(min(others, key=lambda old: any(run.failures for run in old.runs)))
+        self._stages = (*others, Stage(self._state, stage.runs if stage else ()).after(run))
+
+    def _stage_of(self, final: State) -> Stage:
+        """The runs that were made on the code as it was left."""
+        same = [stage for stage in self._stages if stage.state.lines == final.lines]
+        same = same or [stage for stage in self._stages[-1:] if stage.state.may_be(final)]
+        return Stage(final, same[0].runs if same else ())
+
+    def _conclude_unchanged(self, final: State, edited: bool) -> Findings:
+        """No source changed, so a command or an edit to tests was the cure, if anything was."""
+        stage = Stage(final, self._untouched.runs)
+        verdict = Judge(self._task, ()).verdict(stage)
+        symptom = choose_symptom(
+            self._task, self._before, final, stage.runs if verdict.failure is None else ()
+        )
+        if verdict.outcome == "passed":
+            cured = (run for run in self._before if run.is_suite and run not in stage.runs)
+            symptom = symptom or next((run.failures[0] for run in cured), None)
+            if not (edited or (symptom and symptom.at is not None)):
+                verdict = Verdict()
+        attempts = self._attempts(Judge(self._task, self._before), stage, verdict)
+        return Findings(symptom, attempts, verdict, self._tests)
+
+    def _attempts(self, judge: Judge, final: Stage, verdict: Verdict) -> tuple[Attempt, ...]:
+        # What also fails under a fix that works was not the fault of an earlier edit.
+        harmless = [f for run in final.runs for f in run.failures] if verdict.outcome == "passed" else []
+        attempts: list[Attempt] = []
+        for stage in self._stages:
+            if not any(run.status == "failed" for run in stage.runs) or stage.state.may_be(final.state):
+                continue
+            dropped = stage.state.dropped_from(final.state)
+            tried = judge.verdict(stage)
+            if not (dropped and (failure := tried.failure)) or any(
+                same_failure(failure, f) for f in harmless
+            ):
+                continue
+            if not any(same_error(failure, earlier.failure) for earlier in attempts):
+                attempts.append(Attempt(dropped, failure, tried.command))
+        return tuple(attempts[-MAX_ATTEMPTS:])
+
+
+def _alike(one: Run, other: Run) -> bool:
+    return [replace(f, at=None) for f in one.failures] == [replace(f, at=None) for f in other.failures]
+
+
+def _test_anchors(run: Run) -> list[Anchor]:
+    """The test files that a command names; module labels and folders are no paths of files."""
+    targets = (target.partition("[")[0].partition("::") for target in run.invocation.targets)
+    return [
+        Anchor(path, test.replace("::", "."))
+        for path, _, test in targets
+        if path.endswith(".py") or ("/" in path and "." in path.rpartition("/")[2].strip("."))
+    ]

@@ -1,0 +1,83 @@
+"""pytest. Tests are named `path::Class::test`, or `Class::test` where the log shows no path."""
+
+import re
+from dataclasses import replace
+
+from codemem.model import Failure
+from codemem.parsing.testlogs.report import TestReport, counts, sections
+from codemem.parsing.traces import MAX_ERROR, final_failure
+
+_SUMMARY = re.compile(
+    r"\n(?:={1,200} )?((?:\d{1,9} (?:subtests )?[a-z]{4,12}(?:, )?){1,10}|no tests ran) in [\d.]{1,12} ?s"
+)
+_COUNT = re.compile(r"(?P<count>\d+) (?P<label>[a-z]+)")
+_LABELS = {"passed", "failed", "error", "errors", "skipped", "deselected", "xfailed", "warning", "warnings"}
+_NODE = r"[^\s:]{1,300}\.\w{1,4}(?:::[^\s\[]{1,300}(?:\[[^\n]{0,300}?\](?=\s))?)?"
+_LISTED = re.compile(rf"\n(?:\[gw\d+\] \[ *\d+%\] )?(PASSED|FAILED|ERROR) ({_NODE})(?: - ([^\n]*)| ?(?=\n))")
+_VERBOSE = re.compile(rf"\n({_NODE}) (PASSED|FAILED|ERROR)\b")
+_HEADING = re.compile(r"\n_{1,200} (?!_ )([^\n]{1,400}?) _{1,200}(?=\n)")
+_HEADING_PREFIX = re.compile(r"ERROR (?:collecting|at \w+ of) ")
+_SECTION_END = re.compile(r"\n(?:-{3,200} Captured |={3,200} )")
+_UNLOADED = ("during collection", "ImportError while loading conftest", "\nINTERNALERROR>")
+
+
+def read(log: str) -> TestReport | None:
+    results = _results(log)
+    passed = tuple(test for test, (status, _) in results.items() if status == "PASSED")
+    summary = _summary(log)
+    if summary is not None:
+        failed = summary.get("failed", 0) + summary.get("error", 0) + summary.get("errors", 0)
+        ran = summary.get("passed", 0) + summary.get("failed", 0) + summary.get("xfailed", 0)
+        unloaded = not ran and (not failed or "ERROR collecting" in log or _UNLOADED[0] in log)
+        failures = _failures(log, results) if failed else ()
+        return TestReport("pytest", summary.get("passed", 0), failed, failures, passed, unloaded)
+    if any(sign in log for sign in _UNLOADED):
+        return TestReport("pytest", failures=(final_failure(log),), broken=True, complete=False)
+    if not results and "= FAILURES =" not in log:
+        return None
+    failures = _failures(log, results)
+    return TestReport("pytest", len(passed), len(failures), failures, passed, complete=False)
+
+
+def _summary(log: str) -> dict[str, int] | None:
+    """The last summary counts: earlier ones may be the captured output of tests that run pytest."""
+    for line in reversed(_SUMMARY.findall(log)):
+        numbers = counts(line, _COUNT)
+        if not numbers or _LABELS & numbers.keys():
+            return numbers
+    return None
+
+
+def _results(log: str) -> dict[str, tuple[str, str]]:
+    """Each test's status and short message."""
+    results = {}
+    if " PASSED" in log or " FAILED" in log or " ERROR" in log:
+        results = {test: (status, "") for test, status in _VERBOSE.findall(log)}
+    return results | {test: (status, message) for status, test, message in _LISTED.findall(log)}
+
+
+def _failures(log: str, results: dict[str, tuple[str, str]]) -> tuple[Failure, ...]:
+    detailed = _detailed(log)
+    failures = []
+    for test, (status, message) in results.items():
+        if status != "PASSED":
+            failure = detailed.get(test.partition("::")[2] or test, Failure())
+            error = f"AssertionError: {message}" if message.startswith("assert ") else message
+            failures.append(replace(failure, test=test, error=failure.error or error[:MAX_ERROR]))
+    return tuple(failures or detailed.values()) or _unnamed(log)
+
+
+def _detailed(log: str) -> dict[str, Failure]:
+    """The failures that have a section of their own, by the name in its heading."""
+    detailed = {}
+    for heading, body in sections(log.partition("= PASSES =")[0], _HEADING):
+        name, bracket, parameters = _HEADING_PREFIX.sub("", heading[1]).partition("[")
+        test = (name if name.endswith(".py") else name.replace(".", "::")) + bracket + parameters
+        if name != "summary":  # tox's heading.
+            detailed[test] = final_failure(_SECTION_END.split(body, maxsplit=1)[0], test)
+    return detailed
+
+
+def _unnamed(log: str) -> tuple[Failure, ...]:
+    failure = final_failure(log)
+    return (failure,) if failure.error else ()

@@ -1,0 +1,173 @@
+"""Errors and their frames in any text: tracebacks as Python, pytest and IPython print them, and bare lines."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from codemem.model import Anchor, Failure
+
+MAX_LINE = 400
+MAX_ERROR = 300
+MAX_FRAMES = 40
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+_NAME = r"(?P<symbol>[\w.<>]+)"
+_FRAMES = (
+    re.compile(rf'File "(?P<path>[^"]+)"(?:,? line \d+(?:,? in {_NAME})?| in (?P<page>\w+))'),
+    re.compile(rf"File (?P<path>[^\s\"]+):\d+(?:, in {_NAME}|$)"),
+    re.compile(rf"(?P<path>\S+\.pyx?)(?::\d+:)? in {_NAME}(?:\(|$)"),
+)
+# pytest's long style names the place below the source, and for the last frame below the error too.
+_PYTEST_PLACE = re.compile(r"(?P<path>\S+\.py):\d+:(?: (?P<raised>[A-Z]\w+))?$")
+_DEFINITION = re.compile(r"(?:async )?def (\w+)\(")
+_KINDS = "Error|Exception|Warning|DoesNotExist|NotFound|Interrupt"
+_CLASS = re.compile(r"(?P<name>(?:[\w<>]+\.)*_?[A-Z]\w*|(?:\w+\.)+\w*error)(?::(?: |$)|$)")
+_KIND = re.compile(rf"(?:{_KINDS})$")
+_QUOTED_ERROR = re.compile(r"(?<![\w.])(?:\w{1,40}\.){0,8}[A-Z]\w{1,60}(?:Error|Exception): +[^\s#]")
+_CODE_ABOUT_ERRORS = ("except", "class ", ":raise", "assert", "print(", "if ", "elif ", "with ")
+
+_VARYING = (
+    (re.compile(r"(?:/private)?/(?:tmp|var/folders|var/tmp)/[^\s'\"]*|\S{0,80}\\Temp\\[^\s'\"]*"), "<tmp>"),
+    (re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\]+[\w.@~-]+){2,}[/\\]+"), ""),
+    (re.compile(r"\b0x[0-9a-fA-F]+|\b(?=[a-f-]{0,8}\d)[0-9a-f][0-9a-f-]{7,}\b"), "0"),
+    (re.compile(r"(?<![A-Za-z_\d])\d+(?:\.\d+)*(?:e[-+]?\d+)?"), "0"),
+    (re.compile(r"^(?:\w+\.)+(?=\w+(?::|$))"), ""),
+    (re.compile(r"[\"`]"), "'"),
+    (re.compile(r"\s+"), " "),
+)
+
+
+def plain(text: str) -> str:
+    """The text without colour codes and carriage returns."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def error_signature(error: str) -> str:
+    """The error less what varies between runs of the same failure: addresses, numbers, folders."""
+    signature = error.strip()[:MAX_ERROR]
+    for pattern, blank in _VARYING:
+        signature = pattern.sub(blank, signature)
+    return signature.rstrip(" .:")
+
+
+def error_kind(error: str) -> str:
+    """The unqualified class of an error, such as `KeyError`; empty if the line names none."""
+    match = _CLASS.match(error[:MAX_ERROR])
+    return match["name"].rpartition(".")[2] if match else ""
+
+
+def find_failures(text: str) -> list[Failure]:
+    """Every distinct error in `text`, in order. Each link of a chained traceback is one failure."""
+    if not any(sign in text for sign in ("Error", "Exception", 'File "', "Traceback", "E  ")):
+        return []
+    scan = _Scan()
+    for line in plain(text).split("\n"):
+        scan.feed(line[:MAX_LINE])
+    return list(dict.fromkeys(reversed(scan.failures)))[::-1]
+
+
+def final_failure(text: str, test: str = "") -> Failure:
+    """The error that ended `text`. One with a traceback beats a line that was merely logged."""
+    found = find_failures(text)
+    traced = [failure for failure in found if failure.frames] or found
+    return replace(traced[-1], test=test) if traced else Failure(test=test)
+
+
+@dataclass(slots=True)
+class _Scan:
+    failures: list[Failure] = field(default_factory=list)
+    frames: list[Anchor] = field(default_factory=list)
+    frame_indent: int = 0
+    function: str = ""
+    """The function whose source pytest is showing."""
+    in_marked_block: bool = False
+    message_follows: bool = False
+
+    def feed(self, line: str) -> None:
+        text = line.strip()
+        if not text:
+            return
+        if text[0] in ">|":  # Quoted in a reply, or part of an exception group.
+            text = text.lstrip(">| ")
+        if text.startswith("E  ") or text == "E":
+            self._marked(text[1:].strip())
+            return
+        self.in_marked_block = False
+        indent = len(line) - len(line.lstrip(" \t>|"))
+        if text.startswith("Traceback (most"):
+            self.frames, self.message_follows = [], False
+        elif (".py" in text or text.startswith("File ")) and self._frame(text, indent):
+            self.message_follows = False
+        elif self.message_follows:
+            self._continue_message(text)
+        elif text.startswith(("def ", "async def ")):
+            if not self.function and (match := _DEFINITION.match(text)):
+                self.function = match[1]
+        elif self.frames or "Error: " in text or "Exception: " in text:
+            self._error(text, indent)
+
+    def _frame(self, text: str, indent: int) -> bool:
+        for pattern in _FRAMES:
+            if match := pattern.match(text):
+                self.frames.append(_anchor(match["path"], match["symbol"] or match.groupdict().get("page")))
+                self.frame_indent, self.function = indent, ""
+                return True
+        if not (match := _PYTEST_PLACE.match(text)):
+            return False
+        frame, self.function = _anchor(match["path"], self.function), ""
+        if match["raised"] and self.failures and not self.frames:
+            last = self.failures[-1]
+            self.failures[-1] = replace(last, frames=(*last.frames, frame)[-MAX_FRAMES:])
+        else:
+            self.frames.append(frame)
+            self.frame_indent = indent
+        return True
+
+    def _marked(self, text: str) -> None:
+        """A line that pytest marked with `E`. The first of a block that names an error is the error."""
+        if self.in_marked_block:
+            if self.message_follows and text:
+                self._continue_message(text)
+        elif text.startswith("assert "):
+            self._close(f"AssertionError: {text}")
+            self.in_marked_block = True
+        elif not self._frame(text, 0) and _CLASS.match(text):
+            self._close(text)
+            self.in_marked_block = True
+
+    def _error(self, text: str, indent: int) -> None:
+        if (match := _CLASS.match(text)) and self._is_error(match["name"], text, indent):
+            self._close(text)
+        elif self.frames and indent > self.frame_indent:
+            return  # The frame's source line.
+        elif ("Error: " in text or "Exception: " in text) and not text.startswith(_CODE_ABOUT_ERRORS):
+            if match := _QUOTED_ERROR.search(text):
+                opener = text[: match.start()][-1:]
+                error = text[match.start() :]
+                self._close(error.partition(opener)[0] if opener in ("`", '"') else error)
+
+    def _is_error(self, name: str, text: str, indent: int) -> bool:
+        """Any class can end a traceback, but elsewhere only its name tells an error from a label."""
+        if self.frames and indent < self.frame_indent:
+            return True
+        if self.frames and indent == self.frame_indent:
+            return bool(_KIND.search(name)) or ("." in name and ": " in text)
+        return not self.frames and name.endswith(("Error", "Exception")) and len(text) > len(name) + 1
+
+    def _close(self, error: str) -> None:
+        self.failures.append(Failure(error[:MAX_ERROR], frames=tuple(self.frames[-MAX_FRAMES:])))
+        self.frames = []
+        self.message_follows = error.endswith(":") and " " not in error
+
+    def _continue_message(self, text: str) -> None:
+        last = self.failures[-1]
+        if any(character.isalnum() for character in text):
+            self.failures[-1] = replace(last, error=f"{last.error} {text}"[:MAX_ERROR])
+        self.message_follows = False
+
+
+def _anchor(path: str, symbol: str | None) -> Anchor:
+    """`<module>`, `<lambda>` and the like are no symbols."""
+    names = [name for name in (symbol or "").split(".") if not name.startswith("<")]
+    return Anchor(path.replace("\\", "/"), ".".join(names))
