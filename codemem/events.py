@@ -66,6 +66,8 @@ class Spliced:
 
     path: str
     plan: Callable[[Sequence[str | None]], list[Splice] | None]
+    fallback: Replaced | None = None
+    """The same edit as old and new text (maybe parts of lines), for when the plan returns None."""
 
 
 @dataclass(frozen=True, slots=True)
