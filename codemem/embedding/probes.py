@@ -5,18 +5,18 @@ Pairs = tuple[tuple[str, str], ...]
 LATIN: Pairs = (
     (
         "parse_date raises ValueError on February 29. Passing a leap day fails with 'day is out of range'.",
-        "Leap years are not handled when reading dates: the last day of February 2024 is rejected as invalid.",
+        "Leap years are not handled when reading dates: the last day of February 2024 is called invalid.",
     ),
     (
-        "Connection pool is exhausted after failed queries. The cursor is not released when execute() raises.",
-        "We leak database connections whenever a statement errors, until the app hangs waiting for a free one.",
+        "Connection pool is exhausted after failed queries. The cursor stays open when execute() raises.",
+        "We leak database connections whenever a statement errors, until the app hangs waiting for one.",
     ),
     (
         "CSV export does not quote fields that contain commas, so the columns shift in the output file.",
-        "A value with the delimiter in it breaks the downloaded spreadsheet. Expected such cells to be escaped.",
+        "A value with the delimiter in it breaks the saved spreadsheet. Such cells need escaping.",
     ),
     (
-        "The --verbose flag is ignored when it comes after the subcommand. It should work in either position.",
+        "The --verbose flag is ignored when it comes after the subcommand. It should work in both places.",
         "Global command line options only take effect before the command name: `tool build -v` logs nothing.",
     ),
     (
@@ -29,11 +29,11 @@ LATIN: Pairs = (
     ),
     (
         "merge_config mutates its defaults argument, so nested settings leak from one call into the next.",
-        "Overrides from an earlier load show up in later configurations. The default dict needs a deep copy.",
+        "Overrides from one load show up in later configurations. The default dict needs a deep copy.",
     ),
     (
         "mean() returns NaN for an array with masked values. Masked entries should be skipped.",
-        "Averaging a column with missing data gives nan, but I expected the result over the valid elements.",
+        "Averaging a column with missing data gives nan, but I expected the result over valid elements.",
     ),
     (
         "UnicodeDecodeError when opening a template with accented characters on Windows.",
@@ -45,23 +45,23 @@ LATIN: Pairs = (
     ),
     (
         "Deadlock in Worker.shutdown() if a task is still holding the queue lock.",
-        "The process never exits when the thread pool is stopped while jobs are running. It blocks on a mutex.",
+        "The process never exits when the thread pool is stopped while jobs run. It blocks on a mutex.",
     ),
     (
         "False positive unused-import warning for names that appear only in string type annotations.",
-        "The linter says an import is never used although a quoted forward reference in a type hint needs it.",
+        "The linter says an import is never used though a quoted reference in a type hint needs it.",
     ),
     (
         "Migration that renames a column loses its index. The generated SQL drops it and never recreates it.",
-        "After changing a field's name and upgrading the schema, the table is no longer indexed on that field.",
+        "After changing a field's name and upgrading the schema, the table is no longer indexed on it.",
     ),
     (
         "HTTP client retries POST requests after a read timeout, which creates duplicate orders.",
-        "Non-idempotent calls are sent twice when the server is slow to respond. Only safe methods should repeat.",
+        "Non-idempotent calls are sent twice when the server is slow. Only safe methods should repeat.",
     ),
     (
-        "The wheel is missing the JSON schema files, so importing the installed package raises FileNotFoundError.",
-        "Works from a source checkout but not after pip install: data files are left out of the distribution.",
+        "The wheel is missing the JSON schema files, so importing the package raises FileNotFoundError.",
+        "Works from a checkout but not after pip install: data files are left out of the distribution.",
     ),
     (
         "Dropdown stays open after pressing Escape, and focus does not return to the button.",

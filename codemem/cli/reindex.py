@@ -1,0 +1,20 @@
+"""`codemem reindex`."""
+
+from contextlib import closing
+
+import click
+
+from codemem.errors import EmbeddingError
+
+
+@click.command()
+@click.option("--user", metavar="USER_ID", help="Rebuild this user's memory only.")
+def reindex(user: str | None) -> None:
+    """Rebuild episodes, vectors and the search index from what was added."""
+    from codemem.memory import Memory
+
+    with closing(Memory()) as memory:
+        count = memory.reindex(user)
+        click.echo(f"Rebuilt {count} episode{'' if count == 1 else 's'}.")
+        if memory.embedding_problem:
+            raise EmbeddingError(f"Vectors are missing: {memory.embedding_problem}")

@@ -1,0 +1,28 @@
+"""`codemem serve`."""
+
+import click
+
+from codemem.errors import InvalidInput
+from codemem.settings import Settings
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="The port to listen on."
+)
+@click.option("--allow-unauthenticated", is_flag=True, help="Listen beyond loopback without CODEMEM_API_KEY.")
+def serve(host: str, port: int, allow_unauthenticated: bool) -> None:
+    """Serve POST /add, POST /search and GET /health."""
+    from codemem.server.access import is_loopback
+
+    settings = Settings.from_env()
+    if not (settings.api_key or is_loopback(host) or allow_unauthenticated):
+        raise InvalidInput(
+            f"Anyone who can reach {host!r} could read and write every user's memory. "
+            "Set CODEMEM_API_KEY, or pass --allow-unauthenticated."
+        )
+
+    from codemem.server.run import run
+
+    run(settings, host, port)

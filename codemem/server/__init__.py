@@ -1,0 +1,1 @@
+"""The HTTP front end: the Add/Search contract over `Memory`."""

@@ -1,0 +1,120 @@
+"""The routes."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+from importlib.metadata import version
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.security import APIKeyHeader, HTTPBearer
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from codemem.memory import Memory
+from codemem.server import schemas
+from codemem.server.access import has_key, is_from_foreign_page
+from codemem.server.replies import answer, refusal
+from codemem.settings import Settings
+
+THREADS_PER_ROUTE = 16  # Each route has its own, so that a burst of Adds does not queue searches.
+ERRORS = {
+    401: "The key is missing or wrong.",
+    422: "The body is not the contract. Nothing was stored.",
+    503: "The store is unavailable. Retry after `Retry-After` seconds.",
+}
+CONFLICT = {409: "The `request_id` was used before with another body."}
+
+
+def create_app(memory: Memory, settings: Settings) -> FastAPI:
+    """The service over `memory`, which it closes when it stops."""
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(memory):
+            yield
+
+    app = FastAPI(title="codemem", version=version("codemem-swe"), lifespan=lifespan, redoc_url=None)
+    adding, searching = CapacityLimiter(THREADS_PER_ROUTE), CapacityLimiter(THREADS_PER_ROUTE)
+
+    async def handle(
+        request: Request, work: Callable[[Memory, bytes], object], threads: CapacityLimiter
+    ) -> Response:
+        _admit(request, settings.api_key)
+        try:
+            body = await request.body()
+        except ClientDisconnect:
+            return refusal(408, "body: The connection closed before its end")
+        return await to_thread.run_sync(answer, lambda: work(memory, body), limiter=threads)
+
+    @app.post("/add", **_documentation(schemas.AddRequest, schemas.AddReply, ERRORS | CONFLICT))
+    async def add(request: Request) -> Response:
+        """Store messages. Answers once they are on disk and searchable."""
+        return await handle(request, _add, adding)
+
+    @app.post("/search", **_documentation(schemas.SearchRequest, schemas.SearchReply, ERRORS))
+    async def search(request: Request) -> Response:
+        """Cards of the user's past work, best first; none if nothing fits."""
+        return await handle(request, _search, searching)
+
+    @app.get("/health")
+    async def health() -> schemas.Health:
+        """Needs no key. A failing model is no outage: search goes on with the other signals."""
+        if settings.embedder == "none":
+            return schemas.Health(embedding="off")
+        return schemas.Health(embedding="failing" if memory.embedding_problem else "ok")
+
+    @app.exception_handler(HTTPException)
+    async def refuse(_: Request, error: HTTPException) -> Response:
+        return refusal(error.status_code, error.detail, error.headers)
+
+    return app
+
+
+def _admit(request: Request, key: str | None) -> None:
+    if key and not has_key(request.headers, key):
+        reason = "Send the key as 'Authorization: Bearer KEY', 'Authorization: Token KEY' or 'X-Api-Key: KEY'"
+        raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
+    if not key and is_from_foreign_page(request.headers):
+        raise HTTPException(403, "Origin: Other machines' web pages are served only with CODEMEM_API_KEY")
+
+
+def _add(memory: Memory, body: bytes) -> dict[str, Any]:
+    request = schemas.AddRequest.parse(body)
+    reply = memory.add(
+        user_id=str(request.user_id),
+        session_id=str(request.session_id),
+        messages=request.messages,
+        request_id=None if request.request_id is None else str(request.request_id),
+    )
+    # An id that came as a number goes back as one.
+    return reply | {name: value for name, value in request if isinstance(value, int)}
+
+
+def _search(memory: Memory, body: bytes) -> dict[str, Any]:
+    request = schemas.SearchRequest.parse(body)
+    return memory.search(
+        query="" if request.query is None else str(request.query),
+        user_id=str(request.user_id),
+        top_k=min(request.top_k, schemas.MAX_TOP_K),
+        options=[str(option) for option in request.options],
+        max_chars=request.max_chars,
+        min_score=request.min_score,
+        explain=request.explain,
+    )
+
+
+def _documentation(body: type[schemas.Body], reply: type, errors: dict[int, str]) -> dict[str, Any]:
+    """What FastAPI would infer if it parsed the body, which it does on the event loop and before the key."""
+    content = {"application/json": {"schema": body.model_json_schema()}}
+    return {
+        "openapi_extra": {"requestBody": {"required": True, "content": content}},
+        "response_model": reply,
+        "responses": {
+            status: {"model": schemas.ErrorReply, "description": text} for status, text in errors.items()
+        },
+        "dependencies": [
+            Depends(HTTPBearer(auto_error=False)),
+            Depends(APIKeyHeader(name="X-Api-Key", auto_error=False)),
+        ],
+    }

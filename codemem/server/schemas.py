@@ -1,0 +1,119 @@
+"""The bodies of requests and replies. Requests are read leniently: the platform never retries a 4xx."""
+
+import json
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, PlainValidator, ValidationError, WithJsonSchema, model_validator
+
+from codemem.errors import InvalidInput
+
+DEFAULT_TOP_K = 10
+MAX_TOP_K = 1_000
+MAX_REPORTED_FIELDS = 5
+
+
+def _scalar(value: object) -> object:
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise ValueError("Input should be a string")
+    return value
+
+
+# Kept as it came, number or lone surrogate included, so that it can be echoed exactly.
+Text = Annotated[str | int, PlainValidator(_scalar), WithJsonSchema({"type": "string"})]
+
+_MESSAGE_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "role": {"type": "string", "examples": ["user", "assistant"]},
+        "content": {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "object"}}]},
+        "timestamp": {"type": "integer", "description": "Unix milliseconds."},
+    },
+}
+Message = Annotated[dict[Any, Any], WithJsonSchema(_MESSAGE_SCHEMA)]
+
+
+class Body(BaseModel):
+    @classmethod
+    def parse(cls, body: bytes) -> Self:
+        """Raises `InvalidInput` that names the fields at fault and quotes none of the body."""
+        try:
+            fields = json.loads(body, strict=False)  # pydantic's own parser refuses lone surrogates.
+        except json.JSONDecodeError as error:
+            raise InvalidInput(f"body: Invalid JSON at character {error.pos}") from None
+        except (ValueError, RecursionError):
+            raise InvalidInput("body: Invalid UTF-8, an overlong number or too deep nesting") from None
+        if not isinstance(fields, dict):
+            raise InvalidInput("body: Input should be a JSON object")
+        try:
+            return cls.model_validate({name: fields[name] for name in cls.model_fields if name in fields})
+        except ValidationError as error:
+            raise InvalidInput(_reason(error)) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_default(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in fields.items() if v is not None or cls.model_fields[k].is_required()}
+
+
+class AddRequest(Body):
+    request_id: Text | None = Field(None, description="Repeating it with the same body stores nothing new.")
+    user_id: Text = Field(description="The only isolation boundary.")
+    session_id: Text = Field("", description="Adds with the same id continue one session.")
+    messages: list[Message] = []
+
+
+class SearchRequest(Body):
+    query: Text | None
+    user_id: Text
+    top_k: int = Field(DEFAULT_TOP_K, ge=0, description=f"Values above {MAX_TOP_K} count as {MAX_TOP_K}.")
+    options: list[Text] = Field([], description="The choices of a multiple-choice query.")
+    max_chars: int | None = Field(None, ge=1, description="The budget for all `content` together.")
+    min_score: float | None = Field(None, allow_inf_nan=False, description="The threshold for silence.")
+    explain: bool = Field(False, description="Add each signal's share of the score.")
+
+
+class AddReply(BaseModel):
+    success: Literal[True]
+    request_id: str
+    user_id: str
+    session_id: str
+
+
+class Location(BaseModel):
+    path: str
+    symbol: str | None
+
+
+class Item(BaseModel):
+    id: str
+    content: str = Field(description="The card: all that an agent needs.")
+    score: float
+    created_at: str = Field(description="ISO 8601.")
+    session_id: str
+    outcome: Literal["passed", "failed", "unverified"]
+    locations: list[Location] = Field(description="What the fix changed.")
+    signals: dict[str, float] | None = Field(None, description="Only with `explain`.")
+
+
+class SearchReply(BaseModel):
+    data: list[Item]
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    embedding: Literal["ok", "failing", "off"]
+
+
+class Reason(BaseModel):
+    reason: str
+
+
+class ErrorReply(BaseModel):
+    detail: Reason
+
+
+def _reason(error: ValidationError) -> str:
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
+        for fault in error.errors()[:MAX_REPORTED_FIELDS]
+    )

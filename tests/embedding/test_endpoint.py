@@ -1,0 +1,104 @@
+import json
+import socket
+
+import numpy as np
+import pytest
+
+from codemem.embedding.base import unit_rows
+from codemem.embedding.endpoint import MAX_CHARS, EndpointEmbedder
+from codemem.errors import EmbeddingError
+from codemem.settings import Settings
+from tests.embedding.endpoints import HANG, word_counts
+
+
+def embedder(url, **settings):
+    return EndpointEmbedder("small", Settings(embedding_url=url, **settings), backoff=(0, 0))
+
+
+def reply(*rows):
+    return json.dumps({"data": [{"index": index, "embedding": vector} for index, vector in rows]})
+
+
+def test_batches_keep_to_the_limit_and_rows_to_the_order_of_the_texts(endpoint):
+    texts = [f"text number {n}" for n in range(23)]
+    vectors = embedder(endpoint.url).embed(texts)
+    assert [len(request["input"]) for request in endpoint.requests] == [10, 10, 3]
+    assert np.array_equal(vectors, unit_rows([word_counts(text) for text in texts]))
+
+
+@pytest.mark.parametrize("tail", ["", "/", "/embeddings"])
+def test_the_request_carries_model_key_and_dimensions(endpoint, tail):
+    model = embedder(endpoint.url + tail, embedding_api_key="k", embedding_dimensions=64)
+    model.embed(["a"])
+    expected = {"path": "/v1/embeddings", "key": "Bearer k", "model": "small", "dimensions": 64}
+    assert expected.items() <= endpoint.requests[0].items()
+    assert model.name == "openai:small@64"
+
+
+def test_blank_broken_and_long_texts_are_made_acceptable(endpoint):
+    embedder(endpoint.url).embed(["", " \0\n", "a\ud800", "x" * 100_000])
+    assert endpoint.requests[0]["input"] == [".", ".", "a?", "x" * MAX_CHARS]
+
+
+@pytest.mark.parametrize("failure", [(429, "", {}), (503, "", {"Retry-After": "soon"}), HANG])
+def test_a_passing_failure_is_retried(endpoint, failure):
+    endpoint.script = [failure]
+    assert len(embedder(endpoint.url, embedding_timeout=0.5).embed(["a"])) == 1
+
+
+def test_retry_after_sets_the_pause(endpoint, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    endpoint.script = [(429, "", {"Retry-After": "7"})]
+    embedder(endpoint.url).embed(["a"])
+    assert pauses == [7]
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause", "tries"),
+    [
+        ((500, "", {}), "HTTP 500", 3),
+        ((401, "bad key for: private text", {}), "CODEMEM_EMBEDDING_API_KEY", 1),
+        ((429, "", {"Retry-After": "3600"}), "rate limit", 1),
+        ((429, "", {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), "rate limit", 1),
+    ],
+)
+def test_a_lasting_failure_names_its_cause_but_not_the_input(endpoint, failure, cause, tries):
+    endpoint.script = [failure] * 5
+    with pytest.raises(EmbeddingError, match=cause) as raised:
+        embedder(endpoint.url).embed(["private text"])
+    assert len(endpoint.requests) == tries
+    assert "private" not in str(raised.value)
+
+
+def test_a_silent_endpoint_times_out(endpoint):
+    endpoint.script = [HANG] * 3
+    with pytest.raises(EmbeddingError, match="did not answer"):
+        embedder(endpoint.url, embedding_timeout=0.05).embed(["a"])
+
+
+def test_a_closed_port_is_reported():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(EmbeddingError, match="CODEMEM_EMBEDDING_URL"):
+            embedder(f"http://127.0.0.1:{reserved.getsockname()[1]}").embed(["a"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<html>",
+        "{}",
+        reply((0, [1])),
+        reply((0, [1]), (0, [1])),
+        reply((0, [1]), (1, [1, 2])),
+        reply((0, [1]), (1, [0])),
+        reply((0, []), (1, [])),
+        reply((0, [1]), (1, "AAAA")),
+        reply((0, [1]), (1, [float("nan")])),
+    ],
+)
+def test_a_malformed_reply_is_an_embedding_error(endpoint, body):
+    endpoint.script = [(200, body, {})]
+    with pytest.raises(EmbeddingError, match="malformed"):
+        embedder(endpoint.url).embed(["a", "b"])
