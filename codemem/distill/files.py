@@ -1,0 +1,90 @@
+"""The files of a task by name, so that every spelling of a path reaches the same one."""
+
+from dataclasses import dataclass, field, replace
+
+from codemem.distill.roots import INSTALLED, Parts, Roots, join, split
+from codemem.distill.tracked import Tracked
+
+MAX_TOPS = 200
+
+
+@dataclass(slots=True)
+class Files:
+    roots: Roots = field(default_factory=Roots)
+    by_name: dict[str, Tracked] = field(default_factory=dict)
+    changed: dict[str, Tracked] = field(default_factory=dict)
+    """Those of `by_name` that were edited."""
+    tops: dict[str, None] = field(default_factory=dict)
+    """The folders at the root in which a file was there before the work began."""
+    former_names: dict[str, Parts] = field(default_factory=dict)
+    revision: int = 0
+    """Grows whenever the net change may differ."""
+    _named_at: int = 0
+
+    def copy(self) -> "Files":
+        return replace(
+            self,
+            roots=self.roots.copy(),
+            by_name=dict(self.by_name),
+            changed=dict(self.changed),
+            tops=dict(self.tops),
+            former_names=dict(self.former_names),
+        )
+
+    def reach(self, path: str) -> Tracked:
+        """The file at a path that the agent used, which may tell more of the root."""
+        self.roots.meet(split(path))
+        self.rename()
+        return self.find(split(path))
+
+    def find(self, spelling: Parts) -> Tracked:
+        relative = self.roots.relative(spelling)
+        name = join(spelling) if relative is None else relative
+        return self.by_name.get(name) or Tracked(spelling, name, relative is not None)
+
+    def put(self, file: Tracked) -> None:
+        self.by_name[file.name] = file
+        if file.draft.touched:
+            self.changed[file.name] = file
+            self.revision += 1
+        elif self.changed.pop(file.name, None):
+            self.revision += 1
+        top, nested, _ = file.name.partition("/")
+        is_old = file.inside and not (file.draft.created or file.draft.deleted or file.draft.blind)
+        if nested and is_old and top not in self.tops and len(self.tops) < MAX_TOPS:
+            self.tops[top] = None
+            self.revision += 1
+
+    def rename(self) -> None:
+        """Catch up with what is known of the root. Hints are bounded, and so is the number of calls."""
+        if self._named_at == self.roots.revision:
+            return
+        self._named_at = self.roots.revision
+        files = list(self.by_name.values())
+        self.by_name, self.changed, self.tops = {}, {}, {}
+        self.revision += 1
+        for file in files:
+            namesake = self.find(file.spelling)
+            if (namesake.name, namesake.inside) != (file.name, file.inside):
+                self.former_names[file.name] = file.spelling
+                file = replace(file, name=namesake.name, inside=namesake.inside)
+            self.put(max(file, namesake, key=lambda twin: (twin.edits_at[-1:], twin.lines_read)))
+
+    def source_of(self, path: Parts) -> str | None:
+        """The repository's own file for a path in an installed copy of it, or in another checkout."""
+        installed = [at for at, name in enumerate(path) if name in INSTALLED]
+        if installed:
+            inner = path[installed[-1] + 1 :]
+            return self._in_package(inner[1:] if inner and inner[0].endswith(".egg") else inner)
+        endings = (join(path[at:]) for at in range(1, len(path) - 1))
+        return next((name for name in endings if name in self.by_name and self.by_name[name].inside), None)
+
+    def _in_package(self, path: Parts) -> str | None:
+        if len(path) < 2:
+            return None
+        if path[0] in self.tops:
+            return join(path)
+        for shelf in ("src", "lib"):
+            if shelf in self.tops and any(name.startswith(f"{shelf}/{path[0]}/") for name in self.by_name):
+                return join((shelf, *path))
+        return join(path) if path[0].lower() == self.roots.repo else None

@@ -1,0 +1,65 @@
+"""Text whose place in its file is unknown: seen without numbers, or only as an edit's old string."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from codemem.distill.hunks import differences, hunks_of
+from codemem.distill.sheet import Sheet
+from codemem.model import Hunk
+
+MAX_VIEWS = 8
+MAX_EDITS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Loose:
+    before: str
+    after: str
+
+    @property
+    def edited(self) -> bool:
+        return self.before != self.after
+
+    @property
+    def growth(self) -> int:
+        return self.after.count("\n") - self.before.count("\n")
+
+    def hunks(self) -> list[Hunk]:
+        """Numbered 0, for "not known"."""
+        if not self.edited:
+            return []
+        old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (self.before, self.after))
+        sheet = Sheet(dict(enumerate(old)), tuple(differences(0, old, new)), len(old))
+        return [replace(hunk, old_start=0, new_start=0) for hunk in hunks_of(sheet)[0]]
+
+
+def with_view(pieces: Sequence[Loose], lines: Sequence[str]) -> tuple[Loose, ...]:
+    text = "\n".join(lines) + "\n"
+    return _bounded(_joined(pieces, Loose(text, text)))
+
+
+def with_edit(pieces: Sequence[Loose], old: str, new: str) -> tuple[Loose, ...]:
+    holders = [at for at, piece in enumerate(pieces) if old in piece.after]
+    if not holders:
+        return _bounded(_joined(pieces, Loose(old, old), new))
+    at = max(holders, key=lambda at: (pieces[at].edited, at))
+    edited = Loose(pieces[at].before, pieces[at].after.replace(old, new, 1))
+    others = (piece for index, piece in enumerate(pieces) if index not in holders or piece.edited)
+    return _bounded([*(piece for piece in others if piece is not pieces[at]), edited])
+
+
+def _joined(pieces: Sequence[Loose], wider: Loose, after: str | None = None) -> list[Loose]:
+    """Add a piece, which takes over the edits that lie inside it."""
+    before, left = wider.before, []
+    for piece in reversed(pieces):
+        if piece.edited and piece.after.strip() and before.count(piece.after) == 1:
+            before = before.replace(piece.after, piece.before)
+        else:
+            left.append(piece)
+    return [*reversed(left), Loose(before, wider.after if after is None else after)]
+
+
+def _bounded(pieces: Sequence[Loose]) -> tuple[Loose, ...]:
+    views = [piece for piece in pieces if not piece.edited]
+    edits = [piece for piece in pieces if piece.edited]
+    return (*views[-MAX_VIEWS:], *edits[-MAX_EDITS:])

@@ -1,0 +1,261 @@
+"""Replays what an agent did to files, without a checkout, and yields the net change."""
+
+import re
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+
+from codemem.distill.files import Files
+from codemem.distill.links import links_of
+from codemem.distill.roots import Parts, Trust, split
+from codemem.distill.scratch import scratch_among
+from codemem.distill.sheet import Sheet
+from codemem.distill.tracked import Tracked
+from codemem.events import (
+    Diffed,
+    FileEvent,
+    Patched,
+    Ran,
+    Removed,
+    Replaced,
+    Restored,
+    Spliced,
+    Stashed,
+    Viewed,
+    Wrote,
+)
+from codemem.model import Anchor, FileChange, Link
+from codemem.parsing.languages import language_of
+from codemem.parsing.paths import role
+from codemem.parsing.symbols import with_symbols
+from codemem.records import Setting
+
+MAX_POSITIONS = 40
+MAX_SCANNED_CHARS = 2000
+ROLE_ORDER = ("source", "config", "test", "doc", "generated")
+_COMMIT = re.compile(r"\bgit (?:-C \S{1,300} )?commit\b")
+_LOOKS_ONLY = re.compile(r"\s*(cd|ls|pwd|cat|head|tail|grep|rg|find|wc|git (?!apply|am|stash|cherry))|\s*$")
+
+
+class Workspace:
+    """An incremental fold over one task's events. Reading from it never changes what it does later."""
+
+    def __init__(self) -> None:
+        self._files = Files()
+        self._stashes: tuple[tuple[Tracked, ...], ...] = ()
+        self._inherited: tuple[FileChange, ...] = ()
+        """What a diff showed before any work was done."""
+        self._worked = False
+        self._follows_task = False
+        self._net: tuple[int, tuple[FileChange, ...]] = (-1, ())
+        self._reported: tuple[FileChange, ...] = ()
+
+    def apply(self, event: FileEvent | Setting, at: int) -> None:
+        match event:
+            case Setting():
+                self._files.roots.name(event.version.repo)
+                self._files.roots.hint(split(event.cwd), Trust.CWD)
+                self._files.rename()
+            case Viewed():
+                self._view(event)
+            case Replaced() | Wrote() | Spliced():
+                self._edit(event, at)
+            case Patched():
+                self._patch(event.changes, at)
+            case Diffed():
+                self._diff(event.changes, at)
+            case Removed():
+                self._remove(event.path, at)
+            case Restored():
+                self._restore(event)
+            case Stashed():
+                self._unstash() if event.back else self._stash()
+
+    def notice(self, ran: Ran) -> None:
+        command = ran.command[:MAX_SCANNED_CHARS]
+        self._files.roots.notice(command, ran.output)
+        self._files.rename()
+        if not self._worked and not all(map(_LOOKS_ONLY.match, re.split(r"&&|[;|\n]", command))):
+            self._begin_work()
+        if not ran.exit_code and _COMMIT.search(command):
+            for file in list(self._files.by_name.values()):
+                head = file.draft.sheet if file.draft.sheet.edits else None
+                if head or file.head:
+                    self._files.put(replace(file, head=head, committed=True))
+
+    def changes(self) -> tuple[FileChange, ...]:
+        """The current net change, without symbols; the same object for as long as it is the same."""
+        if (net := self._current()) is not self._reported and net != self._reported:
+            self._reported = net
+        return self._reported
+
+    def _current(self) -> tuple[FileChange, ...]:
+        revision, net = self._net
+        if revision != self._files.revision:
+            fresh = self._without_scratch(self._files)
+            if self._stashes and all(change.status == "added" for change in fresh):
+                fresh = ()
+            self._net = (self._files.revision, net if fresh == net else fresh)
+        return self._net[1]
+
+    def fix(self) -> tuple[FileChange, ...]:
+        """The final change. A stash that was never popped counts, as does a diff that is all there is."""
+        final = self._unstashed()
+        return final.settle(final._current() or final._inherited)
+
+    def settle(self, changes: Sequence[FileChange]) -> tuple[FileChange, ...]:
+        """Give an earlier result of `changes` its final paths, its symbols and its order."""
+        files = ((self._named(change.path), change) for change in changes)
+        settled = [_finished(file, change) for file, change in files if file.inside]
+        return tuple(sorted(settled, key=lambda change: ROLE_ORDER.index(role(change.path))))
+
+    def is_scratch(self, path: str) -> bool:
+        file = self._files.find(split(path))
+        if not file.inside:
+            return True
+        final = self._unstashed() if file.draft.created else self
+        return file.draft.created and all(change.path != file.name for change in final._current())
+
+    def relative(self, path: str) -> str | None:
+        """The repository's own name for a path in a traceback, if it has one."""
+        file = self._files.find(split(path))
+        if not file.inside:
+            return self._files.source_of(split(path))
+        return None if self.is_scratch(path) else file.name or None
+
+    def edits_at(self) -> tuple[int, ...]:
+        final = self._unstashed()
+        files = (final._files.by_name[change.path] for change in final._current())
+        return tuple(sorted({at for file in files for at in file.edits_at})[-MAX_POSITIONS:])
+
+    def links(self, locations: Sequence[Anchor]) -> tuple[Link, ...]:
+        paths = {anchor.path for anchor in locations}
+        files = [file for file in self._unstashed()._files.by_name.values() if file.inside]
+        fixed = [file for file in files if file.name in paths]
+        return links_of(locations, fixed, [f for f in files if f.name not in paths and not f.draft.created])
+
+    def next_task(self) -> "Workspace":
+        following = Workspace()
+        following._follows_task = True
+        following._files = Files(self._files.roots.copy(), tops=dict(self._files.tops))
+        for file in self._files.by_name.values():
+            if not (file.draft.created and self.is_scratch(file.name)):
+                following._files.put(file.rebased())
+            elif not file.draft.deleted:
+                following._files.put(replace(file.rebased(), inside=False))
+        return following
+
+    def fork(self) -> "Workspace":
+        twin = copy(self)
+        twin._files = self._files.copy()
+        return twin
+
+    def _named(self, name: str) -> Tracked:
+        files = self._files
+        return files.by_name.get(name) or files.find(files.former_names.get(name) or split(name))
+
+    def _without_scratch(self, files: Files) -> tuple[FileChange, ...]:
+        net = {name: file.change for name, file in files.changed.items() if file.inside and file.change}
+        scratch = scratch_among(net, files.tops, self._worked)
+        return tuple(change for name, change in net.items() if name not in scratch)
+
+    def _begin_work(self) -> None:
+        self._worked = True
+        self._files.revision += 1
+
+    def _view(self, view: Viewed) -> None:
+        file = self._files.reach(view.path)
+        lines_read = file.lines_read + (0 if view.searched else len(view.lines))
+        self._files.put(replace(file, draft=file.draft.viewed(view), lines_read=lines_read))
+
+    def _edit(self, edit: Replaced | Wrote | Spliced, at: int) -> None:
+        self._begin_work()
+        file = self._files.reach(edit.path)
+        match edit:
+            case Replaced():
+                draft = file.draft.replaced(edit)
+            case Wrote():
+                draft = file.draft.wrote(edit)
+            case Spliced():
+                draft = file.draft.spliced(edit)
+        self._files.put(file.edited(draft, at))
+
+    def _patch(self, changes: Sequence[FileChange], at: int) -> None:
+        for change in changes:
+            file = self._files.reach(change.path)
+            self._files.put(file.edited(file.draft.patched(change), at))
+
+    def _diff(self, changes: Sequence[FileChange], at: int) -> None:
+        for change in changes:
+            self._files.roots.meet_in_diff(split(change.path), change.status == "added")
+        self._files.rename()
+        is_inherited = not (self._worked or self._files.changed)
+        for change in changes:
+            file = self._files.find(split(change.path)).diffed(change, at)
+            if is_inherited and file.change and not self._follows_task:
+                others = (other for other in self._inherited if other.path != file.name)
+                self._inherited = (*others, file.change)
+            self._files.put(replace(file.rebased(), lines_read=file.lines_read) if is_inherited else file)
+
+    def _under(self, path: Parts) -> list[Tracked]:
+        """The edited files at a path, which may be a folder or hold a `*`."""
+        name = self._files.find(path).name
+        head, star, tail = name.partition("*")
+        return [
+            file
+            for other, file in self._files.changed.items()
+            if name in ("", other) or other.startswith(name + "/")
+            or (star and other.startswith(head) and other.endswith(tail.rpartition("*")[2]))
+        ]  # fmt: skip
+
+    def _remove(self, path: str, at: int) -> None:
+        target = self._files.find(split(path))
+        # Of a path that was never seen, only the name can tell whether it was the project's.
+        is_old = target.name in self._files.by_name or ("/" in target.name and _is_code(target.name))
+        matched = [
+            file for file in self._under(split(path)) if file.draft.created or file.name == target.name
+        ]
+        for file in matched or [target] * is_old:
+            self._files.put(file.edited(replace(file.draft, deleted=True, printed=None), at))
+
+    def _restore(self, event: Restored) -> None:
+        files = self._under(split(event.path))
+        if event.last_only and not event.path:
+            files = sorted(files, key=lambda file: file.edits_at[-1:])[-1:]
+        for file in files:
+            self._files.put(file.undone() if event.last_only else file.restored())
+
+    def _stash(self) -> None:
+        stash = tuple(file for file in self._files.changed.values() if file.inside and not file.draft.created)
+        self._stashes = (*self._stashes[-MAX_POSITIONS:], stash)
+        self._files.revision += 1
+        for file in stash:
+            self._files.put(file.restored())
+
+    def _unstash(self) -> None:
+        stash, self._stashes = self._stashes[-1] if self._stashes else (), self._stashes[:-1]
+        self._files.revision += 1
+        for stashed in stash:
+            file = self._files.find(stashed.spelling)
+            if not file.change:
+                self._files.put(replace(stashed, name=file.name, inside=file.inside))
+
+    def _unstashed(self) -> "Workspace":
+        final = self.fork() if self._stashes else self
+        while final._stashes:
+            final._unstash()
+        return final
+
+
+def _is_code(path: str) -> bool:
+    return "*" not in path and role(path) == "source" and language_of(path) is not None
+
+
+def _finished(file: Tracked, change: FileChange) -> FileChange:
+    change = replace(change, path=file.name)
+    if role(file.name) == "generated":
+        return replace(change, hunks=(), exact=False)
+    after: Sheet | None = file.draft.sheet
+    if change != file.change:
+        after = file.draft.sheet.unedited().patched(change.hunks)
+    return with_symbols(change, after.listed(), after.whole) if after else with_symbols(change)
