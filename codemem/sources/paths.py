@@ -1,0 +1,34 @@
+"""Paths as agents give them, joined to a working directory that may be known only in part."""
+
+import posixpath
+import re
+from dataclasses import replace
+
+from codemem.events import Diffed, FileEvent, Patched, Restored, Spliced, Stashed
+
+_ROOTED = re.compile(r"[/~$]|[A-Za-z]:/")
+_LONGEST_DIRECTORY = 500
+
+
+def join(directory: str, path: str) -> str:
+    path = posixpath.normpath(path.replace("\\", "/"))
+    if not directory or _ROOTED.match(path) or len(directory) > _LONGEST_DIRECTORY:
+        return path
+    # A path that repeats a relative directory suggests that the shell was elsewhere. Short is safe.
+    if not _ROOTED.match(directory) and path.partition("/")[0] in set(directory.split("/")) - {".."}:
+        return path
+    return posixpath.normpath(f"{directory}/{path}")
+
+
+def locate(event: FileEvent, directory: str) -> FileEvent | None:
+    """The event with its path joined to `directory`; None if it names no definite file."""
+    if isinstance(event, Patched | Diffed | Stashed) or event == Restored():
+        return event
+    if not event.path or event.path.startswith(("/dev/", "$", "`")) or "*" in event.path:
+        return None
+    path = join(directory, event.path)
+    if isinstance(event, Spliced) and event.fallback:
+        return replace(event, path=path, fallback=replace(event.fallback, path=path))
+    if isinstance(event, Restored) and path == ".":
+        return Restored()
+    return replace(event, path=path)
