@@ -87,7 +87,10 @@ def is_real(failure: Failure, run: Run, state: State, task: Task) -> bool:
         return False
     touches_change = any(map(state.holds, frames))
     if run.unloaded:
-        return touches_change
+        in_project = bool(frames) and frames[-1] == failure.frames[-1] and not is_own(frames[-1], run)
+        return touches_change or (
+            in_project and bool(state.lines) and error_kind(failure.error) not in _LOADING
+        )
     if not run.scratch or not failure.frames or error_kind(failure.error) in ("AssertionError", "Failed"):
         return True
     # A script that misuses the project fails in itself, or in code far from the change.

@@ -9,11 +9,10 @@ MAX_COMMAND = 20_000
 MAX_SHOWN = 240
 
 _HEREDOC = re.compile(
-    r"<<-? ?['\"]?(\w{1,40})['\"]?([^\n]{0,300})\n(.*?)(?:\n\s{0,20}\1(?=\s|$)|$)", re.DOTALL
+    r"<<-? ?['\"]?(\w{1,40}+)['\"]?([^\n]{0,300}+)\n(.*?)(?:\n\s{0,20}\1(?=\s|$)|$)", re.DOTALL
 )
-_TOKEN = re.compile(
-    r"""\d?>&[\d-]|&>>?|\d?>>?|&&|\|\||[;|&\n()<]|(?:[^\s;|&()<>'"]|'[^']*'|"(?:[^"\\]|\\.)*")+""", re.DOTALL
-)
+_WORD = r"""(?:[^\s;|&()<>'"]|'[^']*+'|"(?:[^"\\]|\\.)*+")++"""
+_TOKEN = re.compile(rf"\d?>&[\d-]|&>>?|\d?>>?|&&|\|\||[;|&\n()<]|{_WORD}", re.DOTALL)
 _SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
 _REDIRECT = re.compile(r"[\d&]?>>?|<")
 _PREFIX = re.compile(
@@ -30,19 +29,20 @@ _RUNNERS = (
     r"|rspec|phpunit|ctest"
 )
 _SUITE = re.compile(rf"(?:(?:{_PYTHON}|coverage run|bash|sh|php) (?:-m )?(?:\S*/)?)?(?:{_RUNNERS})(?= |$)")
-_SCRIPT = re.compile(
-    rf"(?:{_PYTHON}|node|ruby|php|perl|bash|sh|tsx|ts-node|java|(?:go|cargo) run)(?= |$)|\S+\.(?:py|sh)(?= |$)"
-)
+_INTERPRETERS = rf"{_PYTHON}|node|ruby|php|perl|bash|sh|tsx|ts-node|java|(?:go|cargo) run"
+_SCRIPT = re.compile(rf"(?:{_INTERPRETERS}|\S+\.(?:py|sh))(?= |$)")
+_WRAPPER = re.compile(r"\./|scripts/|bin/|(?:make|just|docker|podman|npm|pnpm|yarn) ")
 _NO_RUN = {"--version", "-V", "--help", "-h", "--collect-only", "--co", "--list", "--no-run", "setup.py"}
 _TOOLS = {"pip", "venv", "py_compile", "compileall", "flake8", "black", "isort", "ruff", "mypy", "json.tool"}
 _FILTERS = {"-k", "-m", "-run", "-t", "--filter", "--grep", "--deselect", "--ignore", "--tag", "--tests"}
+_SELF_FILTERS = {"-Dtest", "--lf", "--last-failed"}
 _VALUED = {"-p", "-n", "-W", "-c", "-o", "-e", "--tb", "--settings", "--parallel", "--verbosity", "--maxfail"}
 _EVERYTHING = {".", "./...", "discover"}
 
 
 @dataclass(frozen=True, slots=True)
 class Invocation:
-    kind: Literal["suite", "script", "inline"]
+    kind: Literal["suite", "script", "inline", "wrapper"]
     command: str
     """Without the `cd`, pipes and redirections around it."""
     targets: tuple[str, ...] = ()
@@ -78,8 +78,7 @@ def find_invocation(command: str) -> Invocation | None:
         body = "\n".join(match[3] for match in _HEREDOC.finditer(command))
         command = _HEREDOC.sub(r"\2", command)
     found = [run for words, last in _simple_commands(command) if (run := _invocation(words, last, body))]
-    found = [run for run in found if run.kind == "suite"] or found
-    return found[-1] if found else None
+    return min(reversed(found), key=lambda run: (run.kind != "suite", run.kind == "wrapper"), default=None)
 
 
 def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
@@ -103,11 +102,15 @@ def _invocation(words: list[str], owns_exit_code: bool, body: str) -> Invocation
     head = " ".join(word[:MAX_SHOWN].replace(" ", "_") for word in words[:20])
     start = prefix.end() if (prefix := _PREFIX.match(head)) else 0
     suite = _SUITE.match(head, start)
-    if not (match := suite or _SCRIPT.match(head, start)) or _NO_RUN.intersection(words[1:]):
+    shown = line if len(line) <= MAX_SHOWN else f"{line[:MAX_SHOWN].rpartition(' ')[0]} …"
+    if _NO_RUN.intersection(words[1:]):
         return None
+    if not (match := suite or _SCRIPT.match(head, start)):
+        return (
+            Invocation("wrapper", shown, (), tuple(words), owns_exit_code) if _WRAPPER.match(head) else None
+        )
     length = head.count(" ", 0, match.end()) + 1
     arguments = [word.strip("'\"") for word in words[length:]]
-    shown = line if len(line) <= MAX_SHOWN else f"{line[:MAX_SHOWN].rpartition(' ')[0]} …"
     if suite:
         return Invocation("suite", shown, *_tests(arguments), owns_exit_code)
     if match[0].endswith((".py", ".sh")):
@@ -124,9 +127,9 @@ def _invocation(words: list[str], owns_exit_code: bool, body: str) -> Invocation
 def _tests(arguments: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     targets, selection = [], []
     for before, word in zip(["", *arguments], arguments, strict=False):
-        if before in _FILTERS or ("=" in word and word.partition("=")[0] in _FILTERS):
-            selection.append(word)
-        elif word.startswith("-Dtest=") or word in ("--lf", "--last-failed"):
+        if before in _FILTERS or (
+            word not in _FILTERS and word.partition("=")[0] in _FILTERS | _SELF_FILTERS
+        ):
             selection.append(word)
         elif not (word.startswith("-") or word.isdigit() or before in _VALUED or word in _EVERYTHING):
             targets.append(word.removeprefix("./"))

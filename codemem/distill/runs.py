@@ -25,15 +25,16 @@ _NOT_RUN = re.compile(
     r"|go.mod file not found|no Go files|unrecognized arguments|Permission denied|no tests? (?:to run|found)"
 )
 _SAYS_FAILED = re.compile(
-    r"[✗❌✘]|\bFAIL(?:ED|URE)?\b|^\W*(?:ERROR|BUG)\b|^\W*(?:Test \w* ?)?[Ff]ail(?:ed|ure)\b|^\W*Error\b.{0,30}:"
-    r"|(?i:\b(?:issue|bug) (?:is )?(?:reproduced|confirmed|still|present|exists)|^\W*reproduced\b|tests? failed)"
+    r"[✗❌✘]|\bFAIL(?:ED|URE)?\b|^\W*(?:ERROR|BUG)\b|^\W*(?:Test \w* ?)?[Ff]ail(?:ed|ure)\b"
+    r"|^\W*Error\b.{0,30}:|(?i:^\W*reproduced\b|tests? failed"
+    r"|\b(?:issue|bug) (?:is )?(?:reproduced|confirmed|still|present|exists))"
 )
 _SAYS_PASSED = re.compile(
-    r"[✓✅✔]|\b(?:PASS(?:ED)?|OK)\b|(?i:\bsuccess|\bpassed\b|\bfixed\b|\bverified\b|\bworks\b|\bcorrectly\b"
-    r"|\bas expected\b|\bnot reproduced\b)"
+    r"[✓✅✔]|\b(?:PASS(?:ED)?|OK)\b"
+    r"|(?i:\b(?:success|passed\b|fixed\b|verified\b|works\b|correctly\b|as expected|not reproduced))"
 )
 _EXCUSED = re.compile(
-    r"(?i)\b0 (?:tests )?failed|failed: 0|as expected|\(expected|expected (?:error|fail)|correctly|before|\bold\b"
+    r"(?i)\b0 (?:tests )?failed|failed: 0|as expected|\(expected\)|expected (?:error|fail)|correctly|\bold\b"
 )
 _COMPLAINT = re.compile(r"(?i)\berror\b|\bpanic|\bfail|assert|expected")
 
@@ -58,46 +59,39 @@ class Run:
 
 def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
     """None for a command that runs neither tests nor a script."""
-    invocation = find_invocation(ran.command)
-    if invocation is None:
-        return _unknown_runner(ran, at)
+    if (invocation := find_invocation(ran.command)) is None:
+        return None
+    output = plain(ran.output)
+    report = read_test_log(output)
     own = invocation.kind == "inline" or any(scratch(name.partition("::")[0]) for name in invocation.targets)
-    run = Run(invocation, at, "unknown", own)
-    exit_code = ran.exit_code if invocation.owns_exit_code else None
-    if report := read_test_log(ran.output):
-        run = _from_report(run, report, exit_code)
-        if invocation.kind == "script" and not own:
-            run = replace(run, invocation=replace(invocation, kind="suite"))
-    elif exit_code in _NOT_RUN_CODES:
+    if report and not own:  # A project's own wrapper, such as `./ci`, is known by the log that it prints.
+        invocation = replace(invocation, kind="suite")
+    elif invocation.kind == "wrapper":
+        return None
+    run = Run(invocation, at, "unknown", own or invocation.kind == "script")
+    run = _read(run, output, report, ran.exit_code if invocation.owns_exit_code else None)
+    return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
+
+
+def _read(run: Run, output: str, report: TestReport | None, exit_code: int | None) -> Run:
+    if report and (report.complete or report.failures):
+        return _from_report(run, report)
+    if exit_code in _NOT_RUN_CODES:
         return run
-    elif invocation.kind == "suite":
-        run = _from_exit_code(run, plain(ran.output), exit_code)
-    else:
-        run = _from_script(replace(run, scratch=True), plain(ran.output), exit_code)
-    return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
+    if run.invocation.kind == "suite":
+        return _from_exit_code(
+            replace(run, passed_tests=report.passed_tests if report else ()), output, exit_code
+        )
+    return _from_script(run, output, exit_code)
 
 
-def _unknown_runner(ran: Ran, at: int) -> Run | None:
-    """A project's own wrapper, such as `./ci`, is known by the summary that it prints."""
-    command = ran.command.strip().rpartition("&&")[2].partition("|")[0].replace("2>&1", "").strip()
-    if not command.startswith(("./", "make", "just", "docker", "npm", "scripts/", "bin/")) or "\n" in command:
-        return None
-    report = read_test_log(ran.output)
-    if not (report and report.complete):
-        return None
-    run = _from_report(Run(Invocation("suite", command, (), (command,)), at, "unknown", False), report, None)
-    return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
-
-
-def _from_report(run: Run, report: TestReport, exit_code: int | None) -> Run:
+def _from_report(run: Run, report: TestReport) -> Run:
     run = replace(run, passes=report.passed, passed_tests=report.passed_tests, unloaded=report.broken)
     if report.failed or report.failures:
         return replace(
             run, status="failed", failures=report.failures or (Failure(f"{report.failed} failed"),)
         )
-    if not report.broken and (report.complete or exit_code == 0):
-        return replace(run, status="passed")
-    return run
+    return run if report.broken else replace(run, status="passed")
 
 
 def _from_exit_code(run: Run, output: str, exit_code: int | None) -> Run:
@@ -116,10 +110,8 @@ def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
     failure = final_failure(output)
     lines = [line.strip()[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n")]
     complaints = [line for line in lines if _SAYS_FAILED.search(line) and not _EXCUSED.search(line)]
-    # A traceback through `site` or a `.pth` file is the interpreter's start-up, not the script.
-    traced = bool(failure.frames) and not failure.frames[0].path.endswith(("/site.py", "<frozen site>"))
     says_passed = any(_SAYS_PASSED.search(line) for line in lines)
-    if traced and (exit_code or complaints or not says_passed or _ends_with(output, failure)):
+    if failure.frames and (exit_code or complaints or not says_passed or _ends_with(output, failure)):
         return replace(run, status="failed", failures=(failure,))
     if exit_code and _NOT_RUN.search(output[-SCRIPT_TAIL:]):
         return run

@@ -109,7 +109,9 @@ class Judge:
     def _is_aside(self, failure: Failure, state: State) -> bool:
         """Whether a test that failed before the change is not what the change set out to fix."""
         name = short_name(failure.test).rpartition(".")[2].partition("[")[0]
-        if not name or f"{name}(" in state.added_to_tests or self.task.is_about(failure):
+        if not name:
+            return bool(failure.frames) and not any(map(state.holds, failure.frames))
+        if f"{name}(" in state.added_to_tests or self.task.is_about(failure):
             return False
         return not self.task.asks_for_passing_tests or any(self._others_named(failure))
 

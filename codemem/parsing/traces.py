@@ -1,4 +1,4 @@
-"""Errors and their frames in any text: tracebacks as Python, pytest and IPython print them, and bare lines."""
+"""Errors in any text: tracebacks as Python, pytest and IPython print them, and bare error lines."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -24,6 +24,11 @@ _CLASS = re.compile(r"(?P<name>(?:[\w<>]+\.)*_?[A-Z]\w*|(?:\w+\.)+\w*error)(?::(
 _KIND = re.compile(rf"(?:{_KINDS})$")
 _QUOTED_ERROR = re.compile(r"(?<![\w.])(?:\w{1,40}\.){0,8}[A-Z]\w{1,60}(?:Error|Exception): +[^\s#]")
 _CODE_ABOUT_ERRORS = ("except", "class ", ":raise", "assert", "print(", "if ", "elif ", "with ")
+# The interpreter reports these while it starts or stops, and carries on.
+_STRAY_SIGNS = ("Error processing line ", "Exception ignored ", "Error in atexit")
+_STRAY = re.compile(
+    rf"^(?:{'|'.join(_STRAY_SIGNS)}).*\n(?:(?:Traceback .*|[ \t].*|)\n){{0,200}}+.*", re.MULTILINE
+)
 
 _VARYING = (
     (re.compile(r"(?:/private)?/(?:tmp|var/folders|var/tmp)/[^\s'\"]*|\S{0,80}\\Temp\\[^\s'\"]*"), "<tmp>"),
@@ -68,7 +73,9 @@ def find_failures(text: str) -> list[Failure]:
 
 
 def final_failure(text: str, test: str = "") -> Failure:
-    """The error that ended `text`. One with a traceback beats a line that was merely logged."""
+    """The error that ended a program's output. One with a traceback beats a line that was merely logged."""
+    if any(sign in text for sign in _STRAY_SIGNS):
+        text = _STRAY.sub("", plain(text))
     found = find_failures(text)
     traced = [failure for failure in found if failure.frames] or found
     return replace(traced[-1], test=test) if traced else Failure(test=test)
@@ -104,7 +111,7 @@ class _Scan:
         elif text.startswith(("def ", "async def ")):
             if not self.function and (match := _DEFINITION.match(text)):
                 self.function = match[1]
-        elif self.frames or "Error: " in text or "Exception: " in text:
+        elif self.frames or "Error:" in text or "Exception: " in text:
             self._error(text, indent)
 
     def _frame(self, text: str, indent: int) -> bool:
@@ -141,11 +148,8 @@ class _Scan:
             self._close(text)
         elif self.frames and indent > self.frame_indent:
             return  # The frame's source line.
-        elif ("Error: " in text or "Exception: " in text) and not text.startswith(_CODE_ABOUT_ERRORS):
-            if match := _QUOTED_ERROR.search(text):
-                opener = text[: match.start()][-1:]
-                error = text[match.start() :]
-                self._close(error.partition(opener)[0] if opener in ("`", '"') else error)
+        elif ("Error: " in text or "Exception: " in text) and (error := _quoted_error(text)):
+            self._close(error)
 
     def _is_error(self, name: str, text: str, indent: int) -> bool:
         """Any class can end a traceback, but elsewhere only its name tells an error from a label."""
@@ -153,7 +157,7 @@ class _Scan:
             return True
         if self.frames and indent == self.frame_indent:
             return bool(_KIND.search(name)) or ("." in name and ": " in text)
-        return not self.frames and name.endswith(("Error", "Exception")) and len(text) > len(name) + 1
+        return not self.frames and name.endswith(("Error", "Exception")) and text != name
 
     def _close(self, error: str) -> None:
         self.failures.append(Failure(error[:MAX_ERROR], frames=tuple(self.frames[-MAX_FRAMES:])))
@@ -165,6 +169,14 @@ class _Scan:
         if any(character.isalnum() for character in text):
             self.failures[-1] = replace(last, error=f"{last.error} {text}"[:MAX_ERROR])
         self.message_follows = False
+
+
+def _quoted_error(text: str) -> str:
+    """An error in the middle of a line: in a sentence, or behind a logger's prefix."""
+    if text.startswith(_CODE_ABOUT_ERRORS) or not (match := _QUOTED_ERROR.search(text)):
+        return ""
+    opener, error = text[: match.start()][-1:], text[match.start() :]
+    return error.partition(opener)[0] if opener in ("`", '"') else error
 
 
 def _anchor(path: str, symbol: str | None) -> Anchor:
