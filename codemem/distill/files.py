@@ -40,7 +40,7 @@ class Files:
     def find(self, spelling: Parts) -> Tracked:
         relative = self.roots.relative(spelling)
         name = join(spelling) if relative is None else relative
-        return self.by_name.get(name) or Tracked(spelling, name, relative is not None)
+        return self.by_name.get(name) or Tracked(spelling, name, bool(relative))
 
     def put(self, file: Tracked) -> None:
         self.by_name[file.name] = file
@@ -65,9 +65,10 @@ class Files:
         self.revision += 1
         for file in files:
             namesake = self.find(file.spelling)
-            if (namesake.name, namesake.inside) != (file.name, file.inside):
+            inside = namesake.inside and not file.discarded
+            if (namesake.name, inside) != (file.name, file.inside):
                 self.former_names[file.name] = file.spelling
-                file = replace(file, name=namesake.name, inside=namesake.inside)
+                file = replace(file, name=namesake.name, inside=inside)
             self.put(max(file, namesake, key=lambda twin: (twin.edits_at[-1:], twin.lines_read)))
 
     def source_of(self, path: Parts) -> str | None:

@@ -30,6 +30,8 @@ class Tracked:
     """Earlier changes that `head` could not place."""
     edits_at: tuple[int, ...] = ()
     lines_read: int = 0
+    discarded: bool = False
+    """It was an earlier task's scratch."""
 
     @cached_property
     def change(self) -> FileChange | None:
@@ -87,7 +89,7 @@ class Tracked:
 
     def rebased(self) -> "Tracked":
         """The file as a new task finds it."""
-        draft, fresh = self.draft, Tracked(self.spelling, self.name, self.inside)
+        draft, fresh = self.draft, Tracked(self.spelling, self.name, self.inside, discarded=self.discarded)
         if draft.deleted:
             return replace(fresh, draft=Draft(created=True, deleted=True))
         way_back = draft.sheet.inverted()

@@ -142,7 +142,7 @@ class Workspace:
             if not (file.draft.created and self.is_scratch(file.name)):
                 following._files.put(file.rebased())
             elif not file.draft.deleted:
-                following._files.put(replace(file.rebased(), inside=False))
+                following._files.put(replace(file.rebased(), inside=False, discarded=True))
         return following
 
     def fork(self) -> "Workspace":
