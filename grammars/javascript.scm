@@ -14,8 +14,7 @@
    left: (member_expression) @name
    right: [(arrow_function) (function_expression)]) @function
  (#not-eq? @name "module.exports"))
-((assignment_expression left: (_) @_target right: (function_expression name: (_) @name)) @function
- (#eq? @_target "module.exports"))
+(function_expression name: (_) @name) @function
 
 (program (_ (variable_declarator name: (identifier) @name) @value))
 (export_statement (_ (variable_declarator name: (identifier) @name) @value))

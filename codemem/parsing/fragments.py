@@ -21,6 +21,7 @@ _TAB_WIDTH = 4
 # These belong to the statement that began above them at the same indent.
 _TAIL = re.compile(r"[)\]}{>]|(?:end|where|rescue|ensure)\b(?! ?[=(.,:])")
 _LABEL = re.compile(r"\w+:$|\*$")
+_TAKES_SELF = re.compile(r"\((?:self|cls)\b")
 _OPENERS = (":", "(", "[", "{", ",", "\\")
 
 
@@ -36,9 +37,10 @@ class Fragment:
 
     def symbol_at(self, at: int) -> str:
         chain = self._chain(self.subject(at))
-        own = self._definitions(chain)
-        outer = self._from_heading(own, _indent(self._text(chain[0])) if chain else 1)
-        return ".".join(found.name for found in outer + own)
+        found = self._definitions(chain)
+        if self._heading and (not chain or _indent(self._text(chain[0]))):
+            found = self._under_heading(found, chain)
+        return ".".join(definition.name for definition in found)
 
     def subject(self, at: int) -> int:
         """The line that a comment or decorator speaks of; any other line speaks of itself."""
@@ -113,20 +115,28 @@ class Fragment:
     def _definitions(self, chain: list[int]) -> list[Definition]:
         own = []
         for link in chain:
-            if found := self.definition(link):
+            if found := self.definition(self.subject(link)):
                 own.append(found)
                 if found.kind == "function":
                     break
         return own
 
-    def _from_heading(self, own: list[Definition], indent: int) -> list[Definition]:
-        """git's heading is the last line above that looked like a definition, whether or not it has ended."""
-        outer = defined_by(self._language, [self._heading], nested=False) if indent else None
+    def _under_heading(self, own: list[Definition], chain: list[int]) -> list[Definition]:
+        """git's heading is the last line above that looked like a definition, which may have ended."""
+        outer = defined_by(self._language, [self._heading], nested=False)
         if outer is None:
-            return []
-        is_sibling = outer.kind == "function" or (bool(own) and own[0].kind == outer.kind)
-        is_distant = outer.kind == "module" and indent > _MODULE_INDENT
-        return [] if own and (is_sibling or is_distant) else [outer]
+            return own
+        if not own:
+            return [outer]
+        if outer.kind == "function":
+            is_method = any(_TAKES_SELF.search(self._text(link)) for link in chain if self.definition(link))
+            return [outer] if self._holds_locals() and not is_method else own
+        is_distant = outer.kind == "module" and _indent(self._text(chain[0])) > _MODULE_INDENT
+        return own if is_distant or own[0].kind == outer.kind else [outer, *own]
+
+    def _holds_locals(self) -> bool:
+        pattern = self._language.free_function
+        return bool(pattern and re.match(pattern, self._heading))
 
 
 def _indent(line: str) -> int:
@@ -142,6 +152,7 @@ def _may_define(lines: list[str]) -> bool:
         return True
     return (
         first.endswith(("{", "}"))
+        or "=>" in first
         or first.lstrip().startswith("def ")
         or below.lstrip().startswith(("{", "where"))
     )

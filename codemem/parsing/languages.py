@@ -30,17 +30,27 @@ class Language:
     """What completes a block's first line, where blocks have no braces."""
     comments: tuple[str, ...] = ("//", "/*", "* ", "*/", "*\t")
     decorators: tuple[str, ...] = ("@",)
+    free_function: str = ""
+    """Matches a line that opens a function and cannot be a method, so that what it indents is local."""
     has_macros: bool = False
     """Macros make correct code parse with errors."""
 
 
 _JS_SETTINGS = ("%s", _IN_CLASS, "({ %s\n})")
-_C_ASIDES = ("//", "/*", "* ", "*/", "#if", "#el", "#endif", "#pragma")
+_JS_FREE = r"(?:export|const|function|async function) "
+_PY_FREE = r"(?:async )?def \w+\((?!self|cls)."
+_C_ASIDES = ("//", "/*", "* ", "*/", "#if", "#el", "#endif", "#pragma", "#line")
 _LANGUAGES = (
-    Language("py pyi pyx", "python", "python", block_end=": pass", comments=("#",)),
-    Language("js jsx mjs cjs", "javascript", "javascript", _JS_SETTINGS),
-    Language("ts mts cts", "typescript:language_typescript", "javascript typescript", _JS_SETTINGS),
-    Language("tsx", "typescript:language_tsx", "javascript typescript", _JS_SETTINGS),
+    Language("py pyi pyx", "python", "python", block_end=": pass", comments=("#",), free_function=_PY_FREE),
+    Language("js jsx mjs cjs", "javascript", "javascript", _JS_SETTINGS, free_function=_JS_FREE),
+    Language(
+        "ts mts cts",
+        "typescript:language_typescript",
+        "javascript typescript",
+        _JS_SETTINGS,
+        free_function=_JS_FREE,
+    ),
+    Language("tsx", "typescript:language_tsx", "javascript typescript", _JS_SETTINGS, free_function=_JS_FREE),
     Language("go", "go", "go"),
     Language("rs", "rust", "rust", decorators=("#[",)),
     Language("java", "java", "java", (_IN_CLASS,)),

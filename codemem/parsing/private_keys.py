@@ -8,9 +8,10 @@ Span = tuple[int, int]
 _MARKER = re.compile(r"(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?")
 # Escapes, a diff's `+` and armour headers are matched only so that no word starts inside them.
 _WORD = re.compile(
-    r"(?:\\{1,8}[nrt]|\n) {0,80}\+?|\\u\w{4}|\\[^/]|(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{0,80}"
+    r"(?:\\{1,8}[nrt]|\n|\x22|^) {0,80}\+?|\\u\w{4}|\\[^/]|(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{0,80}"
     r"|((?:[A-Za-z0-9+/=]|\\/)+)"
 )
+_LINE_END = re.compile(r"""[\s\\"']|-----""")
 _MAX_KEY_CHARS = 20_000
 _MIN_FIRST_LINE_CHARS = 16
 _MIN_LINE_CHARS = 40
@@ -32,7 +33,8 @@ def private_key_spans(text: str) -> Iterator[Span]:
             words = _words(text, max(limit, marker.start() - _MAX_KEY_CHARS), marker.start())
             if lines := list(_key_lines(reversed(words))):
                 # The last line of a key may be of any length.
-                yield from [*lines, *(word.span() for word in words[-2:] if word.start() >= lines[0][1])]
+                rest = (word for word in words if word.start() >= lines[0][1])
+                yield from lines + [word.span() for word in rest if _LINE_END.match(text, word.end())]
 
 
 def _words(text: str, start: int, end: int) -> list[re.Match[str]]:

@@ -7,6 +7,7 @@ from codemem.parsing.private_keys import Span
 
 KEYWORDS = ("pass", "pwd", "secret", "token", "key", "credential")
 _MAX_NAME_CHARS = 80
+_JUDGED_CHARS = 120
 _MIN_VALUE_CHARS = 4
 _MIN_BARE_VALUE_CHARS = 6
 
@@ -91,7 +92,7 @@ def _snake_case(name: str) -> str:
 
 
 def _is_literal(name: str, value: str) -> bool:
-    words = _snake_case(name)
+    words, value = _snake_case(name), value[:_JUDGED_CHARS]
     if len(value) < _MIN_VALUE_CHARS or any(p.match(value) for p in (_PLACEHOLDER, _BETWEEN_STRINGS, _PATH)):
         return False
     if f"_{words}".endswith(f"_{_snake_case(value)}") or _ENVIRONMENT_NAME.fullmatch(value):
@@ -110,7 +111,7 @@ def _looks_random(value: str) -> bool:
 
 def _is_data(name: str, before: str, operator: str, bare: re.Match[str]) -> bool:
     """Without quotes, a value is data in a setting or a command, and a variable or a type in code."""
-    value, after = bare[0], bare.string[bare.end() : bare.end() + _MAX_NAME_CHARS]
+    value, after = bare[0][:_JUDGED_CHARS], bare.string[bare.end() : bare.end() + _MAX_NAME_CHARS]
     if value.isdigit():
         # After a quoted key it is a JSON number, which the marker would make invalid.
         return len(value) >= _MIN_BARE_VALUE_CHARS and bare.string[bare.start() - len(operator) - 1] != '"'

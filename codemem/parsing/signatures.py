@@ -9,6 +9,7 @@ from codemem.parsing.languages import Language
 
 MAX_SIGNATURE_LINES = 25
 _MAX_LINE_CHARS = 300
+_MAX_SIGNATURE_CHARS = 600
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 _BRACKET = re.compile(r"[(\[{}\])]")
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|(?<![&<\w])(?<![+:] )'(?:[^'\\]|\\.)*'"""
@@ -22,7 +23,7 @@ _STATEMENT = re.compile(
     r"|raise|await|yield|assert|new|import|from|using|lock)(?:[ :{]|$)|(?:if|for|while|switch|catch)\("
     r"|(?:async )?function ?\(|synchronized ?\("
 )
-_STARTS_LIKE_CODE = re.compile(r"[\w$#*~<]")
+_STARTS_LIKE_CODE = re.compile(r"[^\W\d]|[$#*~<]")
 _CONTINUES = re.compile(r"\{|where\b|throws\b|extends\b|implements\b|: |->|=>|noexcept\b")
 _BARE_CALL = re.compile(r"[\w$]+\(")
 
@@ -36,6 +37,9 @@ def defined_by(language: Language, lines: Sequence[str], nested: bool) -> Defini
     if nested and not whole and _BARE_CALL.match(signature):
         return None
     found = _parsed(language, signature, whole)
+    if found is None and not whole and ") " in signature:
+        # git cuts a long heading, often inside the return type.
+        found = _parsed(language, signature.partition(") ")[0] + ")", whole)
     return None if found and nested and found.kind == "value" else found
 
 
@@ -50,12 +54,14 @@ def _signature(language: Language, lines: Sequence[str]) -> tuple[str, bool]:
     text = code_of(language, lines[0])
     for line in lines[1:]:
         if text.endswith(("{", ";", "[")):
-            return text, True
+            return text, not text.endswith("[")
         code = code_of(language, line)
         continues = not language.block_end and (text.endswith(",") or _CONTINUES.match(code))
         if not continues and not (text.count("(") > text.count(")") and "= " not in text.partition("(")[0]):
-            return text, not text.endswith("(")
+            return text, not text.endswith(("(", "\\"))
         text += " " + code
+        if len(text) > _MAX_SIGNATURE_CHARS:
+            break
     return text, text.endswith(("{", ";", "}"))
 
 

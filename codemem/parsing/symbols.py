@@ -14,6 +14,7 @@ _MAX_FILE_CHARS = 1_000_000
 _MAX_BLOCK_CHARS = 20_000
 """Parsing a longer block for each hunk costs milliseconds, and indentation gives the same answer."""
 _MAX_LINES_PER_HUNK = 2000
+_MAX_UNCLOSED = 500
 _LINES_ABOVE = 10_000
 _LINES_BELOW = 400
 
@@ -21,7 +22,7 @@ _LINES_BELOW = 400
 def outline(path: str, text: str) -> tuple[Definition, ...]:
     """The definitions in a whole file, each class before its members."""
     language = language_of(path)
-    if language is None or len(text) > _MAX_FILE_CHARS:
+    if language is None or len(text) > _MAX_FILE_CHARS or _is_unbalanced(text):
         return ()
     return definitions(language, parse(language, text))
 
@@ -101,7 +102,7 @@ def _from_outline(
     start = 0 if from_top else next(filter(starts_block, range(min(subjects), 0, -1)), 0)
     end = next(filter(starts_block, range(max(subjects) + 1, len(lines))), len(lines))
     text = "".join(f"{line or ''}\n" for line in lines[start:end])
-    if len(text) > _MAX_BLOCK_CHARS or (root := parse(language, text)).has_error:
+    if len(text) > _MAX_BLOCK_CHARS or _is_unbalanced(text) or (root := parse(language, text)).has_error:
         return None
     by_line = {
         start + number - 1: found.name
@@ -109,6 +110,13 @@ def _from_outline(
         for number in range(found.start, found.end + 1)
     }
     return [by_line.get(at, "") for at in subjects]
+
+
+def _is_unbalanced(text: str) -> bool:
+    """A query takes quadratic time on the flat error node that unclosed brackets give."""
+    return any(
+        abs(text.count(left) - text.count(right)) > _MAX_UNCLOSED for left, right in ("()", "[]", "{}")
+    )
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
