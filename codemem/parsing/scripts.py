@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from codemem.events import Replaced, Splice, Spliced, Wrote
+from codemem.parsing.listings import split_lines
+from codemem.parsing.plans import FixedPlan, RegexPlan, unknown_plan
 from codemem.parsing.regexes import Substitution, compiled, template
-from codemem.parsing.sed import unknown_plan
 
 Edit = Replaced | Spliced | Wrote
 
@@ -24,13 +25,13 @@ class _File:
 
 @dataclass(frozen=True, slots=True)
 class _Content:
-    """The text read from `path`, after `edits`."""
+    """The text or the lines read from `path`, after `edits`."""
 
     path: str
     edits: tuple[Edit, ...] = ()
 
 
-_Value = str | _File | _Content | None
+_Value = str | int | _File | _Content | None
 
 
 def script_edits(source: str) -> list[Edit]:
@@ -45,46 +46,36 @@ def script_edits(source: str) -> list[Edit]:
     return reader.edits
 
 
-@dataclass(frozen=True, slots=True)
-class _RegexPlan:
-    substitution: Substitution
-
-    def __call__(self, lines: Sequence[str | None]) -> list[Splice] | None:
-        splices, start = [], 0
-        for end, line in enumerate([*lines, None]):
-            if line is None:
-                old = [known or "" for known in lines[start:end]]
-                new = (
-                    self.substitution.apply("\n".join(old) + "\n").removesuffix("\n").split("\n")
-                    if old
-                    else []
-                )
-                if new != old:
-                    splices.append(_trimmed(start, old, new))
-                start = end + 1
-        return (splices if self.substitution.everywhere else splices[:1]) or None
-
-
-def _trimmed(start: int, old: list[str], new: list[str]) -> Splice:
-    shortest = min(len(old), len(new))
-    head = next((i for i in range(shortest) if old[i] != new[i]), shortest)
-    tail = next((i for i in range(shortest - head) if old[-1 - i] != new[-1 - i]), shortest - head)
-    return Splice(start + head, start + len(old) - tail, tuple(new[head : len(new) - tail]))
-
-
 class _Reader(ast.NodeVisitor):
-    """Follows strings and file contents through assignments, taking every branch in order."""
+    """Follows constants and file contents through assignments, taking every branch in order.
+
+    A list of strings is held as the text that they add up to.
+    """
 
     def __init__(self) -> None:
         self.names: dict[str, _Value] = {}
         self.read: set[str] = set()
         self.edits: list[Edit] = []
+        self.loops = 0
 
     def visit_Assign(self, node: ast.Assign) -> None:
         self._bind(node.targets[0], self._value(node.value))
 
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
         self._bind(node.target, self._value(ast.BinOp(node.target, node.op, node.value)))
+
+    def visit_For(self, node: ast.For | ast.While) -> None:
+        self.loops += 1
+        if isinstance(node, ast.For):
+            self.names.update({name.id: None for name in ast.walk(node.target) if isinstance(name, ast.Name)})
+        self.generic_visit(node)
+        self.loops -= 1
+
+    def visit_While(self, node: ast.While) -> None:
+        self.visit_For(node)
+
+    def visit_Delete(self, node: ast.Delete) -> None:
+        self._bind(node.targets[0], "")
 
     def visit_withitem(self, node: ast.withitem) -> None:
         self._bind(node.optional_vars, self._value(node.context_expr))
@@ -94,15 +85,37 @@ class _Reader(ast.NodeVisitor):
 
     def _bind(self, target: ast.expr | None, value: _Value) -> None:
         if isinstance(target, ast.Name):
-            self.names[target.id] = value
+            self.names[target.id] = None if self.loops and isinstance(value, int) else value
+        elif isinstance(target, ast.Subscript) and isinstance(span := target.slice, ast.Slice):
+            self._splice(target.value, self._value(span.lower), self._value(span.upper), value)
+        elif isinstance(target, ast.Subscript):
+            index = self._value(target.slice)
+            self._splice(target.value, index, index + 1 if isinstance(index, int) else None, value)
 
-    def _value(self, node: ast.expr) -> _Value:
+    def _splice(self, holder: ast.expr, start: _Value, end: _Value, text: _Value) -> None:
+        """Change a list of lines in place."""
+        if not isinstance(holder, ast.Name):
+            return
+        content = self.names.pop(holder.id, None)
+        if isinstance(content, _Content):
+            edit = Spliced(content.path, unknown_plan)
+            if isinstance(start, int) and isinstance(end, int) and isinstance(text, str) and start <= end:
+                edit = Spliced(content.path, FixedPlan(Splice(start, end, tuple(split_lines(text)))))
+            self.names[holder.id] = _edited(content, edit)
+
+    def _value(self, node: ast.expr | None) -> _Value:
         if isinstance(node, ast.Constant):
-            return node.value if isinstance(node.value, str) else None
+            return node.value if isinstance(node.value, str | int) else None
+        if isinstance(node, ast.List):
+            texts = [text for item in node.elts if isinstance(text := self._value(item), str)]
+            is_known = len(texts) == len(node.elts) and 0 < sum(map(len, texts)) < _LONGEST_SCRIPT
+            return "".join(texts) if is_known else None
         if isinstance(node, ast.Name):
             return self.names.get(node.id)
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
             left, right = self._value(node.left), self._value(node.right)
+            if isinstance(left, int) and isinstance(right, int):
+                return left + right if left + right < _LONGEST_SCRIPT else None
             if isinstance(left, _Content) and isinstance(right, str):
                 return _edited(left, Wrote(left.path, right, append=True))
             if isinstance(left, str) and isinstance(right, str) and len(left + right) < _LONGEST_SCRIPT:
@@ -116,6 +129,11 @@ class _Reader(ast.NodeVisitor):
         first, second, third = [*values, None, None, None][:3]
         if isinstance(owner, _File):
             return self._on_file(owner, name, first)
+        if isinstance(node.func, ast.Attribute) and name in ("insert", "append", "extend", "pop", "remove"):
+            self._splice(node.func.value, first, first, second if name == "insert" else None)
+            return None
+        if name == "join" and owner == "":
+            return first
         if name in ("open", "Path") and isinstance(first, str | _File):
             mode = next((self._value(k.value) for k in node.keywords if k.arg == "mode"), second)
             return _File(
@@ -134,7 +152,7 @@ class _Reader(ast.NodeVisitor):
             return replace(file, mode=argument if isinstance(argument, str) else "r")
         if method in ("read", "read_text", "readlines"):
             self.read.add(file.path)
-            return None if method == "readlines" else _Content(file.path)
+            return _Content(file.path)
         if method in ("write", "write_text", "writelines") and len(self.edits) < _MOST_EDITS:
             self.edits += [edit for edit in self._written(file, argument) if edit not in self.edits]
         return None
@@ -160,4 +178,4 @@ def _substitution(path: str, pattern: str, replacement: str, call: ast.Call) -> 
     flagged = replace(plain, pattern=f"(?{flags}){pattern}") if flags else plain
     texts = plain.as_texts()
     fallback = Replaced(path, *texts, everywhere) if texts else None
-    return Spliced(path, _RegexPlan(flagged) if compiled(flagged.pattern) else unknown_plan, fallback)
+    return Spliced(path, RegexPlan(flagged) if compiled(flagged.pattern) else unknown_plan, fallback)

@@ -7,6 +7,7 @@ from posixpath import basename
 
 from codemem.events import Replaced, Splice, Spliced
 from codemem.parsing.listings import split_lines
+from codemem.parsing.plans import RegexPlan, unknown_plan
 from codemem.parsing.regexes import Dialect, compiled, matches
 from codemem.parsing.sed_script import Address, Instruction, parse_script
 from codemem.parsing.shell import Command
@@ -19,10 +20,6 @@ _PERL_FLAGS = re.compile(r"-[0-7lpw]{0,6}i")
 _MOST_INSTRUCTIONS = 64
 _LAST_LINE = 200_000
 _MOST_GROWTH = 200_000
-
-
-def unknown_plan(lines: Lines) -> None:
-    """The plan of an edit that is known only to have happened."""
 
 
 def sed_edits(command: Command, written: Mapping[str, str]) -> list[Spliced]:
@@ -43,7 +40,9 @@ def perl_edits(command: Command) -> list[Spliced]:
     script, *paths = [word for word in command.arguments if not word.startswith("-")] or [""]
     program = parse_script(script, "perl")
     if any(flag.startswith("-0") for flag in flags):
-        return [Spliced(path, unknown_plan, _fallback(path, program)) for path in paths]
+        whole = program[0].substitution if program and len(program) == 1 else None
+        plan = RegexPlan(whole) if whole else unknown_plan
+        return [Spliced(path, plan, _fallback(path, program)) for path in paths]
     return _edits(program, paths, {})
 
 

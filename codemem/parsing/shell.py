@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from posixpath import basename
 
 _TOKEN = re.compile(
     r"""(?P<blank>(?:[ \t\r]|\\\n)++)
@@ -37,7 +36,7 @@ class Command:
 
     @property
     def name(self) -> str:
-        return basename(self.words[0]) if self.words else ""
+        return self.words[0].rpartition("/")[2] if self.words else ""
 
     @property
     def arguments(self) -> list[str]:

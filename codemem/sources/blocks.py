@@ -9,9 +9,9 @@ from typing import Any
 from codemem.parsing.shell import unescape
 from codemem.records import Prose, ToolCall, ToolResult
 
-_MARKER = re.compile(
-    r"\[(?:(thinking)|tool_use:? ([\w.:-]{1,100})(?: ([^\]\n]{1,80}))?|tool_result([ :][^\]\n]{0,80})?)\]"
-)
+_MARKER = re.compile(r"\[(?:thinking|tool_use:? ([\w.:-]{1,100})(?: ([^\]\n]{1,80}))?)\][ \n]?")
+_BEFORE_MARKER = re.compile(r"\n(?=\[(?:thinking\]|tool_use|tool_result))")
+_RESULT = re.compile(r"\n\[tool_result([ :][^\]\n]{0,80})?\](?: |\n(?!\[tool_result))?")
 _FIELD = re.compile(r'"(\w{1,40})"\s{0,4}:\s{0,4}"((?:[^"\\]++|\\.)*+)("?)', re.DOTALL)
 _FUNCTION = re.compile(r"<function=([\w.-]{1,100})>")
 _PARAMETER = re.compile(r"<parameter=(\w{1,40})>")
@@ -33,47 +33,51 @@ class Fence:
     end: int
 
 
-def has_marker(text: str) -> bool:
-    return bool(_MARKER.match(text))
+def result_blocks(text: str) -> list[ToolResult]:
+    """The results of a message that opens with `[tool_result]`."""
+    if not text.startswith("[tool_result"):
+        return []
+    parts = _RESULT.split("\n" + text)[1:]
+    results = []
+    for label, body in zip(parts[::2], parts[1::2], strict=True):
+        failed = "error" in (label or "").lower()
+        results.append(ToolResult(body, "" if failed else _id(label), is_error=failed))
+    return results
 
 
-def marked_blocks(text: str) -> list[Block]:
-    """Split at `[thinking]`, `[tool_use Name]` and `[tool_result]`. Unmarked text is prose."""
-    marks = [mark for mark in _MARKER.finditer(text) if _starts_block(text, mark.start())]
-    starts = [*(mark.start() for mark in marks), len(text)]
-    blocks = list(_function_blocks(text[: starts[0]]))
-    for mark, end in zip(marks, starts[1:], strict=True):
-        body = text[mark.end() : end]
-        body = body[1:] if body[:1] in " \n" else body
-        if mark[1]:
-            blocks.append(Prose(body))
-        elif mark[2]:
-            arguments, rest = _arguments(body.strip())
-            blocks += [ToolCall(mark[2], arguments, _id(mark[3])), Prose(rest)]
-        else:
-            failed = "error" in (mark[4] or "").lower()
-            blocks.append(ToolResult(body, "" if failed else _id(mark[4]), is_error=failed))
-    return blocks
+def agent_blocks(text: str) -> Iterator[Block]:
+    """Split at `[thinking]`, `[tool_use Name]` and `<function=name>`. Unmarked text is prose."""
+    for section in _BEFORE_MARKER.split(text):
+        yield from result_blocks(section) or _section_blocks(section)
 
 
-def _starts_block(text: str, at: int) -> bool:
-    return at == 0 or text[at - 1] == "\n" or text.endswith(("} ", ". "), 0, at)
+def _section_blocks(section: str) -> Iterator[Block]:
+    at = 0
+    while mark := _MARKER.search(section, at):
+        if mark.start() > at:
+            yield Prose(section[at : mark.start()])
+        at = mark.end()
+        if mark[1] and (mark.start() == 0 or section.startswith("{", at)):
+            arguments, at = _arguments(section, at)
+            yield ToolCall(mark[1], arguments, _id(mark[2]))
+    if at < len(section):
+        yield from _function_blocks(section[at:])
 
 
 def _id(label: str | None) -> str:
     return (label or "").rpartition("=")[2].strip(" :")
 
 
-def _arguments(body: str) -> tuple[dict[str, Any], str]:
-    """A call's arguments and the text after them. Of broken JSON, the strings are saved."""
-    if not body.startswith("{"):
-        return {"input": body}, ""
+def _arguments(section: str, at: int) -> tuple[dict[str, Any], int]:
+    """A call's arguments and where they end. Of broken JSON, the strings are saved."""
+    if not section.startswith("{", at):
+        return {"input": section[at:]}, len(section)
     try:
-        arguments, end = _DECODER.raw_decode(body)
+        return _DECODER.raw_decode(section, at)
     except (ValueError, RecursionError):
         # Half of an edit's text would be a wrong edit, but half of a command still says what ran.
-        return {m[1]: _string(m[2]) for m in _FIELD.finditer(body) if m[3] or m[1] == "command"}, ""
-    return arguments, body[end:]
+        fields = _FIELD.finditer(section, at)
+        return {m[1]: _string(m[2]) for m in fields if m[3] or m[1] == "command"}, len(section)
 
 
 def _string(escaped: str) -> str:
@@ -89,9 +93,14 @@ def _function_blocks(text: str) -> Iterator[Block]:
     for name, part in zip(parts[::2], parts[1::2], strict=True):
         body, _, rest = part.partition("</function>")
         fields = _PARAMETER.split(body)[1:]
-        values = (value.partition("</parameter>")[0].removeprefix("\n") for value in fields[1::2])
+        values = (_parameter(value.partition("</parameter>")[0]) for value in fields[1::2])
         yield ToolCall(name, dict(zip(fields[::2], values, strict=True)))
         yield Prose(rest)
+
+
+def _parameter(value: str) -> str:
+    """A value set on lines of its own owns neither the first line feed nor the last."""
+    return value[1:].removesuffix("\n") if value.startswith("\n") else value
 
 
 def shell_fences(lines: list[str]) -> list[Fence]:

@@ -3,9 +3,10 @@
 import re
 
 from codemem.events import Diffed, Patched
+from codemem.model import FileChange
 from codemem.parsing.diffs import parse_diffs, strip_diffs
 from codemem.records import Message, Prompt, Prose, ToolCall, ToolResult
-from codemem.sources.blocks import Fence, has_marker, marked_blocks, shell_fences
+from codemem.sources.blocks import Fence, agent_blocks, result_blocks, shell_fences
 from codemem.sources.results import is_wrapped, without_reminders
 
 _SILENT_ROLES = frozenset({"system", "developer"})
@@ -17,11 +18,15 @@ _PRINTS_DIFF = re.compile(r"\bgit [^\n;&|]{0,200}?\b(?:diff|show|log)\b")
 _FORMAT_COMPLAINT = re.compile(
     r"(?i)exactly one (?:action|command|bash)|not formatted correctly|format error"
 )
-_MACHINE_LINE = re.compile(r"\s|Traceback|[\w./-]{1,200}:|[=#/.\[<{\d-]|The file |File |Here's the ")
+_MACHINE_LINE = re.compile(r"\s|Traceback|[\w./-]{1,200}:|[=#/.\[<{\d-]|Todos |The file |File |Here's the ")
 _HUMAN_WORDS = re.compile(
     r"(?i)\b(?:thanks?|please|i|you|we|my|that|this|it|now|also|next|why|how|what|okay|great|yes|the|fix|add)\b"
     r"(?![./_(-]\w)|[?\u3040-\u9fff]"
 )
+_HUMAN_OPENING = re.compile(
+    r"(?:Thanks|Thank you|Please|Now|Next|Also|Great|No,|Wait|Why|How|(?:Can|Could) you|I|Fix|Add)[ ,.!]"
+)
+_SENTENCE = re.compile(r"[^\W\d_]{1,20},?(?: [^\W\d_]{1,20},?){3}")
 _OPENING = 300
 
 Part = Prompt | Prose | ToolCall | ToolResult | Patched | Diffed
@@ -54,67 +59,76 @@ class Chat:
         return [ToolCall("fenced_shell", {"command": fence.command}) for fence in self._held[-count:]]
 
     def _from_agent(self, text: str, time: int | None) -> list[Part]:
-        blocks = marked_blocks(text)
-        plain = len(blocks) == 1
-        parts: list[Part] = []
-        for block in blocks:
-            if not isinstance(block, Prose):
-                parts.append(block)
-                continue
-            prose, changes = self._without_command(block.text) if plain else block.text, ()
-            if plain and "@@" in prose + "@@" * prose.startswith("diff --git ") and not self._held:
-                changes = parse_diffs(prose)
-            if prose := (strip_diffs(prose) if changes else prose).strip():
-                parts.append(Prose(prose, time))
-            if changes:
-                parts.append(Patched(changes))
-        return parts
+        blocks = list(agent_blocks(text))
+        if len(blocks) == 1 and isinstance(blocks[0], Prose) and not text.startswith("[thinking]"):
+            return self._from_plain(text, time)
+        spoken = (Prose(b.text.strip(), time) if isinstance(b, Prose) else b for b in blocks)
+        return [block for block in spoken if not isinstance(block, Prose) or block.text]
 
-    def _without_command(self, text: str) -> str:
+    def _from_plain(self, text: str, time: int | None) -> list[Part]:
         if thought := _THOUGHT.match(text):
             text = text[thought.end() :]
-        if "```" not in text:
-            return text
+        rest = self._hold_command(text, expected=bool(thought)) if "```" in text else text
+        changes: tuple[FileChange, ...] = ()
+        if self._held and self._acts_in_fences:
+            text = rest
+        elif ("@@" in rest or "diff --git " in rest) and (changes := parse_diffs(rest)):
+            text = strip_diffs(text)
+        parts: list[Part] = [Prose(text.strip(), time)] if text.strip() else []
+        return [*parts, Patched(changes)] if changes else parts
+
+    def _hold_command(self, text: str, expected: bool) -> str:
+        """Hold the fences that may be commands, and return the text without the last one."""
         lines = text.split("\n")
         fences = shell_fences(lines)
-        closing = [f for f in fences[-1:] if not "".join(lines[f.end :]).strip() and "\n@@ " not in f.command]
-        self._held = [fence for fence in fences if fence.tag] or closing
+        closing = [f for f in fences[-1:] if not "".join(lines[f.end :]).strip()]
+        self._held = [f for f in fences if f.tag] or [f for f in closing if not _is_diff(f.command)]
         if not self._held:
             return text
         last = self._held[-1]
-        self._acts_in_fences |= bool(thought) or last.tag.startswith("mswea")
-        self._acts_in_fences |= last.command.startswith("str_replace_editor ")
-        return "\n".join(lines[: last.start] + lines[last.end :]) if self._acts_in_fences else text
+        is_action = last.tag.startswith("mswea") or last.command.startswith("str_replace_editor ")
+        self._acts_in_fences |= expected or is_action
+        return "\n".join(lines[: last.start] + lines[last.end :])
 
     def _from_outside(self, text: str, time: int | None, is_result: bool, awaited: bool) -> list[Part]:
-        if has_marker(text):
+        if results := result_blocks(text):
             self._marks_results = True
-            results = [block for block in marked_blocks(text) if isinstance(block, ToolResult)]
-            if results:
-                return [*self._calls(len(results)), *results]
+            return [*self._calls(len(results)), *results]
         if (awaited or self._held) and is_wrapped(text):
-            self._marks_results = True
+            self._marks_results |= bool(self._held)
             self._acts_in_fences |= bool(self._held)
             return [*self._calls(1), ToolResult(text)]
         if self._held and _FORMAT_COMPLAINT.search(text, 0, _OPENING):
             return []
-        asked = awaited or any(_PRINTS_DIFF.search(fence.command) for fence in self._held[-1:])
-        if not asked and text.lstrip().startswith(_DIFF_STARTS) and (submission := _submission(text)):
+        if submission := self._submission(text, awaited):
             return [*self.unanswered(), submission]
         if is_result or self._is_output(text, awaited):
             return [*self._calls(1), ToolResult(text)]
         return [Prompt(text, time)] if text.strip() else []
 
+    def _submission(self, text: str, awaited: bool) -> Diffed | None:
+        """A message that is only a diff, unless it is the raw output of a command that prints one."""
+        asked = awaited or any(_PRINTS_DIFF.search(fence.command) for fence in self._held[-1:])
+        if not _is_diff(text) or (asked and not self._marks_results):
+            return None
+        if not (self._held and self._acts_in_fences) and strip_diffs(text).strip():
+            return None
+        changes = parse_diffs(text)
+        return Diffed(changes) if changes else None
+
     def _is_output(self, text: str, awaited: bool) -> bool:
         if awaited and not self._marks_results:
-            return True
+            return not _HUMAN_OPENING.match(text)
         if not awaited and not self._held:
             return False
         opening = text[:_OPENING].partition("\n")[0]
-        return bool(_MACHINE_LINE.match(opening)) or not _HUMAN_WORDS.search(opening)
+        if _MACHINE_LINE.match(opening):
+            return True
+        if _HUMAN_WORDS.search(opening):
+            return False
+        # After a fence that may be a mere explanation, a sentence is more likely a person's.
+        return awaited or self._acts_in_fences or not _SENTENCE.match(opening)
 
 
-def _submission(text: str) -> Diffed | None:
-    changes = parse_diffs(text)
-    is_bare = text.startswith("diff --git ") and text.count("\ndiff --git ") > 0
-    return Diffed(changes) if changes and (is_bare or not strip_diffs(text).strip()) else None
+def _is_diff(text: str) -> bool:
+    return text.lstrip().startswith(_DIFF_STARTS)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from codemem.events import FileEvent, Replaced, Restored, Splice, Spliced, Viewed, Wrote
 from codemem.parsing.apply_patch import parse_apply_patch
 from codemem.parsing.listings import NUMBERED, numbered_views, plain_views, search_views, split_lines
+from codemem.parsing.plans import FixedPlan
 from codemem.records import ToolResult
 
 Arguments = Mapping[str, Any]
@@ -128,18 +129,12 @@ def _before(change: Replaced, said: str) -> list[Viewed]:
     return [replace(views[0], lines=tuple(split_lines(after.replace(change.new, change.old))))]
 
 
-@dataclass(frozen=True, slots=True)
-class _Insertion:
-    after: int
-    lines: tuple[str, ...]
-
-    def __call__(self, known: Sequence[str | None]) -> list[Splice]:
-        return [Splice(self.after, self.after, self.lines)]
-
-
 def _insert(arguments: Arguments, result: ToolResult | None) -> list[FileEvent]:
     path, after = path_of(arguments), integer_of(arguments, "insert_line")
     text = text_of(arguments, "new_str", "insert_text")
     if after is None or after < 0 or not text:
         return []
-    return [*_original(path, result), Spliced(path, _Insertion(after, tuple(split_lines(text))))]
+    return [
+        *_original(path, result),
+        Spliced(path, FixedPlan(Splice(after, after, tuple(split_lines(text))))),
+    ]

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from codemem.events import Diffed, FileEvent, Patched, Restored, Spliced, Stashed
+from codemem.events import Diffed, FileEvent, Patched, Removed, Restored, Spliced, Stashed
 
 _ROOTED = re.compile(r"[/~$]|[A-Za-z]:/")
 _LONGEST_DIRECTORY = 500
@@ -24,11 +24,13 @@ def locate(event: FileEvent, directory: str) -> FileEvent | None:
     """The event with its path joined to `directory`; None if it names no definite file."""
     if isinstance(event, Patched | Diffed | Stashed) or event == Restored():
         return event
-    if not event.path or event.path.startswith(("/dev/", "$", "`")) or "*" in event.path:
+    if not event.path or event.path.startswith(("/dev/", "$", "`")):
+        return None
+    if "*" in event.path and not isinstance(event, Removed | Restored):
         return None
     path = join(directory, event.path)
     if isinstance(event, Spliced) and event.fallback:
         return replace(event, path=path, fallback=replace(event.fallback, path=path))
     if isinstance(event, Restored) and path == ".":
         return Restored()
-    return replace(event, path=path)
+    return event if path == event.path else replace(event, path=path)

@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-from dataclasses import replace
 from typing import Any
 
 from codemem.records import ToolResult
@@ -52,7 +51,7 @@ def unwrap(result: ToolResult) -> ToolResult:
     failed = result.is_error or text.startswith("<tool_use_error>")
     text, code = _from_object(text) or _from_tags(text) or _from_header(text) or _from_edges(text)
     code = code if result.exit_code is None else result.exit_code
-    return replace(result, text=text, exit_code=code, is_error=failed)
+    return ToolResult(text, result.id, code, failed, result.original)
 
 
 def _from_object(text: str) -> tuple[str, int | None] | None:
@@ -112,6 +111,8 @@ def _from_edges(text: str) -> tuple[str, int | None]:
         return text[first.end() :], int(first[1])
     if text.startswith(_SILENCE):
         return "", None
+    if not text.rstrip().endswith("]"):
+        return text, None
     footers = list(_FOOTER.finditer(text, max(0, len(text) - _EDGE)))
     code = next((int(footer[1]) for footer in footers if footer[1]), None)
     return text[: footers[0].start()] if footers else text, code

@@ -9,7 +9,8 @@ from codemem.events import FileEvent, Ran, Removed, Replaced, Restored, Spliced,
 from codemem.parsing.shell import Pipeline, parse_shell
 from codemem.records import ToolResult
 from codemem.sources.paths import join, locate
-from codemem.sources.shell_steps import Files, Step, read_step
+from codemem.sources.shell_edits import Files
+from codemem.sources.shell_steps import Step, read_step
 
 _SHELLS = frozenset({"bash", "sh", "zsh"})
 _RESET = "Shell cwd was reset to "
@@ -43,7 +44,10 @@ class Terminal:
         output, was_reset = _without_reset(output)
         pipelines = _pipelines(script)
         start = join(self.directory, workdir) if workdir else self.directory
-        steps, end = self._steps(pipelines, start, replace(result, text=output) if result else None)
+        steps, end = self._steps(pipelines, start, result)
+        if not any(step.runs for step in steps):
+            for step in steps:
+                step.runs = step.shows_checkout
         if stays and not workdir:
             self.directory = self.home if was_reset else end
         return self._events(steps, output, code, answered=result is not None)

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from codemem.events import FileEvent, Ran
@@ -29,9 +29,9 @@ class _Shell:
 _TOOLS: dict[str, _FileTool | _Shell] = {
     name: tool
     for names, tool in (
-        ("bash", _Shell(keeps_directory=True, reports_failure=True)),
+        ("Bash", _Shell(keeps_directory=True, reports_failure=True)),
         ("execute_bash terminal bash_command run run_terminal_cmd", _Shell(keeps_directory=True)),
-        ("fenced_shell shell shell_command local_shell exec_command container.exec", _Shell()),
+        ("fenced_shell bash shell shell_command local_shell exec_command container.exec", _Shell()),
         ("run_shell_command execute_command run_command", _Shell()),
         ("read read_file view view_file", _FileTool("read", editor.read)),
         ("grep grep_search search_file_content", _FileTool("search", editor.search)),
@@ -74,6 +74,8 @@ def read_call(call: ToolCall, result: ToolResult | None, terminal: Terminal) -> 
 
 
 def _name(call: ToolCall) -> str:
+    if call.tool in _TOOLS:
+        return call.tool
     return call.tool.lower().rpartition("__")[2].removeprefix("functions.")
 
 
@@ -89,8 +91,8 @@ def _run(
         return []
     if result and result.exit_code is None:
         finished = not result.text.startswith(_UNFINISHED)
-        if finished and (result.is_error or (shell.reports_failure and call.tool == "Bash")):
-            result = replace(result, exit_code=int(result.is_error))
+        if finished and (result.is_error or shell.reports_failure):
+            result = ToolResult(result.text, exit_code=int(result.is_error))
     directory = editor.text_of(call.arguments, "workdir", "cwd", "directory", "dir_path") or ""
     return terminal.run(script, result, directory.removeprefix("file://"), shell.keeps_directory)
 

@@ -1,0 +1,129 @@
+"""Shell commands that write, patch, copy or remove files."""
+
+import re
+from dataclasses import dataclass, field
+from posixpath import basename
+
+from codemem.events import FileEvent, Patched, Removed, Replaced, Restored, Spliced, Wrote
+from codemem.parsing.apply_patch import parse_apply_patch
+from codemem.parsing.diffs import parse_diffs
+from codemem.parsing.sed import perl_edits, sed_edits
+from codemem.parsing.shell import Command, unescape
+from codemem.records import ToolResult
+from codemem.sources import editor
+from codemem.sources.paths import join
+
+_BACKUP = re.compile(r"[._-]?(?:bak|backup|orig|original|old|save|~)\d?$")
+_EDITOR_OPTIONS = ("--file_text", "--old_str", "--new_str", "--insert_line", "--view_range")
+_MOST_FILES = 64
+
+
+@dataclass(slots=True)
+class Files:
+    """The files written lately, by name: a later command may run, apply or copy them."""
+
+    texts: dict[str, str] = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)
+    """For a copy, the file that it was made from. A saved `git diff` has an empty origin."""
+
+    def copy(self) -> "Files":
+        return Files(dict(self.texts), dict(self.origins))
+
+    def note_saved_diff(self, path: str) -> None:
+        self.texts.pop(basename(path), None)
+        _remember(self.origins, basename(path), "")
+
+    def is_saved_diff(self, path: str) -> bool:
+        return self.origins.get(basename(path)) == ""
+
+    def update(self, event: Wrote | Replaced | Spliced | Removed | Restored) -> None:
+        name = basename(event.path)
+        before = self.texts.pop(name, None)
+        if isinstance(event, Wrote) and not event.append:
+            _remember(self.texts, name, event.text)
+        elif isinstance(event, Replaced) and before is not None:
+            _remember(self.texts, name, before.replace(event.old, event.new, 1))
+
+
+def _remember(table: dict[str, str], name: str, value: str) -> None:
+    table[name] = value
+    if len(table) > _MOST_FILES:
+        del table[next(iter(table))]
+
+
+def file_edits(command: Command, stdin: str | None, directory: str, files: Files) -> list[FileEvent]:
+    name = command.name
+    if name in ("sed", "gsed", "perl") and not command.target:
+        return list(perl_edits(command) if name == "perl" else sed_edits(command, files.texts))
+    if name in ("apply_patch", "applypatch"):
+        return list(parse_apply_patch(stdin or "".join(command.arguments)))
+    if name == "rm":
+        return [Removed(path) for path in command.parse()[1]]
+    if name in ("cp", "mv"):
+        return _copied(command, directory, files)
+    if name == "patch":
+        return applied_patch(command, [command.parse("-i", "-p")[0].get("-i", "")], stdin, files)
+    if name == "tee" and stdin is not None:
+        options, paths = command.parse()
+        return [Wrote(path, stdin, "-a" in options or "--append" in options) for path in paths]
+    if command.target and (text := printed_by(command, files)) is not None:
+        return [Wrote(command.target, text, command.append)]
+    return []
+
+
+def input_of(command: Command, files: Files) -> str | None:
+    return files.texts.get(basename(command.source)) if command.source else command.stdin
+
+
+def printed_by(command: Command, files: Files) -> str | None:
+    """What the command prints, where its own words tell."""
+    words = command.arguments
+    if command.name == "cat":
+        return files.texts.get(basename(words[0])) if len(words) == 1 else None if words else command.stdin
+    if command.name == "echo":
+        flags = words[0] if words and words[0] in ("-e", "-n", "-ne", "-en") else ""
+        text = " ".join(words[bool(flags) :])
+        return (unescape(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
+    if command.name == "printf" and len(words) == 1:
+        return unescape(words[0]).replace("%%", "%")
+    if command.name == "printf" and words and words[0] in ("%s", "%s\\n", "%s\n"):
+        return "".join(word + unescape(words[0][2:]) for word in words[1:])
+    return None
+
+
+def applied_patch(command: Command, names: list[str], stdin: str | None, files: Files) -> list[FileEvent]:
+    if any(word in ("--check", "--stat", "--dry-run", "--cached") for word in command.words):
+        return []
+    changes = parse_diffs(stdin or "".join(files.texts.get(basename(name), "") for name in names))
+    if "-R" in command.words or "--reverse" in command.words:
+        return [Restored(change.path, last_only=True) for change in changes]
+    return [Patched(changes)] if changes else []
+
+
+def _copied(command: Command, directory: str, files: Files) -> list[FileEvent]:
+    paths = command.parse()[1]
+    if len(paths) != 2:
+        return []
+    source, target = paths
+    name = basename(source)
+    gone: list[FileEvent] = [Removed(source)] if command.name == "mv" else []
+    if (
+        files.origins.get(name) == join(directory, target)
+        or _BACKUP.sub("", name[-300:]) == basename(target) != name
+    ):
+        return [Restored(target)]
+    if _BACKUP.search(target[-20:]) or target.startswith("/tmp/"):
+        _remember(files.origins, basename(target), join(directory, source))
+        return []
+    if name in files.texts:
+        is_folder = target.endswith("/") or "." not in basename(target).strip(".")
+        return [Wrote(f"{target}/{name}" if is_folder else target, files.texts[name]), *gone]
+    return []
+
+
+def editor_edits(command: Command, result: ToolResult | None) -> list[FileEvent]:
+    options, operands = command.parse(*_EDITOR_OPTIONS)
+    if len(operands) < 2 or editor.is_refused(result):
+        return []
+    arguments = {name.lstrip("-"): value for name, value in options.items()}
+    return list(editor.editor({**arguments, "command": operands[0], "path": operands[1]}, result))
