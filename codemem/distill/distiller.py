@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
-from codemem.distill.draft import MAX_TASK_CHARS, Draft
+from codemem.distill.task import MAX_TASK_CHARS, OpenTask
 from codemem.distill.workspace import Workspace
 from codemem.model import Episode, Version
 from codemem.records import Prompt, Record, text_of, time_of
@@ -17,7 +17,7 @@ class Distiller:
     def __init__(self) -> None:
         self.position = 0
         self._reader = Reader()
-        self._draft = Draft(0, Workspace(), Version())
+        self._task = OpenTask(0, Workspace(), Version())
         self._first_text = ""
 
     def extend(self, records: Iterable[Record]) -> list[Episode]:
@@ -29,32 +29,32 @@ class Distiller:
             except Exception as error:  # A parser's fault must not lose the record or the Add.
                 _log.error("record %d was kept but not understood: %s", self.position, type(error).__name__)
             self._first_text = self._first_text or text_of(record).strip()[:MAX_TASK_CHARS]
-            self._draft.time = self._draft.time or time_of(record)
+            self._task.time = self._task.time or time_of(record)
             self.position += 1
         episodes.append(self._finish(with_pending=True))
         return [episode for episode in episodes if episode]
 
     def _feed(self, record: Record, finished: list[Episode | None]) -> None:
         for event in self._reader.feed(record):
-            if isinstance(event, Prompt) and not self._draft.takes(event.text):
+            if isinstance(event, Prompt) and not self._task.takes(event.text):
                 finished.append(self._finish())
-                self._draft = Draft(self.position, self._draft.workspace.next_task(), self._draft.version)
+                self._task = OpenTask(self.position, self._task.workspace.next_task(), self._task.version)
                 self._first_text = ""
-            self._draft.apply(event, self.position)
+            self._task.apply(event, self.position)
 
     def _finish(self, with_pending: bool = False) -> Episode | None:
         if not self._first_text:
             return None
-        draft = self._draft
+        task = self._task
         try:
             if with_pending and (pending := self._reader.pending()):
-                draft = draft.fork()
+                task = task.fork()
                 for event in pending:
-                    draft.apply(event, self.position - 1)
-            episode = draft.episode(self.position)
+                    task.apply(event, self.position - 1)
+            episode = task.episode(self.position)
         except Exception as error:
             _log.error("an episode was kept as plain text: %s", type(error).__name__)
-            episode = Episode(draft.start, self.position, "", time=draft.time)
+            episode = Episode(task.start, self.position, "", time=task.time)
         return episode if episode.task or episode.fix else replace(episode, task=self._first_text)
 
 

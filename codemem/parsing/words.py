@@ -2,14 +2,15 @@
 
 import re
 import threading
-from functools import lru_cache
 
 import Stemmer
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _IDEOGRAPH_RUN = re.compile(f"[{_IDEOGRAPHS}]+")
 _WORD = re.compile(f"[^\\W{_IDEOGRAPHS}]+")
-_ASCII_BREAKS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
+_ASCII_BREAKS = bytes(
+    code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256)
+)
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z0-9]+")
 _LONGEST_WORD = 80
 STOP_WORDS = frozenset(
@@ -25,16 +26,17 @@ _stemming = threading.Lock()
 
 
 def words(text: str) -> list[str]:
-    """The words and identifiers of a text, in order and as written."""
-    if text.isascii():
-        return text.translate(_ASCII_BREAKS).split()
+    """The words and identifiers of a text, as written."""
+    # Splitting bytes is many times faster than a regular expression, which only the rest then needs.
+    found = text.encode("utf-8", "replace").translate(_ASCII_BREAKS).decode().split()
+    if not text.isascii():
+        found = [word for run in found for word in ((run,) if run.isascii() else _unicode_words(run))]
+    return found if max(map(len, found), default=0) <= _LONGEST_WORD else [w[:_LONGEST_WORD] for w in found]
+
+
+def _unicode_words(text: str) -> list[str]:
     pairs = [run[i : i + 2] for run in _IDEOGRAPH_RUN.findall(text) for i in range(max(1, len(run) - 1))]
     return _WORD.findall(text) + pairs
-
-
-def terms_of(word: str) -> tuple[str, ...]:
-    """`parseHeaders` gives `parseheaders`, `pars` and `header`; a stop word gives nothing."""
-    return _terms_of(word[:_LONGEST_WORD])
 
 
 def terms(text: str) -> list[str]:
@@ -46,8 +48,8 @@ def is_identifier(word: str) -> bool:
     return "_" in word or (word[1:] != word[1:].lower() and not word.isupper())
 
 
-@lru_cache(maxsize=100_000)
-def _terms_of(word: str) -> tuple[str, ...]:
+def terms_of(word: str) -> tuple[str, ...]:
+    """`parseHeaders` gives `parseheaders`, `pars` and `header`; a stop word gives nothing."""
     whole = word.lower()
     if whole in STOP_WORDS or (word.isascii() and len(word) < (3 if word.isdigit() else 2)):
         return ()

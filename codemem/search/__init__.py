@@ -1,1 +1,1 @@
-"""Query to cards: the derived index, signals, ranking and rendering."""
+"""Query to cards: signals, ranking and rendering."""

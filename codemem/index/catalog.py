@@ -1,0 +1,234 @@
+"""The index on disk: an SQLite file that holds the outcome of a user's log up to some entry."""
+
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from codemem.errors import StoreError
+from codemem.index.fields import field_postings, mentions_in
+from codemem.index.postings import MAX_EPISODES
+from codemem.model import Episode
+from codemem.records import Record, text_of
+from codemem.store.codec import pack, unpack, unpack_records
+from codemem.store.entries import Addition, Distilled, Entry, Memo
+
+LAYOUT = 1  # Part of the file's name: raise it when the tables or the terms change, and it is rebuilt.
+_BUSY_SECONDS = 120
+_SCHEMA = """
+create table if not exists mark (seq, received, version, stamp);
+insert into mark select 0, 0, 0, 0 where not exists (select * from mark);
+create table if not exists requests (key text primary key, body text) without rowid;
+create table if not exists sources (key text primary key, session_id, length, revision) without rowid;
+create table if not exists records (source, offset, count, received, packed);
+create index if not exists records_by_source on records (source, offset);
+-- A removed episode keeps its row, emptied, so that readers of later revisions learn of it.
+create table if not exists episodes (
+    number integer primary key, id text unique, source, revision, received, model, vectors, body, postings
+);
+create index if not exists episodes_by_source on episodes (source);
+create index if not exists episodes_by_revision on episodes (revision);
+create index if not exists episodes_by_model on episodes (model);
+create table if not exists mentions (number, revision, hashes);
+create index if not exists mentions_by_number on mentions (number);
+create index if not exists mentions_by_revision on mentions (revision);
+"""
+_KEPT = """select body, number, id, source, session_id, received from episodes
+           join sources on key = source where id is not null"""
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """The last entry applied, and the table version (with its `Layout.stamp`) known to hold no later one."""
+
+    seq: int
+    received: int
+    version: int
+    stamp: int
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """`revision` is the `seq` of the last entry that touched it; 0 for an unknown source."""
+
+    key: str
+    session_id: str = ""
+    length: int = 0
+    revision: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    """An episode with its place in the store."""
+
+    episode: Episode
+    number: int
+    id: str
+    source: str
+    session_id: str
+    received: int
+
+    @property
+    def time(self) -> int:
+        return self.episode.time or self.received
+
+
+class Catalog:
+    """Safe to share between threads, and to open in several processes."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._lock = threading.RLock()
+        self._db = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, self._db.close)
+        self._db.executescript("pragma synchronous = normal; pragma wal_autocheckpoint = 250")
+        if not self.rows("select * from sqlite_master where name = 'mentions_by_revision'"):
+            self._db.executescript(f"pragma journal_mode = wal; begin immediate; {_SCHEMA} commit")
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._db.execute(query, values).fetchall()
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[None]:
+        """All reads inside see the same entries."""
+        with self._lock, self._db:
+            self._db.execute("begin immediate" if write else "begin")
+            yield
+
+    def mark(self) -> Mark:
+        return Mark(*self.rows("select * from mark")[0])
+
+    def request_body(self, key: str) -> str | None:
+        return next((body for (body,) in self.rows("select body from requests where key = ?", key)), None)
+
+    def source(self, key: str) -> Source:
+        return next(
+            (Source(*row) for row in self.rows("select * from sources where key = ?", key)), Source(key)
+        )
+
+    def sources(self) -> list[Source]:
+        return [Source(*row) for row in self.rows("select * from sources order by revision")]
+
+    def records(self, source: str, start: int = 0, end: int = 2**62) -> list[Record]:
+        batches = self.rows(
+            """select offset, packed from records
+               where source = ? and offset < ? and offset + count > ? order by offset""",
+            *(source, end, start),
+        )
+        return [
+            record
+            for offset, packed in batches
+            for record in unpack_records(packed)[max(0, start - offset) : end - offset]
+        ]
+
+    def kept(self, condition: str, *values: object) -> list[Kept]:
+        return [
+            Kept(unpack(row[0], Episode), *row[1:]) for row in self.rows(f"{_KEPT} and {condition}", *values)
+        ]
+
+    def memo(self, episode_id: str) -> Memo | None:
+        rows = self.rows("select body, vectors, model from episodes where id = ?", episode_id)
+        return next((Memo(episode_id, unpack(body, Episode), *vectors) for body, *vectors in rows), None)
+
+    def episode_ids(self, source: str) -> set[str]:
+        return {row[0] for row in self.rows("select id from episodes where source = ?", source)}
+
+    def models(self) -> set[str]:
+        """The models that made the vectors, with "" if some episode has none. One index look-up each."""
+        found = {row[0] for row in self.rows("select model from episodes where model = '' limit 1")}
+        while name := self.rows("select min(model) from episodes where model > ?", max(found, default=""))[0][
+            0
+        ]:
+            found.add(name)
+        return found
+
+    def apply(self, entries: Sequence[Entry]) -> None:
+        """Entries that another process has applied meanwhile are passed over."""
+        with self.transaction(write=True):
+            for entry in entries:
+                if entry.seq == self.mark().seq + 1:
+                    self._apply(entry)
+
+    def reflect(self, seq: int, version: int, stamp: int) -> None:
+        self.rows("update mark set version = ?, stamp = ? where seq = ?", version, stamp, seq)
+
+    def _apply(self, entry: Entry) -> None:
+        if request := entry.primary.request:
+            self.rows("insert or replace into requests values (?, ?)", request.key, request.body)
+        for addition in entry.primary.additions:
+            self._add_records(addition, entry)
+        offsets = {addition.source: addition.offset for addition in entry.primary.additions}
+        for distilled in entry.derived:
+            self._put_episodes(distilled, 0 if distilled.complete else offsets.get(distilled.source), entry)
+        self.rows("update mark set seq = ?, received = ?", entry.seq, entry.received)
+
+    def _add_records(self, addition: Addition, entry: Entry) -> None:
+        key, offset, count = addition.source, addition.offset, addition.count
+        self.rows("delete from records where source = ? and offset >= ?", key, offset)
+        self.rows(
+            "insert into records values (?, ?, ?, ?, ?)", key, offset, count, entry.received, addition.records
+        )
+        self.rows(
+            "insert or replace into sources values (?, ?, ?, ?)",
+            key,
+            addition.session_id,
+            offset + count,
+            entry.seq,
+        )
+
+    def _put_episodes(self, distilled: Distilled, unread: int | None, entry: Entry) -> None:
+        """`unread` is the position from which the source's words are not indexed yet."""
+        self.rows("update sources set revision = ? where key = ?", entry.seq, distilled.source)
+        received: dict[str, int] = {}
+        if distilled.complete:
+            received = dict(self.rows("select id, received from episodes where source = ?", distilled.source))
+            self._remove(list(received), entry.seq)
+        records = [] if unread is None else self.records(distilled.source, unread)
+        for memo in distilled.memos:
+            number = self._put_episode(
+                memo, distilled.source, entry.seq, received.get(memo.id, entry.received)
+            )
+            if unread is not None:
+                own = records[max(0, memo.episode.start - unread) : max(0, memo.episode.end - unread)]
+                hashes = mentions_in(map(text_of, own)).tobytes()
+                self.rows("insert into mentions values (?, ?, ?)", number, entry.seq, hashes)
+
+    def _put_episode(self, memo: Memo, source: str, seq: int, received: int) -> int:
+        self.rows(
+            "insert or ignore into episodes (id, source, received) values (?, ?, ?)",
+            memo.id,
+            source,
+            received,
+        )
+        number: int = self.rows("select number from episodes where id = ?", memo.id)[0][0]
+        if number >= MAX_EPISODES:
+            raise StoreError(f"one user's index holds at most {MAX_EPISODES:,} episodes")
+        self.rows(
+            """update episodes set revision = ?, model = ?, vectors = ?, body = ?, postings = ?
+               where number = ?""",
+            *(
+                seq,
+                memo.model,
+                memo.vectors,
+                pack(memo.episode),
+                field_postings(memo.episode, number).tobytes(),
+                number,
+            ),
+        )
+        return number
+
+    def _remove(self, episode_ids: Sequence[str], seq: int) -> None:
+        for episode_id in episode_ids:
+            self.rows(
+                "delete from mentions where number = (select number from episodes where id = ?)", episode_id
+            )
+            self.rows(
+                """update episodes set revision = ?, id = null, source = null, model = null, vectors = null,
+                   body = null, postings = null where id = ?""",
+                *(seq, episode_id),
+            )

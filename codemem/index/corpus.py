@@ -1,0 +1,130 @@
+"""The index in memory: a catalog's postings and vectors, brought up to date by reading only what changed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+from numpy.typing import NDArray
+
+from codemem.index.catalog import Catalog, Kept
+from codemem.index.fields import VECTORS
+from codemem.index.postings import Ints, Postings, postings_of
+
+_DECODED_EPISODES = 400
+_BYTES_DECODED = 30_000  # A generous guess for one episode.
+_PAGE = 2_000
+
+
+class Corpus:
+    """Arrays are indexed by episode number. Use it only inside a transaction of its catalog."""
+
+    def __init__(self, catalog: Catalog, model: str) -> None:
+        self.fields, self.mentions = Postings(), Postings()
+        self.size = 0
+        self.present = np.zeros(0, np.bool_)
+        self.embedded = np.zeros(0, np.bool_)
+        self._vectors = np.zeros((0, VECTORS, 0), np.int8)
+        self._signs = np.zeros((0, 0), np.uint64)
+        self._catalog, self._model, self._seq = catalog, model, 0
+        self._decoded: LRUCache[int, Kept] = LRUCache(_DECODED_EPISODES)
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self.fields.nbytes + self.mentions.nbytes + self._vectors.nbytes + self._signs.nbytes
+        return arrays + len(self._decoded) * _BYTES_DECODED
+
+    @property
+    def dimensions(self) -> int:
+        return int(self._vectors.shape[2])
+
+    def refresh(self) -> None:
+        seq = self._catalog.mark().seq
+        if seq == self._seq:
+            return
+        changed = sorted(
+            row[0] for row in self._catalog.rows("select number from episodes where revision > ?", self._seq)
+        )
+        self.fields.remove(changed)
+        for first in range(0, len(changed), _PAGE):
+            self._load_episodes(changed[first : first + _PAGE])
+        self.mentions.remove([number for number in changed if not self.present[number]])
+        batches = [
+            row[0] for row in self._catalog.rows("select rowid from mentions where revision > ?", self._seq)
+        ]
+        for first in range(0, len(batches), _PAGE):
+            self._load_mentions(batches[first : first + _PAGE])
+        self.size, self._seq = int(self.present.sum()), seq
+
+    def kept(self, numbers: Sequence[int]) -> list[Kept]:
+        found = {number: self._decoded[number] for number in numbers if number in self._decoded}
+        if missing := [number for number in numbers if number not in found]:
+            loaded = {kept.number: kept for kept in self._catalog.kept(f"number in {_listed(missing)}")}
+            self._decoded.update(loaded)
+            found |= loaded
+        return [found[number] for number in numbers]
+
+    def nearest(self, vector: NDArray[np.float32], count: int) -> Ints:
+        """Roughly the nearest tasks, by how many dimensions agree in sign: 48 bytes an episode, not 384."""
+        numbers = np.flatnonzero(self.embedded)
+        if len(numbers) <= count:
+            return numbers
+        distances = np.zeros(len(self.embedded), np.uint16)
+        for signs, own in zip(self._signs.T, _signs(vector), strict=True):
+            distances += np.bitwise_count(signs ^ own)
+        return numbers[np.argsort(distances[numbers], kind="stable")[:count]]
+
+    def cosines(self, numbers: Ints, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each episode, each of its vectors against the same row of `vectors`."""
+        own = self._vectors[numbers].astype(np.float32)
+        lengths = np.sqrt(np.einsum("nvd,nvd->nv", own, own))
+        return np.asarray(np.einsum("nvd,vd->nv", own, vectors) / np.maximum(lengths, 1))
+
+    def _load_episodes(self, numbers: list[int]) -> None:
+        rows = self._catalog.rows(
+            f"select number, model, vectors, postings from episodes where number in {_listed(numbers)}"
+        )
+        self._make_room(numbers[-1] + 1)
+        for number, model, vectors, postings in rows:
+            self._decoded.pop(number, None)
+            self.present[number] = postings is not None
+            self.embedded[number] = model == self._model and self._set_vectors(number, vectors)
+        postings = np.frombuffer(b"".join(row[3] or b"" for row in rows), np.uint64)
+        self.fields.add(postings, {row[0] for row in rows if row[3]})
+
+    def _load_mentions(self, batches: list[int]) -> None:
+        rows = self._catalog.rows(f"select number, hashes from mentions where rowid in {_listed(batches)}")
+        parts = [postings_of(np.frombuffer(hashes, np.uint32), 0, number) for number, hashes in rows]
+        self.mentions.add(np.concatenate(parts), {number for number, _ in rows})
+
+    def _set_vectors(self, number: int, data: bytes) -> bool:
+        vectors = np.frombuffer(data, np.int8).reshape(VECTORS, -1)
+        if not self.dimensions:
+            self._vectors = np.zeros((len(self.present), *vectors.shape), np.int8)
+            self._signs = np.zeros((len(self.present), len(_signs(vectors[0]))), np.uint64, order="F")
+        if vectors.shape[1] != self.dimensions:
+            return False
+        self._vectors[number], self._signs[number] = vectors, _signs(vectors[0])
+        return True
+
+    def _make_room(self, rows: int) -> None:
+        if rows > len(self.present):
+            rows += rows // 4
+            self.present, self.embedded = _grown(self.present, rows), _grown(self.embedded, rows)
+            self._vectors, self._signs = (
+                _grown(self._vectors, rows),
+                np.asfortranarray(_grown(self._signs, rows)),
+            )
+
+
+def _grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    return np.concatenate([array, np.zeros((rows - len(array), *array.shape[1:]), array.dtype)])
+
+
+def _signs(vector: NDArray[Any]) -> NDArray[np.uint64]:
+    bits = np.packbits(vector > 0).tobytes()
+    return np.frombuffer(bits + bytes(-len(bits) % 8), np.uint64)
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    return f"({','.join(str(int(number)) for number in numbers)})"

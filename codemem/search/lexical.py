@@ -1,0 +1,67 @@
+"""Signals from shared words, for every episode at once. Each is a cosine or a share, so it is absolute."""
+
+import os
+from collections import Counter
+
+import numpy as np
+
+from codemem.index.corpus import Corpus
+from codemem.index.fields import Field
+from codemem.index.postings import FIELDS, Floats, Ints, Matches
+from codemem.search.query import Query
+
+_POSTINGS_BUDGET = 200_000
+# Rarity is judged as if this many unrelated episodes were stored too; it says little among three.
+_IMAGINED_EPISODES = 30
+_POWER = float(os.environ.get("POWER", 1.5))
+
+_WHOLE = {
+    "task": Field.TASK,
+    "anchors": Field.ANCHORS,
+    "edits": Field.EDITS,
+    "prose": Field.PROSE,
+    "related": Field.RELATED,
+    "x_title": Field.TITLE,
+}
+_TITLE = {
+    "title": Field.TITLE,
+    "title_in_task": Field.TASK,
+    "title_in_anchors": Field.ANCHORS,
+    "title_in_edits": Field.EDITS,
+    "title_in_prose": Field.PROSE,
+}
+
+
+def rarity(counts: Ints | int, size: int) -> Floats:
+    """Inverse document frequency, from near 0 for a word in every episode to 1 for a word in one."""
+    episodes = size + _IMAGINED_EPISODES
+    return np.asarray(np.log((episodes + 1) / np.maximum(counts, 1)) / np.log(episodes + 1))
+
+
+def lexical_signals(query: Query, corpus: Corpus) -> dict[str, Floats]:
+    hashes = sorted(query.terms.keys() | query.title_terms.keys())
+    found = corpus.fields.find(np.array(hashes, np.uint64), _POSTINGS_BUDGET)
+    counts = np.bincount(found.term * FIELDS + found.field, minlength=len(hashes) * FIELDS).reshape(
+        -1, FIELDS
+    )
+    rare = rarity(counts, corpus.size)
+    rare = rare * rare[:, [Field.TASK]] ** (_POWER - 1)
+    rare[found.skipped] = 0
+    signals: dict[str, Floats] = {}
+    for terms, fields in ((query.terms, _WHOLE), (query.title_terms, _TITLE)):
+        cosines = _cosines(_frequencies(terms, hashes)[:, None] * rare, found, len(corpus.present))
+        signals |= {name: cosines[field] for name, field in fields.items()}
+    return signals
+
+
+def _frequencies(terms: Counter[int], hashes: list[int]) -> Floats:
+    counts = np.array([terms[term] for term in hashes], np.float64)
+    return np.where(counts > 0, 1 + np.log(np.maximum(counts, 1)), 0)
+
+
+def _cosines(weights: Floats, found: Matches, episodes: int) -> Floats:
+    """By field and episode, from the query's weights by term and field."""
+    unit = weights / np.maximum(np.linalg.norm(weights, axis=0), 1e-9)
+    products = unit[found.term, found.field] * found.weight
+    sums = np.bincount(found.field * episodes + found.episode, products, FIELDS * episodes)
+    return np.asarray(sums, np.float64).reshape(FIELDS, episodes)

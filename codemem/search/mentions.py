@@ -1,0 +1,124 @@
+"""Words and exact strings that appear anywhere in an episode's source, such as in one command's output."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from codemem.index.catalog import Catalog, Kept
+from codemem.index.corpus import Corpus
+from codemem.index.postings import Floats, Ints, term_hash
+from codemem.parsing.words import STOP_WORDS, is_identifier, words
+from codemem.records import text_of
+from codemem.search.lexical import rarity
+from codemem.search.query import Query
+
+_POSTINGS_BUDGET = 100_000
+_SHORT_QUERY_WORDS = 30
+_MAX_NEEDLES = 6
+_MAX_HOLDERS = 6  # Of a string's possible holders, the best-ranked are read to check.
+_FEW = 3  # A name that more episodes mention singles none of them out.
+_MIN_NAME_CHARS, _MIN_PHRASE_WORDS = 6, 3
+_EXCERPT_CHARS = 150  # On each side of the match.
+_QUOTED = re.compile(r"[\"`“]([^\"`”\n]{8,200})[\"`”]")
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """`needle`, from the query, stands in the episode's source, in `excerpt`."""
+
+    needle: str
+    excerpt: str
+    is_whole_query: bool
+
+
+class Mentions:
+    def __init__(self, query: Query, corpus: Corpus) -> None:
+        self._query, self._corpus = query, corpus
+        self._words = sorted({word.lower() for word in query.words} - STOP_WORDS)
+        found = corpus.mentions.find(
+            np.array([term_hash(word) for word in self._words], np.uint64), _POSTINGS_BUDGET
+        )
+        # A session that came in pieces lists a word once for each piece.
+        pairs = np.sort(found.term << 32 | found.episode)
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        self._word, self._episode = pairs >> 32, pairs & (2**32 - 1)
+        self._counts = np.bincount(self._word, minlength=len(self._words))
+        self._index = {word: index for index, word in enumerate(self._words) if not found.skipped[index]}
+        self._rarity = np.where(found.skipped, 0, rarity(self._counts, corpus.size))
+
+    def share(self) -> Floats:
+        """For each episode, how much of the query it mentions, rare words counting most."""
+        weights = self._rarity**2
+        sums = np.bincount(self._episode, weights[self._word], len(self._corpus.present))
+        return np.asarray(sums / max(weights.sum(), 1e-9), np.float64)
+
+    def rarity_of(self, word: str) -> float:
+        index = self._index.get(word.lower())
+        return 0.0 if index is None else float(self._rarity[index])
+
+    def quotes(self, scores: Floats, catalog: Catalog) -> dict[int, Quote]:
+        """By episode number, the first of the query's exact strings that its source holds."""
+        quotes: dict[int, Quote] = {}
+        texts: dict[int, list[str]] = {}
+        for needle in self._needles():
+            holders, whole = self._holders(needle), needle == self._query.text
+            if len(holders) > _FEW and not whole:
+                continue
+            best = holders[np.argsort(-scores[holders], kind="stable")[:_MAX_HOLDERS]]
+            for kept in self._corpus.kept([int(number) for number in best if number not in quotes]):
+                if kept.number not in texts:
+                    texts[kept.number] = _texts(kept, catalog)
+                if excerpt := _excerpt(needle, texts[kept.number]):
+                    quotes[kept.number] = Quote(needle, excerpt, whole)
+        return quotes
+
+    def _needles(self) -> list[str]:
+        text = self._query.text
+        phrases = list(self._query.errors)
+        if len(self._query.words) > _SHORT_QUERY_WORDS:
+            return [phrase for phrase in phrases if _is_specific(phrase)][-_MAX_NEEDLES:]
+        names = sorted(
+            (word for word in self._query.words if _is_name(word)), key=lambda word: (-len(word), word)
+        )
+        specific = [phrase for phrase in [*phrases, *_QUOTED.findall(text)] if _is_specific(phrase)]
+        return list(dict.fromkeys([text, *specific, *names]))[:_MAX_NEEDLES]
+
+    def _holders(self, needle: str) -> Ints:
+        """The episodes that mention every word of `needle`."""
+        wanted = {self._index[word] for word in words(needle.lower()) if word in self._index}
+        lists = [self._episode[slice(*self._word.searchsorted([index, index + 1]))] for index in wanted]
+        return reduce(np.intersect1d, sorted(lists, key=len)) if lists else np.empty(0, np.int64)
+
+
+def _is_name(word: str) -> bool:
+    coded = (
+        is_identifier(word) or not (word.isalpha() or word.isdigit()) or (word.isupper() and word.isascii())
+    )
+    return len(word) >= _MIN_NAME_CHARS and coded
+
+
+def _is_specific(phrase: str) -> bool:
+    return sum(word.lower() not in STOP_WORDS for word in words(phrase)) >= _MIN_PHRASE_WORDS
+
+
+def _texts(kept: Kept, catalog: Catalog) -> list[str]:
+    return [text_of(record) for record in catalog.records(kept.source, kept.episode.start, kept.episode.end)]
+
+
+def _excerpt(needle: str, texts: Sequence[str]) -> str:
+    """The line that holds `needle`, whatever its case, spacing and outer quotes."""
+    needle = " ".join(needle.lower().split()).strip("\"'`?.")
+    longest = max(needle.split(), key=len, default="")
+    for text in texts:
+        if longest not in text.lower():
+            continue
+        flat = " ".join(text.replace("\n", " \0 ").split())
+        flat = flat if needle in flat.lower() else " ".join(text.split())
+        if (start := flat.lower().find(needle)) >= 0:
+            end = start + len(needle)
+            before = flat[max(0, start - _EXCERPT_CHARS) : start].rpartition("\0")[2]
+            return (before + flat[start:end] + flat[end : end + _EXCERPT_CHARS].partition("\0")[0]).strip()
+    return ""

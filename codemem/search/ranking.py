@@ -1,0 +1,125 @@
+"""Candidates, their signals, and one absolute score that can also say "nothing fits"."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from codemem.embedding import Encoder, Scale
+from codemem.embedding.base import Vectors
+from codemem.index.catalog import Kept
+from codemem.index.corpus import Corpus
+from codemem.index.postings import Floats, Ints
+from codemem.index.shelf import Shelf
+from codemem.search.lexical import lexical_signals
+from codemem.search.mentions import Mentions, Quote
+from codemem.search.query import Query
+from codemem.search.signals import file_votes, part_signals
+from codemem.search.weights import MIN_SCORE, WEIGHTS, WITHOUT_MEANING
+
+SHORTLIST = 30
+_CANDIDATES = 200  # By words, and as many again by meaning.
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    kept: Kept
+    signals: Mapping[str, float]
+    """Each signal's raw value."""
+    shares: Mapping[str, float]
+    """What each signal, and each kind of noise, adds to the score."""
+    quote: Quote | None = None
+
+    @property
+    def score(self) -> float:
+        return sum(self.shares.values())
+
+    def adjusted(self, reason: str, change: float) -> "Hit":
+        return replace(self, shares={**self.shares, reason: self.shares.get(reason, 0.0) + change})
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    vectors: Vectors
+    scale: Scale
+
+
+def meaning_of(query: Query, encoder: Encoder) -> Meaning | None:
+    """None when the model is down, or cannot read the query's script."""
+    scale = encoder.scale(query.text)
+    vectors = encoder.encode(list(dict.fromkeys(query.to_embed))) if scale else None
+    return Meaning(vectors[[0, -1]], scale) if scale and vectors is not None else None
+
+
+def find(query: Query, meaning: Meaning | None, shelf: Shelf, count: int = SHORTLIST) -> list[Hit]:
+    """The best matches, in no order, before noise is weighed and the threshold applied."""
+    with shelf.reading() as corpus:
+        if not corpus.size:
+            return []
+        mentions = Mentions(query, corpus)
+        lexical = lexical_signals(query, corpus) | {"mentions": mentions.share()}
+        by_words = _weighted(lexical)
+        quotes = mentions.quotes(by_words, shelf.catalog)
+        if meaning and meaning.vectors.shape[1] != corpus.dimensions:
+            meaning = None
+        numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), list(quotes))
+        signals = {name: values[numbers] for name, values in lexical.items()}
+        signals |= _meanings(numbers, meaning, corpus, by_words[numbers])
+        scores = _weighted(signals)
+        rows = np.union1d(_best(scores, count), np.flatnonzero(np.isin(numbers, list(quotes))))
+        shortlist = corpus.kept(numbers[rows].tolist())
+    votes = file_votes([kept.episode for kept in shortlist], scores[rows].tolist())
+    hits = []
+    for kept, row, vote in zip(shortlist, rows, votes, strict=True):
+        own = {name: float(values[row]) for name, values in signals.items()}
+        own |= part_signals(query, kept.episode, mentions.rarity_of) | {"file_vote": vote}
+        hits.append(_scored(kept, own, quotes.get(kept.number)))
+    return hits
+
+
+def in_order(hits: Sequence[Hit]) -> list[Hit]:
+    """Best first; of equals, the newest."""
+    return sorted(hits, key=lambda hit: (-round(hit.score, 9), -hit.kept.time, hit.kept.id))
+
+
+def _candidates(
+    by_words: Floats, meaning: Meaning | None, corpus: Corpus, count: int, quoted: list[int]
+) -> Ints:
+    matching = np.flatnonzero(by_words > 0)
+    numbers = [matching[_best(by_words[matching], count)], np.array(quoted, np.int64)]
+    if meaning:
+        numbers.append(corpus.nearest(meaning.vectors[0], count))
+    return np.unique(np.concatenate(numbers))
+
+
+def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: Floats) -> dict[str, Floats]:
+    """Where there is no vector, the words stand in for it, so that the same threshold holds."""
+    cosines, known = np.zeros((len(numbers), 2)), np.zeros(len(numbers), np.bool_)
+    if meaning:
+        known = corpus.embedded[numbers]
+        cosines[known] = np.maximum(0, meaning.scale.apply(corpus.cosines(numbers[known], meaning.vectors)))
+    guess = np.where(known, 0, by_words * (WITHOUT_MEANING - 1))
+    return {"meaning": cosines[:, 0], "title_meaning": cosines[:, 1], "words_for_meaning": guess}
+
+
+def _scored(kept: Kept, signals: dict[str, float], quote: Quote | None) -> Hit:
+    if not kept.episode.fix:  # Advice has no code to match, so its meaning counts for more.
+        signals["advice"] = max(signals["meaning"], signals["title_meaning"])
+    signals["verbatim"] = float(bool(quote and quote.is_whole_query))
+    shares = {name: WEIGHTS.get(name, 0) * value for name, value in signals.items()}
+    hit = Hit(kept, signals, {name: share for name, share in shares.items() if share}, quote)
+    # An exact string is always worth a place in the reply, though not a high one.
+    floor = MIN_SCORE + 0.1 * max(hit.score, 0.01)
+    return hit.adjusted("exact_string", floor - hit.score) if quote and hit.score < floor else hit
+
+
+def _weighted(signals: Mapping[str, Floats]) -> Floats:
+    return np.asarray(sum(WEIGHTS.get(name, 0) * values for name, values in signals.items()))
+
+
+def _best(scores: Floats, count: int) -> Ints:
+    """The positions of the highest scores; of equal ones, the last."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    close = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return close[np.argsort(scores[close], kind="stable")[-count:]]

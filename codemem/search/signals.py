@@ -1,0 +1,121 @@
+"""Signals that compare the query with one episode's parts. They are worked out for the shortlist only."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from math import exp
+
+from codemem.model import Anchor, Episode, Version
+from codemem.parsing.traces import error_signature
+from codemem.parsing.versions import release_number
+from codemem.parsing.words import is_identifier
+from codemem.search.query import MIN_CODE_CHARS, Query, squeezed
+
+_COMPARED_LINES = 200
+_FULL_QUOTE_LINES = 3
+_VOTE_SHARPNESS = 12.0
+
+
+def part_signals(query: Query, episode: Episode, rarity_of: Callable[[str], float]) -> dict[str, float]:
+    anchors = [link.anchor for link in episode.related]
+    return {
+        "symbol": _named_symbol(query, episode.locations, rarity_of),
+        "path": _named_path(query, episode.locations),
+        "frame": _shared_frame(query, episode.locations),
+        "related_frame": _shared_frame(query, anchors),
+        "error": _same_error(query, episode),
+        "quoted_code": _quoted_code(query, episode),
+        "version": version_match(query.version, episode.version),
+        "other_repository": float(_other_repository(query.version, episode.version)),
+    }
+
+
+def file_votes(episodes: Sequence[Episode], scores: Sequence[float]) -> list[float]:
+    """How strongly the other good matches point at the files that each episode changed."""
+    best = max(scores, default=0.0)
+    ballots = [exp(_VOTE_SHARPNESS * (score - best)) for score in scores]
+    files = [dict.fromkeys(anchor.path for anchor in episode.locations) for episode in episodes]
+    votes: dict[str, float] = defaultdict(float)
+    for paths, ballot in zip(files, ballots, strict=True):
+        for path in paths:
+            votes[path] += ballot / len(paths)
+    total = sum(ballots)
+    return [
+        best * max((votes[path] - ballot / len(paths) for path in paths), default=0.0) / total
+        for paths, ballot in zip(files, ballots, strict=True)
+    ]
+
+
+def version_match(asked: Version, known: Version) -> float:
+    """1 for the same commit; less for the same branch and a near release; 0 when nothing can be compared."""
+    if min(len(asked.commit), len(known.commit)) >= 7 and (
+        asked.commit.startswith(known.commit) or known.commit.startswith(asked.commit)
+    ):
+        return 1.0
+    branch = 0.3 * (asked.branch == known.branch != "")
+    ours, theirs = release_number(asked.release), release_number(known.release)
+    if not ours or not theirs:
+        return branch
+    distance = sum(
+        step * min(abs(a - b), 20) for step, a, b in zip((4, 0.2, 0.01), ours, theirs, strict=True)
+    )
+    return branch + 0.6 / (1 + distance)
+
+
+def _other_repository(asked: Version, known: Version) -> bool:
+    """A fork has another owner and the same name."""
+    names = [version.repo.rpartition("/")[2].lower() for version in (asked, known)]
+    return all(names) and names[0] != names[1]
+
+
+def _named_symbol(query: Query, anchors: Sequence[Anchor], rarity_of: Callable[[str], float]) -> float:
+    def strength(symbol: str) -> float:
+        parts = symbol.split(".")[-2:]
+        named = [part for part in parts if part in query.words]
+        # A plain word such as `save` may be there by chance.
+        return sum(
+            rarity_of(part) * (1.0 if is_identifier(part) or part[0].isupper() else 0.5) for part in named
+        )
+
+    return min(1.0, max((strength(anchor.symbol) for anchor in anchors if anchor.symbol), default=0.0))
+
+
+def _named_path(query: Query, anchors: Sequence[Anchor]) -> float:
+    """The query gives a changed file by its path or as a module; less if only by its name."""
+    best = 0.0
+    for path in dict.fromkeys(anchor.path for anchor in anchors):
+        *folders, name = path.split("/")
+        module = [*folders, name.partition(".")[0]]
+        tail = "/".join((module[:-1] if module[-1] in ("__init__", "index", "mod") else module)[-2:])
+        if "/" in tail and f"/{tail}/" in query.paths:
+            return 1.0
+        if f"/{name.replace('.', '/')}/" in query.paths:
+            best = 0.5
+    return best
+
+
+def _shared_frame(query: Query, anchors: Sequence[Anchor]) -> float:
+    """A frame of the query's traceback is at one of `anchors`; the innermost frames count most."""
+    best = 0.0
+    for depth, frame in enumerate(reversed(query.frames[-40:])):
+        for anchor in anchors:
+            if f"/{frame.path}".endswith("/" + "/".join(anchor.path.split("/")[-2:])):
+                same = frame.symbol and frame.symbol.rpartition(".")[2] == anchor.symbol.rpartition(".")[2]
+                best = max(best, (1.0 if same else 0.5) / (1 + 0.2 * depth))
+    return best
+
+
+def _same_error(query: Query, episode: Episode) -> float:
+    if not query.signatures:
+        return 0.0
+    failures = [episode.symptom, episode.verdict.failure, *(attempt.failure for attempt in episode.attempts)]
+    errors = [failure.error for failure in failures if failure and " " in failure.error]
+    return float(any(error_signature(error) in query.signatures for error in errors))
+
+
+def _quoted_code(query: Query, episode: Episode) -> float:
+    """The query quotes lines as they stood before the fix."""
+    lines = [line for change in episode.fix[:4] for hunk in change.hunks[:12] for line in hunk.lines[:60]]
+    before = {
+        squeezed(line) for line in lines[:_COMPARED_LINES] if line[:1] != "+" and len(line) > MIN_CODE_CHARS
+    }
+    return min(1.0, len(before & query.code) / _FULL_QUOTE_LINES)

@@ -1,0 +1,50 @@
+"""What every record goes through before it is written or sent anywhere."""
+
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar, cast
+
+from codemem.parsing.secrets import MARKER, is_secret_name, redact
+
+_MAX_DEPTH = 64
+_MAX_INTEGER = 2**63
+
+Value = TypeVar("Value")
+
+
+def encodable(text: str) -> str:
+    """Lone surrogates, which UTF-8 cannot hold, and NULs, which many readers cannot, become U+FFFD."""
+    if not text.isascii():
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\0", "\ufffd")
+
+
+def cleaned(value: Value) -> Value:
+    """The same record, or part of one, with every string encodable and its secrets redacted."""
+    return cast(Value, _cleaned(value, 0))
+
+
+def _cleaned(value: Any, depth: int) -> Any:
+    match value:
+        case str():
+            return redact(encodable(value))
+        case None | bool() | float():
+            return value
+        case int():
+            return value if abs(value) < _MAX_INTEGER else None
+        case _ if depth > _MAX_DEPTH:
+            return None
+        case list() | tuple():
+            return type(value)(_cleaned(item, depth + 1) for item in value)
+        case dict():
+            return {
+                encodable(str(key)): MARKER
+                if isinstance(item, str) and is_secret_name(str(key))
+                else _cleaned(item, depth + 1)
+                for key, item in value.items()
+            }
+        case _ if is_dataclass(value) and not isinstance(value, type):
+            return replace(
+                value, **{f.name: _cleaned(getattr(value, f.name), depth + 1) for f in fields(value)}
+            )
+        case _:
+            return _cleaned(str(value), depth)

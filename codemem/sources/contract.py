@@ -1,0 +1,69 @@
+"""The messages of an Add, read leniently: the leaderboard never retries a request that was refused."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+from codemem.errors import InvalidInput
+from codemem.records import Message
+
+_SECONDS_BELOW = 1e11  # As milliseconds, a smaller number would be before 1974.
+_LAST_MILLISECOND = 253_402_300_799_000  # The end of the year 9999.
+
+
+def read_messages(messages: object) -> list[Message]:
+    if not isinstance(messages, Sequence) or isinstance(messages, str | bytes):
+        raise InvalidInput("messages must be a list")
+    for index, message in enumerate(messages):
+        if not isinstance(message, Mapping):
+            raise InvalidInput(f"messages[{index}] must be an object with a role and content")
+    return [
+        Message(
+            str(message.get("role") or ""),
+            text_in(message.get("content")),
+            read_time(message.get("timestamp")),
+        )
+        for message in messages
+    ]
+
+
+def text_in(content: object) -> str:
+    """The text of a string or of a list of parts. Images are left out; what is unknown is kept as JSON."""
+    match content:
+        case None | {"type": "image" | "image_url" | "input_image"}:
+            return ""
+        case str(text) | {"text": str(text)}:
+            return text
+        case {"type": "thinking", "thinking": str(text)}:
+            return f"[thinking] {text}"
+        case {"type": "tool_use", "name": str(name), "input": arguments}:
+            return f"[tool_use {name}] {_json(arguments)}"
+        case {"type": "tool_result", "content": output}:
+            return f"[tool_result] {text_in(output)}"
+        case [*parts]:
+            return "\n".join(filter(None, map(text_in, parts)))
+        case _:
+            return _json(content)
+
+
+def read_time(stamp: object) -> int | None:
+    """Unix milliseconds from those, from seconds or from ISO 8601; None from anything else."""
+    if isinstance(stamp, bool) or not isinstance(stamp, int | float | str):
+        return None
+    try:
+        number = float(stamp)
+    except (ValueError, OverflowError):
+        try:
+            moment = datetime.fromisoformat(str(stamp))
+            number = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (ValueError, OverflowError):
+            return None
+    milliseconds = number * 1000 if number < _SECONDS_BELOW else number
+    return (
+        round(milliseconds) if math.isfinite(milliseconds) and 0 < milliseconds < _LAST_MILLISECOND else None
+    )
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)

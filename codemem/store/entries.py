@@ -1,0 +1,73 @@
+"""What one commit to a user's table holds. Field names are part of the store's format."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from codemem.model import Episode
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """An Add, by the digests of its id and of its redacted body."""
+
+    key: str
+    body: str
+
+
+@dataclass(frozen=True, slots=True)
+class Addition:
+    """Packed records that take the place of a source's from `offset` on: its end, or 0 to rewrite it."""
+
+    source: str
+    session_id: str
+    offset: int
+    count: int
+    records: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Primary:
+    """What nothing else could rebuild."""
+
+    request: Request | None = None
+    additions: tuple[Addition, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Memo:
+    """An episode as it is kept. `vectors` holds int8 rows from `model`, and is empty until they are made."""
+
+    id: str
+    episode: Episode
+    vectors: bytes = b""
+    model: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Distilled:
+    """A source's new or changed episodes; with `complete`, all that it has."""
+
+    source: str
+    memos: tuple[Memo, ...]
+    complete: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """The `seq`-th commit, counting from 1. `received` is in Unix milliseconds, by the writer's clock."""
+
+    seq: int
+    received: int
+    primary: Primary
+    derived: tuple[Distilled, ...]
+
+
+def digest(*parts: str) -> str:
+    """A name for any strings, lone surrogates included, that is safe in paths and filters."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def episode_id(user_id: str, source: str, start: int) -> str:
+    """It depends only on where the episode starts, so it survives a growing session and a reindex."""
+    return digest(user_id, source, str(start))[:16]

@@ -1,0 +1,135 @@
+"""The way in: records are distilled and embedded, and all of it is committed as one entry."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from codemem.distill.distiller import Distiller
+from codemem.embedding import Encoder
+from codemem.index.catalog import Source
+from codemem.index.fields import embedded_texts, quantize
+from codemem.index.shelf import Shelf
+from codemem.model import Episode
+from codemem.records import Record
+from codemem.store.codec import pack_records
+from codemem.store.entries import Addition, Distilled, Memo, Primary, Request, episode_id
+
+_LIVE_SESSIONS = 256
+_TURNS = 1024
+_BATCH = 64
+
+
+class _Revision(NamedTuple):
+    user_id: str
+    source: Source
+
+
+class Writer:
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        # A growing session goes on from its distiller's state. Losing that costs one replay.
+        self._live: LRUCache[_Revision, Distiller] = LRUCache(_LIVE_SESSIONS)
+        self._live_lock = threading.Lock()
+        # Only to save work: Adds to one session would otherwise keep overtaking each other.
+        self._turns = [threading.Lock() for _ in range(_TURNS)]
+
+    def append(
+        self, shelf: Shelf, key: str, session_id: str, records: Sequence[Record], request: Request | None
+    ) -> None:
+        """Add records to the end of a source, unless `request` has been served."""
+        packed = pack_records(records)
+        with self._turns[hash((shelf.user_id, key)) % _TURNS]:
+            while not shelf.has(request):
+                source = shelf.catalog.source(key)
+                distiller, complete = self._resume(shelf, source)
+                episodes = {episode.start: episode for episode in [*complete, *distiller.extend(records)]}
+                derived = self._embedded(
+                    [Distilled(key, self._memos(shelf, key, list(episodes.values())), bool(complete))]
+                )
+                addition = Addition(key, session_id, source.length, len(records), packed)
+                if seq := shelf.commit(Primary(request, (addition,)), derived, [source]):
+                    with self._live_lock:
+                        self._live[
+                            _Revision(shelf.user_id, Source(key, session_id, distiller.position, seq))
+                        ] = distiller
+                    return
+
+    def rebuild(self, shelf: Shelf) -> int:
+        """Distill and embed every source anew. Returns the number of episodes."""
+        keys, count = [source.key for source in shelf.catalog.sources()], 0
+        while keys:
+            sources = [shelf.catalog.source(key) for key in keys[:_BATCH]]
+            derived = [self._redistilled(shelf, source.key) for source in sources]
+            if shelf.commit(Primary(), self._embedded(derived), sources):
+                del keys[:_BATCH]
+                count += sum(len(distilled.memos) for distilled in derived)
+        return count
+
+    def fill_vectors(self, shelf: Shelf) -> bool:
+        """Embed the episodes that were stored while the model was down. False if it still is."""
+        while self._encoder.name != "none":
+            with shelf.catalog.transaction():
+                bare = shelf.catalog.kept("model = '' limit ?", _BATCH)
+                sources = [shelf.catalog.source(kept.source) for kept in bare]
+            derived = self._embedded(
+                [Distilled(kept.source, (Memo(kept.id, kept.episode),)) for kept in bare]
+            )
+            if not derived or not derived[0].memos[0].vectors:
+                return not derived
+            shelf.commit(Primary(), derived, sources)
+        return True
+
+    def _resume(self, shelf: Shelf, source: Source) -> tuple[Distiller, list[Episode]]:
+        """A distiller at the source's end; with all its episodes if it now divides the source otherwise."""
+        with self._live_lock:
+            if distiller := self._live.pop(_Revision(shelf.user_id, source), None):
+                return distiller, []
+        distiller = Distiller()
+        episodes = distiller.extend(shelf.catalog.records(source.key, 0, source.length))
+        ids = {episode_id(shelf.user_id, source.key, episode.start) for episode in episodes}
+        return distiller, [] if ids == shelf.catalog.episode_ids(source.key) else episodes
+
+    def _redistilled(self, shelf: Shelf, key: str) -> Distilled:
+        episodes = Distiller().extend(shelf.catalog.records(key))
+        memos = (Memo(episode_id(shelf.user_id, key, episode.start), episode) for episode in episodes)
+        return Distilled(key, tuple(memos), complete=True)
+
+    def _memos(self, shelf: Shelf, key: str, episodes: Sequence[Episode]) -> tuple[Memo, ...]:
+        """An episode that has only grown keeps its vectors."""
+        memos = []
+        for episode in episodes:
+            memo = Memo(episode_id(shelf.user_id, key, episode.start), episode)
+            old = shelf.catalog.memo(memo.id)
+            if (
+                old
+                and old.model == self._encoder.name
+                and embedded_texts(old.episode) == embedded_texts(episode)
+            ):
+                memo = replace(old, episode=episode)
+            memos.append(memo)
+        return tuple(memos)
+
+    def _embedded(self, derived: Sequence[Distilled]) -> tuple[Distilled, ...]:
+        """The same with all vectors made; or unchanged, if the model is down."""
+        bare = {
+            memo.id: embedded_texts(memo.episode)
+            for part in derived
+            for memo in part.memos
+            if not memo.vectors
+        }
+        texts = list(dict.fromkeys(text for pair in bare.values() for text in pair))
+        if not texts or (vectors := self._encoder.encode(texts)) is None:
+            return tuple(derived)
+        rows = {text: row.tobytes() for text, row in zip(texts, quantize(vectors), strict=True)}
+
+        def filled(memo: Memo) -> Memo:
+            if memo.vectors:
+                return memo
+            return replace(
+                memo, vectors=b"".join(rows[text] for text in bare[memo.id]), model=self._encoder.name
+            )
+
+        return tuple(replace(part, memos=tuple(map(filled, part.memos))) for part in derived)
