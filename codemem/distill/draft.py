@@ -1,235 +1,147 @@
-"""One file through a task: what each view, edit and diff does to what is known of it."""
+"""One episode in the making. Its state is bounded, so a long session costs the same at every step."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+import copy
+from collections import deque
+from dataclasses import replace
 
-from codemem.distill.hunks import differences, hunks_of
-from codemem.distill.loose import Loose, with_edit, with_view
-from codemem.distill.sheet import Sheet, narrowed, sides
-from codemem.events import Replaced, Splice, Spliced, Viewed, Wrote
-from codemem.model import FileChange, Hunk
+from codemem.distill.boundaries import follows_up, is_harness_notice, is_nudge
+from codemem.distill.diagnosis import Diagnosis, diagnoses, root_cause
+from codemem.distill.related import locations_of, related_to
+from codemem.distill.trials import Trials
+from codemem.distill.workspace import Workspace
+from codemem.events import Event, Ran
+from codemem.model import Anchor, Episode, Failure, Version
+from codemem.parsing.requests import task_of
+from codemem.parsing.testlogs import read_test_log
+from codemem.parsing.versions import stated_version, version_in_run
+from codemem.records import Prompt, Prose, Setting
 
-MAX_STRANDED_HUNKS = 40
-DRIFT = 40
-"""How many lines an unseen edit may have moved the text of a view."""
-MIN_LANDMARK_CHARS = 8
+MAX_TASK_CHARS = 12_000
+_MAX_ANSWER_CHARS = 2_500
+_PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
+_MAX_DIAGNOSES = 40
+_NOTE_CHARS = 400
 
 
-@dataclass(frozen=True)
 class Draft:
-    sheet: Sheet = field(default_factory=Sheet)
-    loose: tuple[Loose, ...] = ()
-    stranded: tuple[Hunk, ...] = ()
-    """Edits from before the file was found to differ from the sheet."""
-    printed: FileChange | None = None
-    """The change as a diff showed it, until the next edit."""
-    old_path: str = ""
-    created: bool = False
-    deleted: bool = False
-    blind: bool = False
-    """It was edited in a way that is not known."""
-    doubted: bool = False
-    """It was seen to differ from the sheet."""
-
-    @cached_property
-    def change(self) -> FileChange | None:
-        """The net change, without its path."""
-        if self.printed:
-            return self.printed
-        if self.deleted:
-            return None if self.created else self._deletion()
-        hunks, exact = hunks_of(self.sheet)
-        unplaced = (*self.stranded, *(hunk for piece in self.loose for hunk in piece.hunks()))
-        if exact and not (hunks or unplaced or self.blind or self.created or self.old_path):
-            return None
-        exact = exact and not (unplaced or self.blind or self.doubted)
-        status = "added" if self.created else "renamed" if self.old_path else "modified"
-        return FileChange("", hunks + unplaced, status, self.old_path, exact)  # type: ignore[arg-type]
-
-    def _deletion(self) -> FileChange:
-        original = self.sheet.unedited()
-        hunks = hunks_of(original.spliced([Splice(0, original.length or 0, ())]))[0] if original.whole else ()
-        return FileChange("", hunks, "deleted", exact=original.whole)
+    def __init__(self, start: int, workspace: Workspace, inherited: Version) -> None:
+        self.start = start
+        self.workspace = workspace
+        self.time: int | None = None
+        self._task = ""
+        self._given, self._stated, self._inherited = Version(), Version(), inherited
+        self._trials = Trials("")
+        self._diagnoses: deque[Diagnosis] = deque(maxlen=_MAX_DIAGNOSES)
+        self._early_prose = self._late_prose = self._answer = ""
+        self._acted = False
 
     @property
-    def touched(self) -> bool:
-        edited = self.sheet.edits or self.stranded or self.printed or any(p.edited for p in self.loose)
-        return bool(edited) or self.created or self.deleted or self.blind
+    def version(self) -> Version:
+        return self._given.filled_from(self._stated).filled_from(self._inherited)
 
-    def viewed(self, view: Viewed) -> "Draft":
-        start = 0 if view.whole else None if view.start is None else max(0, view.start - 1)
-        if start is None:
-            return replace(self, loose=with_view(self.loose, view.lines)) if not view.searched else self
-        if self.deleted:
-            return Draft(created=self.created, blind=self.created).viewed(view)
-        if placed := self._placing_loose(start, view):
-            return placed
-        if self.sheet.agrees(start, view.lines, view.whole):
-            if any(piece.growth for piece in self.loose) and not view.whole:
-                return replace(self, loose=with_view(self.loose, view.lines))
-            sheet = self.sheet.seeing(start, view.lines, view.whole)
-            return self if sheet is self.sheet else replace(self, sheet=sheet)
-        return self._contradicted(start, view)
-
-    def _placing_loose(self, start: int, view: Viewed) -> "Draft | None":
-        """Move to the sheet the loose edits that this view shows."""
-        if not any(piece.edited for piece in self.loose):
-            return None
-        earlier, left = "\n".join(view.lines), []
-        for piece in reversed(self.loose):
-            if piece.edited and piece.after.strip() and earlier.count(piece.after) == 1:
-                earlier = earlier.replace(piece.after, piece.before)
-            else:
-                left.append(piece)
-        before = earlier.split("\n")
-        if len(left) == len(self.loose) or not self.sheet.agrees(start, before, view.whole):
-            return None
-        sheet = self.sheet.seeing(start, before, view.whole).spliced(differences(start, before, view.lines))
-        return replace(self, sheet=sheet, loose=tuple(reversed(left)))
-
-    def _contradicted(self, start: int, view: Viewed) -> "Draft":
-        if view.searched:
-            return replace(self, doubted=True)
-        if self.touched:
-            if view.whole and self.sheet.unedited().whole:
-                return self._rewritten(view.lines, self.sheet.unterminated[1])
-            if (sheet := _caught_up(self.sheet, start, view.lines)) is not None:
-                return replace(self, sheet=sheet, printed=None, doubted=True)
-            if any(piece.growth for piece in self.loose):
-                return replace(self, loose=with_view(self.loose, view.lines))
-        stranded = (*self.stranded, *hunks_of(self.sheet)[0])[-MAX_STRANDED_HUNKS:]
-        sheet = Sheet().seeing(start, view.lines, view.whole)
-        return replace(self, sheet=sheet, stranded=stranded, doubted=True)
-
-    def replaced(self, edit: Replaced) -> "Draft":
-        if not edit.old:
-            return self.wrote(Wrote(edit.path, edit.new))
-        splices = []
-        for start, lines in self.sheet.runs():
-            text = "\n".join(lines) + "\n"
-            if edit.old not in text:
-                continue
-            text = text.replace(edit.old, edit.new, -1 if edit.everywhere else 1)
-            new = text.removesuffix("\n").split("\n") if text else []
-            splices += differences(start, lines, new) if edit.everywhere else [narrowed(start, lines, new)]
-            if not edit.everywhere:
-                break
-        if not splices:
-            return replace(self, loose=with_edit(self.loose, edit.old, edit.new), printed=None)
-        doubted = self.doubted or (edit.everywhere and not self.sheet.whole)
-        return replace(self, sheet=self.sheet.spliced(splices), printed=None, doubted=doubted)
-
-    def wrote(self, edit: Wrote) -> "Draft":
-        lines = edit.text.removesuffix("\n").split("\n") if edit.text else []
-        unterminated = bool(edit.text) and not edit.text.endswith("\n")
-        unheard_of = not (self.sheet.known or self.loose or self.touched or self.sheet.length is not None)
-        if unheard_of and (edit.created or (edit.created is None and not edit.append)):
-            return Draft(Sheet(length=0), created=True)._rewritten(lines, unterminated)
-        if not edit.append or self.deleted:
-            return self._rewritten(lines, unterminated)
-        if (size := self.sheet.size) is None:
-            return replace(self, loose=(*self.loose, Loose("", edit.text)), printed=None)
-        return replace(self, sheet=self.sheet.spliced([Splice(size, size, tuple(lines))]), printed=None)
-
-    def _rewritten(self, lines: Sequence[str], unterminated: bool) -> "Draft":
-        original = Sheet(length=0) if self.created else self.sheet.unedited()
-        length = original.length if original.length is not None else max(original.known, default=-1) + 1
-        endings = (original.unterminated[0], unterminated)
-        sheet = Sheet(original.known, (Splice(0, length, tuple(lines)),), length, endings)
-        if not original.whole and original.knows(0, length) and (shared := _shared_end(original, lines)):
-            sheet = original.spliced([Splice(0, length, tuple(lines[:shared]))])
-        doubted = not self.created and (not original.whole or bool(self.stranded))
-        return Draft(sheet, old_path=self.old_path, created=self.created, doubted=doubted)
-
-    def spliced(self, edit: Spliced) -> "Draft":
-        splices = edit.plan(self.sheet.listed())
-        if splices is None:
-            return replace(self, blind=True, printed=None)
-        if not splices:
-            return self
-        doubted = self.doubted or any(piece.growth for piece in self.loose)
-        return replace(self, sheet=self.sheet.spliced(splices), printed=None, doubted=doubted)
-
-    def patched(self, change: FileChange) -> "Draft":
-        """Apply a patch on top, or in the place of an earlier version of it."""
-        if change.status in ("added", "deleted") or not self.touched:
-            if shown := self.showing(change, self.sheet.unedited()):
-                return shown
-        elif self.change and self.change.hunks and not all(self._holds(hunk) for hunk in change.hunks):
-            fits = self.sheet.patched(change.hunks)
-            if _redoes(change, self.change) and (shown := self.showing(change, self.sheet.unedited())):
-                return shown
-            if fits:
-                return replace(self, sheet=fits, printed=None, doubted=self.doubted or not change.exact)
-        draft = replace(self, old_path=change.old_path or self.old_path, blind=self.blind or not change.hunks)
-        for hunk in change.hunks:
-            old, new = ("".join(line + "\n" for line in side) for side in sides(hunk))
-            draft = (
-                draft.replaced(Replaced("", old, new)) if old else draft.wrote(Wrote("", new, append=True))
+    def takes(self, prompt: str) -> bool:
+        """Whether `prompt` belongs to this task."""
+        if not self._task:
+            return not self.workspace.changes()
+        if is_nudge(prompt) or is_harness_notice(prompt) or self._reports_a_run(prompt):
+            return True
+        if not (self._acted or self._answer):
+            # One request may come in several messages, but short statements in a row are separate notes.
+            return (
+                max(len(self._task), len(prompt)) > _NOTE_CHARS or "\n" in prompt or self._task.endswith(":")
             )
-        return draft
+        asked_back = self._answer.endswith("?") and not self.workspace.changes() and len(prompt) < _NOTE_CHARS
+        return asked_back or follows_up(prompt, f"{self._task[:_MAX_ANSWER_CHARS]} {self._answer}")
 
-    def _holds(self, hunk: Hunk) -> bool:
-        old = "\n".join(sides(hunk)[0])
-        return not _repeats(hunk, self.change) and any(old in "\n".join(run) for _, run in self.sheet.runs())
+    def apply(self, event: Event, at: int) -> None:
+        match event:
+            case Prompt():
+                self._hear(event.text, at)
+            case Prose():
+                self._read(event.text, at)
+            case Setting():
+                self._given = event.version.filled_from(self._given)
+                self.workspace.apply(event, at)
+            case Ran():
+                self._acted = True
+                self._stated = self._stated.filled_from(version_in_run(event.command, event.output))
+                self.workspace.notice(event)
+                self._trials.observe(event, at, self.workspace.changes(), self.workspace.is_scratch)
+            case _:
+                self._acted = True
+                self.workspace.apply(event, at)
 
-    def showing(self, change: FileChange, base: Sheet) -> "Draft | None":
-        """The file if `change` is all that was done to `base`; None if it does not fit there."""
-        change = replace(change, path="")
-        if change.status == "deleted":
-            return replace(self, deleted=True, printed=None if self.created else change)
-        if change.status == "added" and not base.edits:
-            lines = tuple(line for hunk in change.hunks for line in hunk.added)
-            sheet = Sheet(length=0).patched(change.hunks) or Sheet({}, (Splice(0, 0, lines),), 0)
-            return Draft(sheet, printed=change, created=True, doubted=not change.exact)
-        if (patched := base.patched(change.hunks)) is None:
-            return None
-        printed = None if base.edits else change
-        return Draft(patched, printed=printed, old_path=change.old_path, doubted=not change.exact)
+    def fork(self) -> "Draft":
+        twin = copy.copy(self)
+        twin.workspace, twin._trials = self.workspace.fork(), self._trials.fork()
+        twin._diagnoses = self._diagnoses.copy()
+        return twin
 
+    def episode(self, end: int) -> Episode:
+        fix = self.workspace.fix()
+        findings = self._trials.conclude(fix)
+        locations = locations_of(fix)
+        symptom = self._anchored(findings.symptom)
+        cause = root_cause(self._diagnoses, fix)
+        tests = self._in_repository(findings.tests)
+        return Episode(
+            start=self.start,
+            end=end,
+            task=self._task or self._early_prose[:_MAX_ANSWER_CHARS].strip(),
+            fix=fix,
+            locations=locations,
+            related=related_to(locations, symptom, tests, self.workspace.links(locations), fix),
+            symptom=symptom,
+            cause=cause.quote if cause else "",
+            cause_at=cause.at if cause else None,
+            attempts=tuple(
+                replace(attempt, changes=self.workspace.settle(attempt.changes))
+                for attempt in findings.attempts
+            ),
+            verdict=findings.verdict,
+            prose=self._early_prose + self._late_prose,
+            answer=self._answer,
+            edits_at=self.workspace.edits_at(),
+            version=self.version,
+            time=self.time,
+        )
 
-def _repeats(hunk: Hunk, earlier: FileChange | None) -> bool:
-    return earlier is not None and any(hunk.lines == other.lines for other in earlier.hunks)
+    def _hear(self, prompt: str, at: int) -> None:
+        if self._reports_a_run(prompt):
+            self.apply(Ran("", prompt), at)
+        elif is_nudge(prompt) or (self._task and is_harness_notice(prompt)):
+            return
+        elif self._task and (self._acted or self._answer):
+            self._remember(prompt)
+        else:
+            self._task = f"{self._task}\n\n{task_of(prompt)}".strip()[:MAX_TASK_CHARS]
+            self._stated = self._stated.filled_from(stated_version(prompt))
+            self.workspace.apply(Setting(self.version), at)
+            if not self._acted:
+                self._trials = Trials(self._task)
 
+    def _reports_a_run(self, prompt: str) -> bool:
+        """A test log pasted in answer to an edit that nothing has yet shown to work."""
+        changes = self.workspace.changes()
+        if not changes or read_test_log(prompt) is None:
+            return False
+        return self._trials.conclude(changes).verdict.outcome != "passed"
 
-def _redoes(change: FileChange, earlier: FileChange) -> bool:
-    """Whether a hunk starts from text that the earlier change has already altered."""
-    for hunk in change.hunks:
-        before = sides(hunk)[0]
-        for other in earlier.hunks:
-            old, new = sides(other)
-            shift = other.old_start - hunk.old_start
-            shared = [(line, at - shift) for at, line in enumerate(before) if 0 <= at - shift < len(old)]
-            as_before = all(line == old[at] for line, at in shared)
-            if as_before and any(at >= len(new) or line != new[at] for line, at in shared):
-                return True
-            if hunk.lines == other.lines:
-                return True
-    return False
+    def _read(self, prose: str, at: int) -> None:
+        if prose.strip():
+            self._remember(prose)
+            self._answer = prose.strip()[:_MAX_ANSWER_CHARS]
+            self._diagnoses.extend(diagnoses(prose, at))
 
+    def _remember(self, text: str) -> None:
+        room = _PROSE_CHARS - len(self._early_prose)
+        text = f"{text.strip()}\n"
+        self._early_prose += text[:room]
+        self._late_prose = (self._late_prose + text[room:])[-_PROSE_CHARS:]
 
-def _shared_end(original: Sheet, lines: Sequence[str]) -> int:
-    """Where the last lines seen of a file's head end in its new text, or 0."""
-    last = [original.known[at] for at in sorted(original.known)[-3:]]
-    if len("".join(last).strip()) < MIN_LANDMARK_CHARS:
-        return 0
-    ends = (at for at in range(len(last), len(lines) + 1) if list(lines[at - len(last) : at]) == last)
-    return next(ends, 0)
+    def _anchored(self, failure: Failure | None) -> Failure | None:
+        return failure and replace(failure, frames=self._in_repository(failure.frames))
 
-
-def _caught_up(sheet: Sheet, start: int, lines: Sequence[str]) -> Sheet | None:
-    """Work out an unseen edit from a view that begins as the sheet does and then departs from it."""
-    current = sheet.current
-    first = next((at for at in range(start, start + len(lines)) if at in current), None)
-    if first is None or current[first] != lines[first - start]:
-        return None
-    end = first
-    while end in current and end < start + len(lines) + DRIFT:
-        end += 1
-    old, new = [current[at] for at in range(first, end)], lines[first - start :]
-    splices = differences(first, old, new)
-    if splices and splices[-1].end == end:
-        splices.pop()  # The view and the sheet merely stop at different lines.
-    caught_up = sheet.spliced(splices)
-    return caught_up.seeing(start, lines) if splices and caught_up.agrees(start, lines) else None
+    def _in_repository(self, anchors: tuple[Anchor, ...]) -> tuple[Anchor, ...]:
+        placed = ((self.workspace.relative(anchor.path), anchor.symbol) for anchor in anchors)
+        return tuple(Anchor(path, symbol) for path, symbol in placed if path)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from codemem.distill.roots import INSTALLED, Parts, Roots, join, split
+from codemem.distill.scratch import is_litter
 from codemem.distill.tracked import Tracked
+from codemem.model import FileChange
 
 MAX_TOPS = 200
 
@@ -14,6 +16,9 @@ class Files:
     by_name: dict[str, Tracked] = field(default_factory=dict)
     changed: dict[str, Tracked] = field(default_factory=dict)
     """Those of `by_name` that were edited."""
+    net: dict[str, FileChange] = field(default_factory=dict)
+    """Their changes, less those of plain scratch. It lags behind by the names in `stale`."""
+    stale: dict[str, None] = field(default_factory=dict)
     tops: dict[str, None] = field(default_factory=dict)
     """The folders at the root in which a file was there before the work began."""
     former_names: dict[str, Parts] = field(default_factory=dict)
@@ -27,6 +32,8 @@ class Files:
             roots=self.roots.copy(),
             by_name=dict(self.by_name),
             changed=dict(self.changed),
+            net=dict(self.net),
+            stale=dict(self.stale),
             tops=dict(self.tops),
             former_names=dict(self.former_names),
         )
@@ -42,18 +49,49 @@ class Files:
         name = join(spelling) if relative is None else relative
         return self.by_name.get(name) or Tracked(spelling, name, bool(relative))
 
+    def meant_by(self, spelling: Parts) -> Tracked:
+        """As `find`, but a path in a command may start in a folder that is not known."""
+        file = self.find(spelling)
+        if file.name in self.by_name or not spelling:
+            return file
+        namesakes = self.roots.namesakes.get(spelling[-1], ())
+        return next((self.find(other) for other in namesakes if other[-len(spelling) :] == spelling), file)
+
     def put(self, file: Tracked) -> None:
         self.by_name[file.name] = file
-        if file.draft.touched:
+        if file.buffer.touched:
             self.changed[file.name] = file
-            self.revision += 1
-        elif self.changed.pop(file.name, None):
+        else:
+            self.changed.pop(file.name, None)
+        if file.name in self.net or (file.buffer.touched and _may_count(file)):
+            self.stale[file.name] = None
             self.revision += 1
         top, nested, _ = file.name.partition("/")
-        is_old = file.inside and not (file.draft.created or file.draft.deleted or file.draft.blind)
+        is_old = file.inside and not (file.buffer.created or file.buffer.deleted or file.buffer.blind)
         if nested and is_old and top not in self.tops and len(self.tops) < MAX_TOPS:
             self.tops[top] = None
             self.revision += 1
+
+    def net_changes(self) -> dict[str, FileChange]:
+        for name in self.stale:
+            file = self.by_name[name]
+            if _may_count(file) and file.change:
+                self.net[name] = file.change
+            else:
+                self.net.pop(name, None)
+        self.stale = {}
+        return self.net
+
+    def under(self, path: str) -> list[Tracked]:
+        """The edited files at a path, which may be a folder or hold a `*`."""
+        name = self.find(split(path)).name
+        if name in self.by_name:
+            return [self.changed[name]] if name in self.changed else []
+        head, star, tail = name.partition("*")
+        start, end = (head, tail.rpartition("*")[2]) if star else (name and name + "/", "")
+        return [
+            file for other, file in self.changed.items() if other.startswith(start) and other.endswith(end)
+        ]
 
     def rename(self) -> None:
         """Catch up with what is known of the root. Hints are bounded, and so is the number of calls."""
@@ -61,7 +99,7 @@ class Files:
             return
         self._named_at = self.roots.revision
         files = list(self.by_name.values())
-        self.by_name, self.changed, self.tops = {}, {}, {}
+        self.by_name, self.changed, self.net, self.stale, self.tops = {}, {}, {}, {}, {}
         self.revision += 1
         for file in files:
             namesake = self.find(file.spelling)
@@ -89,3 +127,7 @@ class Files:
             if shelf in self.tops and any(name.startswith(f"{shelf}/{path[0]}/") for name in self.by_name):
                 return join((shelf, *path))
         return join(path) if path[0].lower() == self.roots.repo else None
+
+
+def _may_count(file: Tracked) -> bool:
+    return file.inside and (file.buffer.attested or not is_litter(file.name))

@@ -31,9 +31,9 @@ class _Text:
 
     @cached_property
     def lines(self) -> list[str | None]:
-        draft = self.file.draft
-        loose = (line for piece in draft.loose for line in (None, *piece.after.split("\n")))
-        return [*draft.sheet.listed(), *loose]
+        buffer = self.file.buffer
+        loose = (line for piece in buffer.loose for line in (None, *piece.after.split("\n")))
+        return [*buffer.sheet.listed(), *loose]
 
     @cached_property
     def text(self) -> str:

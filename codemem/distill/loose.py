@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from codemem.distill.hunks import differences, hunks_of
 from codemem.distill.sheet import Sheet
+from codemem.distill.unseen import inferred
+from codemem.events import Splice, Spliced
 from codemem.model import Hunk
 
-MAX_VIEWS = 8
+MAX_VIEWS = 16
 MAX_EDITS = 60
 
 
@@ -23,6 +25,16 @@ class Loose:
     @property
     def growth(self) -> int:
         return self.after.count("\n") - self.before.count("\n")
+
+    @property
+    def lines(self) -> list[str]:
+        return self.after.removesuffix("\n").split("\n")
+
+    def spliced(self, splices: Sequence[Splice]) -> "Loose":
+        lines = self.lines
+        for splice in sorted(splices, key=lambda splice: (splice.start, splice.end))[::-1]:
+            lines[splice.start : splice.end] = splice.lines
+        return Loose(self.before, "\n".join(lines) + "\n" * self.after.endswith("\n"))
 
     def hunks(self) -> list[Hunk]:
         """Numbered 0, for "not known"."""
@@ -46,6 +58,36 @@ def with_edit(pieces: Sequence[Loose], old: str, new: str) -> tuple[Loose, ...]:
     edited = Loose(pieces[at].before, pieces[at].after.replace(old, new, 1))
     others = (piece for index, piece in enumerate(pieces) if index not in holders or piece.edited)
     return _bounded([*(piece for piece in others if piece is not pieces[at]), edited])
+
+
+def with_plan(pieces: Sequence[Loose], edit: Spliced) -> tuple[Loose, ...] | None:
+    """Apply an edit by line to the latest piece in which it finds its place by text, not by number."""
+    for piece in reversed(pieces):
+        splices = _planned(edit, piece.lines, 1)
+        if splices and splices == _planned(edit, piece.lines, 2):
+            return _superseding(pieces, piece, splices)
+    return None
+
+
+def with_inferred(pieces: Sequence[Loose], lines: Sequence[str]) -> tuple[Loose, ...]:
+    """Take from a later view the unseen edit that it shows in one of the pieces."""
+    for piece in reversed(pieces):
+        if splices := inferred(0, piece.lines, lines):
+            return _superseding(pieces, piece, splices)
+    return tuple(pieces)
+
+
+def _planned(edit: Spliced, lines: Sequence[str], margin: int) -> list[Splice]:
+    splices = edit.plan([*[None] * margin, *lines, None]) or []
+    moved = [Splice(splice.start - margin, splice.end - margin, splice.lines) for splice in splices]
+    return moved if all(0 <= splice.start <= splice.end <= len(lines) for splice in moved) else []
+
+
+def _superseding(pieces: Sequence[Loose], piece: Loose, splices: Sequence[Splice]) -> tuple[Loose, ...]:
+    """Edit one piece, and drop the views that show the same place as it was."""
+    place = "\n".join(piece.lines[max(0, splices[0].start - 1) : splices[0].end + 1])
+    others = (other for other in pieces if other is not piece and (other.edited or place not in other.after))
+    return _bounded([*others, piece.spliced(splices)])
 
 
 def _joined(pieces: Sequence[Loose], wider: Loose, after: str | None = None) -> list[Loose]:

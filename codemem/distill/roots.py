@@ -13,11 +13,9 @@ MAX_PATH_CHARS = 1000
 MAX_SCANNED_CHARS = 2000
 MAX_NAMESAKES = 16
 MOUNTS = frozenset({"repo", "app", "code", "project", "workspace", "workspaces", "src"})
-SHELVES = frozenset({"src", "code", "projects", "dev", "git", "github", "repos", "work", "workspace"}) | {
-    "documents",
-    "desktop",
-    "source",
-}
+SHELVES = frozenset(
+    {"src", "source", "code", "projects", "dev", "git", "github", "repos", "work", "documents", "desktop"}
+) | {"workspace"}
 LAYOUT = frozenset({"src", "lib", "tests", "test", "docs"})
 INSTALLED = frozenset({"site-packages", "dist-packages", "node_modules"})
 _SYSTEM = re.compile(r"/(usr/(?!src/)|etc/|dev/|proc/)|.*/lib/python\d|.*/Python\d+/Lib/|<")
@@ -126,6 +124,7 @@ class Roots:
         self.namesakes[path[-1]] = (*others[-MAX_NAMESAKES:], path)
         for other in others:
             short, long = sorted((path, other), key=len)
+            short = short[self._cut(short) :] or short
             if _absolute(long) and long[-len(short) :] == short and not _TEMPORARY.match(join(long)):
                 self.hint(long[: -len(short)], Trust.SUFFIX if len(short) > 1 else Trust.VISITED)
         if self._find(path):
@@ -139,7 +138,7 @@ class Roots:
         if longer and not is_new and all(self.relative(other) != join(path) for other in longer):
             trust = Trust.DIFFED if len(path) > 1 else Trust.CWD
             self.hint(longer[-1][: -len(path)], trust)
-        if len(path) > 1 and path[0] not in self.tops and len(self.tops) < MAX_HINTS:
+        if len(path) > 1 and not is_new and path[0] not in self.tops and len(self.tops) < MAX_HINTS:
             self.tops[path[0]] = None
             self._revise()
 
@@ -198,8 +197,8 @@ class Roots:
 
     def _by_convention(self, path: Parts, end: int) -> Trust:
         name, mounted = path[end - 1], _absolute(path) and end > 1 and path[1] in MOUNTS
-        if name == "testbed" and end < 5 + _absolute(path):
-            return Trust.CONVENTION if path[1:2] == (name,) or end == 1 else Trust.SUFFIX
+        if name == "testbed":
+            return Trust.CONVENTION if end == 1 + _absolute(path) else Trust.SUFFIX
         if mounted and end == 3 and (path[1] == "workspaces" or "__" in name.strip("_")) and len(path) > 3:
             return Trust.TESTED
         if mounted and end == 2 and name != "workspaces":

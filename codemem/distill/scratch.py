@@ -8,7 +8,9 @@ from functools import lru_cache
 from codemem.model import FileChange
 from codemem.parsing.paths import role
 
-CONVENTIONAL_TOPS = frozenset({"src", "lib", "tests", "test", "spec", "docs", "doc", ".github", "changelog"})
+CONVENTIONAL_TOPS = frozenset(
+    {"src", "lib", "tests", "test", "testing", "spec", "docs", "doc", ".github", "changelog"}
+)
 _LITTER = re.compile(
     r"\.(bak\d*|backup|orig|original|old|new|rej|tmp|temp|swp|patch|diff|log|pyc|sqlite3?|db)$|~$"
     r"|(^|[/_.-])(repro|reproduce|reproduction|reproducer|scratch|preds)([/_.\d-]|$)"
@@ -21,6 +23,7 @@ _AID = re.compile(
     r"|solution|predictions?|output|notes|changes|explanation|analysis|analyze|inspect|trace)([/_.\d-]|$)",
     re.IGNORECASE,
 )
+_THROWAWAY = re.compile(r"(test|debug|demo|issue|bug)[_-]|test_?(app|project)")
 _PROJECT_FILE = re.compile(
     r"(readme|changelog|license|contributing|makefile|dockerfile|pyproject|package|tsconfig|cargo|go"
     r"|requirements[\w-]*|\.[\w-]+)(\.(md|rst|txt|toml|json|ya?ml|mod|sum|lock|js))?",
@@ -36,8 +39,13 @@ class _Kind(Enum):
     PART = auto()
 
 
+def is_litter(path: str) -> bool:
+    """Whether the name alone gives a new file away."""
+    return _kind(path, False, True) is _Kind.LITTER
+
+
 def scratch_among(changes: Mapping[str, FileChange], tops: Collection[str], worked: bool) -> set[str]:
-    """`tops` are the folders known to have been at the root; `worked` is false for a bare patch."""
+    """`tops` are the folders in which old files were seen; `worked` is false for a bare patch."""
     kinds = {
         path: _kind(path, path.partition("/")[0] in tops, worked) if change.status == "added" else _Kind.PART
         for path, change in changes.items()
@@ -59,7 +67,9 @@ def _kind(path: str, in_known_folder: bool, worked: bool) -> _Kind:
     top, nested, _ = path.partition("/")
     if _LITTER.search(path):
         return _Kind.LITTER
-    if (nested and (in_known_folder or top in CONVENTIONAL_TOPS)) or _PROJECT_FILE.fullmatch(path):
+    # Reading a throwaway project's output makes its folder look old.
+    is_old = in_known_folder and not _THROWAWAY.match(top)
+    if (nested and (is_old or top in CONVENTIONAL_TOPS)) or _PROJECT_FILE.fullmatch(path):
         return _Kind.PART
     if _AID.search(top):
         return _Kind.AID if worked or not nested else _Kind.PART

@@ -1,9 +1,9 @@
-"""A file's draft, beside what git would compare it with."""
+"""A file's buffer, beside what git would compare it with."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from codemem.distill.draft import Draft
+from codemem.distill.buffer import Buffer
 from codemem.distill.hunks import hunks_of
 from codemem.distill.roots import Parts
 from codemem.distill.sheet import Sheet, sides
@@ -20,8 +20,10 @@ class Tracked:
     name: str
     """Relative to the root, or the whole spelling of a file outside it."""
     inside: bool = True
-    draft: Draft = field(default_factory=Draft)
-    undos: tuple[Draft, ...] = ()
+    buffer: Buffer = field(default_factory=Buffer)
+    undos: tuple[Buffer, ...] = ()
+    pristine: Buffer | None = None
+    """The buffer before the first edit."""
     head: Sheet | None = None
     """The way from this task's baseline to git's HEAD, where they may differ."""
     committed: bool = False
@@ -35,24 +37,33 @@ class Tracked:
 
     @cached_property
     def change(self) -> FileChange | None:
-        change = self.draft.change
+        change = self.buffer.change
         return change and replace(change, path=self.name)
 
-    def edited(self, draft: Draft, at: int) -> "Tracked":
-        undos = (*self.undos, self.draft)[-MAX_UNDOS:]
-        return replace(self, draft=draft, undos=undos, edits_at=(*self.edits_at, at)[-MAX_POSITIONS:])
+    def edited(self, buffer: Buffer, at: int) -> "Tracked":
+        undos = (*self.undos, self.buffer)[-MAX_UNDOS:]
+        pristine = self.pristine if self.buffer.touched else self.buffer
+        return replace(
+            self,
+            buffer=buffer,
+            undos=undos,
+            pristine=pristine,
+            edits_at=(*self.edits_at, at)[-MAX_POSITIONS:],
+        )
 
     def undone(self) -> "Tracked":
-        return replace(self, draft=self.undos[-1], undos=self.undos[:-1]) if self.undos else self
+        return replace(self, buffer=self.undos[-1], undos=self.undos[:-1]) if self.undos else self
 
     def restored(self) -> "Tracked":
         """As after `git checkout`, which leaves a new file alone."""
         if self.head and self.committed:
-            return replace(self, draft=Draft(self.head, created=self.draft.created), undos=())
-        if self.draft.created:
+            return replace(self, buffer=Buffer(self.head, created=self.buffer.created), undos=())
+        if self.buffer.created:
             return self
-        lost = self.head or self.draft.stranded or self.draft.blind
-        return replace(self, draft=Draft() if lost else Draft(self.draft.sheet.unedited()), undos=())
+        # What was seen since an edit that is not fully known may be part of that edit.
+        is_sure = self.change is None or self.change.exact
+        buffer = Buffer(self.buffer.sheet.unedited()) if is_sure else self.pristine or Buffer()
+        return replace(self, buffer=Buffer() if self.head else buffer, undos=())
 
     def diffed(self, change: FileChange, at: int) -> "Tracked":
         """Take `change` for the difference between HEAD and the file."""
@@ -63,46 +74,46 @@ class Tracked:
             if not unclaimed:
                 return self
             change = replace(change, hunks=unclaimed)
-        draft = self._showing(change)
+        buffer = self._showing(change)
         if self.edits_at:
-            return replace(self, draft=draft)
-        return self.edited(draft, at)
+            return replace(self, buffer=buffer)
+        return self.edited(buffer, at)
 
-    def _showing(self, change: FileChange) -> Draft:
+    def _showing(self, change: FileChange) -> Buffer:
         head = self.head
-        if head and change.status == "added" and not self.draft.created and head.unedited().whole:
+        if head and change.status == "added" and not self.buffer.created and head.unedited().whole:
             change = replace(change, status="modified")
         if (
             head
             and (self.committed or _overlaps(head, change))
-            and (shown := self.draft.showing(change, head))
+            and (shown := self.buffer.showing(change, head))
         ):
-            return replace(shown, created=self.draft.created)
+            return replace(shown, created=self.buffer.created)
         # Lines seen around an unknown edit may be numbered wrongly, or be part of it.
-        trusted = not (self.draft.blind or self.draft.doubted or self.draft.created)
-        base = self.draft.sheet.unedited() if trusted else Sheet()
-        shown = self.draft.showing(change, base) or self.draft.showing(change, Sheet())
-        return shown or Draft().patched(change)
+        trusted = not (self.buffer.blind or self.buffer.doubted or self.buffer.created)
+        base = self.buffer.sheet.unedited() if trusted else Sheet()
+        shown = self.buffer.showing(change, base) or self.buffer.showing(change, Sheet())
+        return shown or Buffer().patched(change)
 
     def _is_claimed(self, hunk: Hunk) -> bool:
         return any((hunk.added, hunk.removed) == (other.added, other.removed) for other in self.claimed)
 
     def rebased(self) -> "Tracked":
         """The file as a new task finds it."""
-        draft, fresh = self.draft, Tracked(self.spelling, self.name, self.inside, discarded=self.discarded)
-        if draft.deleted:
-            return replace(fresh, draft=Draft(created=True, deleted=True))
-        way_back = draft.sheet.inverted()
+        buffer, fresh = self.buffer, Tracked(self.spelling, self.name, self.inside, discarded=self.discarded)
+        if buffer.deleted:
+            return replace(fresh, buffer=Buffer(created=True, deleted=True))
+        way_back = buffer.sheet.inverted()
         if self.head:
             way_back = way_back.spliced(self.head.edits)
-        placed = hunks_of(draft.sheet)[0] if draft.sheet.edits else ()
+        placed = hunks_of(buffer.sheet)[0] if buffer.sheet.edits else ()
         unplaced = [hunk for hunk in self.change.hunks if hunk not in placed] if self.change else []
-        stale = draft.blind or any(piece.edited for piece in draft.loose)
+        stale = buffer.blind or any(piece.edited for piece in buffer.loose)
         return replace(
             fresh,
-            draft=Draft() if stale else Draft(draft.sheet.rebased()),
+            buffer=Buffer() if stale else Buffer(buffer.sheet.rebased()),
             head=way_back if way_back.edits and not stale else None,
-            claimed=(*self.claimed, *(placed if stale else ()), *(() if draft.printed else unplaced))[
+            claimed=(*self.claimed, *(placed if stale else ()), *(() if buffer.printed else unplaced))[
                 -MAX_CLAIMED_HUNKS:
             ],
         )

@@ -1,14 +1,14 @@
 """Replays what an agent did to files, without a checkout, and yields the net change."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import replace
 
 from codemem.distill.files import Files
 from codemem.distill.links import links_of
-from codemem.distill.roots import Parts, Trust, split
-from codemem.distill.scratch import scratch_among
+from codemem.distill.roots import Trust, split
+from codemem.distill.scratch import is_litter, scratch_among
 from codemem.distill.sheet import Sheet
 from codemem.distill.tracked import Tracked
 from codemem.events import (
@@ -79,7 +79,7 @@ class Workspace:
             self._begin_work()
         if not ran.exit_code and _COMMIT.search(command):
             for file in list(self._files.by_name.values()):
-                head = file.draft.sheet if file.draft.sheet.edits else None
+                head = file.buffer.sheet if file.buffer.sheet.edits else None
                 if head or file.head:
                     self._files.put(replace(file, head=head, committed=True))
 
@@ -88,15 +88,6 @@ class Workspace:
         if (net := self._current()) is not self._reported and net != self._reported:
             self._reported = net
         return self._reported
-
-    def _current(self) -> tuple[FileChange, ...]:
-        revision, net = self._net
-        if revision != self._files.revision:
-            fresh = self._without_scratch(self._files)
-            if self._stashes and all(change.status == "added" for change in fresh):
-                fresh = ()
-            self._net = (self._files.revision, net if fresh == net else fresh)
-        return self._net[1]
 
     def fix(self) -> tuple[FileChange, ...]:
         """The final change. A stash that was never popped counts, as does a diff that is all there is."""
@@ -110,11 +101,10 @@ class Workspace:
         return tuple(sorted(settled, key=lambda change: ROLE_ORDER.index(role(change.path))))
 
     def is_scratch(self, path: str) -> bool:
-        file = self._files.find(split(path))
-        if not file.inside:
-            return True
-        final = self._unstashed() if file.draft.created else self
-        return file.draft.created and all(change.path != file.name for change in final._current())
+        file = self._files.meant_by(split(path))
+        if file.inside and file.buffer.created:
+            return all(change.path != file.name for change in self._unstashed()._current())
+        return not file.inside or (not file.buffer.attested and is_litter(file.name))
 
     def relative(self, path: str) -> str | None:
         """The repository's own name for a path in a traceback, if it has one."""
@@ -132,16 +122,16 @@ class Workspace:
         paths = {anchor.path for anchor in locations}
         files = [file for file in self._unstashed()._files.by_name.values() if file.inside]
         fixed = [file for file in files if file.name in paths]
-        return links_of(locations, fixed, [f for f in files if f.name not in paths and not f.draft.created])
+        return links_of(locations, fixed, [f for f in files if f.name not in paths and not f.buffer.created])
 
     def next_task(self) -> "Workspace":
         following = Workspace()
         following._follows_task = True
         following._files = Files(self._files.roots.copy(), tops=dict(self._files.tops))
         for file in self._files.by_name.values():
-            if not (file.draft.created and self.is_scratch(file.name)):
+            if not (file.buffer.created and self.is_scratch(file.name)):
                 following._files.put(file.rebased())
-            elif not file.draft.deleted:
+            elif not file.buffer.deleted:
                 following._files.put(replace(file.rebased(), inside=False, discarded=True))
         return following
 
@@ -154,36 +144,40 @@ class Workspace:
         files = self._files
         return files.by_name.get(name) or files.find(files.former_names.get(name) or split(name))
 
-    def _without_scratch(self, files: Files) -> tuple[FileChange, ...]:
-        net = {name: file.change for name, file in files.changed.items() if file.inside and file.change}
-        scratch = scratch_among(net, files.tops, self._worked)
-        return tuple(change for name, change in net.items() if name not in scratch)
+    def _current(self) -> tuple[FileChange, ...]:
+        if self._net[0] != self._files.revision:
+            net = self._files.net_changes()
+            scratch = scratch_among(net, self._files.tops, self._worked)
+            fix = tuple(net[name] for name in sorted(net) if name not in scratch)
+            is_hidden = self._stashes and all(change.status == "added" for change in fix)
+            self._net = (self._files.revision, () if is_hidden else fix)
+        return self._net[1]
 
     def _begin_work(self) -> None:
+        self._files.revision += not self._worked
         self._worked = True
-        self._files.revision += 1
 
     def _view(self, view: Viewed) -> None:
         file = self._files.reach(view.path)
         lines_read = file.lines_read + (0 if view.searched else len(view.lines))
-        self._files.put(replace(file, draft=file.draft.viewed(view), lines_read=lines_read))
+        self._files.put(replace(file, buffer=file.buffer.viewed(view), lines_read=lines_read))
 
     def _edit(self, edit: Replaced | Wrote | Spliced, at: int) -> None:
         self._begin_work()
         file = self._files.reach(edit.path)
         match edit:
             case Replaced():
-                draft = file.draft.replaced(edit)
+                buffer = file.buffer.replaced(edit)
             case Wrote():
-                draft = file.draft.wrote(edit)
+                buffer = file.buffer.wrote(edit)
             case Spliced():
-                draft = file.draft.spliced(edit)
-        self._files.put(file.edited(draft, at))
+                buffer = file.buffer.spliced(edit)
+        self._files.put(file.edited(buffer, at))
 
     def _patch(self, changes: Sequence[FileChange], at: int) -> None:
         for change in changes:
             file = self._files.reach(change.path)
-            self._files.put(file.edited(file.draft.patched(change), at))
+            self._files.put(file.edited(file.buffer.patched(change), at))
 
     def _diff(self, changes: Sequence[FileChange], at: int) -> None:
         for change in changes:
@@ -196,37 +190,35 @@ class Workspace:
                 others = (other for other in self._inherited if other.path != file.name)
                 self._inherited = (*others, file.change)
             self._files.put(replace(file.rebased(), lines_read=file.lines_read) if is_inherited else file)
+        self._drop_guesses()
 
-    def _under(self, path: Parts) -> list[Tracked]:
-        """The edited files at a path, which may be a folder or hold a `*`."""
-        name = self._files.find(path).name
-        head, star, tail = name.partition("*")
-        return [
-            file
-            for other, file in self._files.changed.items()
-            if name in ("", other) or other.startswith(name + "/")
-            or (star and other.startswith(head) and other.endswith(tail.rpartition("*")[2]))
-        ]  # fmt: skip
+    def _drop_guesses(self) -> None:
+        """An edit of unknown content that a diff leaves out most likely changed nothing."""
+        for file in list(self._files.changed.values()):
+            if file.buffer.blind and not file.buffer.created and file.change and not file.change.hunks:
+                self._files.put(file.restored())
 
     def _remove(self, path: str, at: int) -> None:
-        target = self._files.find(split(path))
-        # Of a path that was never seen, only the name can tell whether it was the project's.
-        is_old = target.name in self._files.by_name or ("/" in target.name and _is_code(target.name))
-        matched = [
-            file for file in self._under(split(path)) if file.draft.created or file.name == target.name
-        ]
-        for file in matched or [target] * is_old:
-            self._files.put(file.edited(replace(file.draft, deleted=True, printed=None), at))
+        files, target = self._files, self._files.find(split(path))
+        if not target.name:
+            return  # Clearing the checkout away afterwards does not undo the work.
+        doomed = [file for file in files.under(path) if not file.buffer.attested]
+        if target.name in files.by_name or _is_code_in(target.name, files.tops):
+            doomed = [target]
+        for file in doomed:
+            files.put(file.edited(replace(file.buffer, deleted=True, printed=None), at))
 
     def _restore(self, event: Restored) -> None:
-        files = self._under(split(event.path))
+        files = self._files.under(event.path)
         if event.last_only and not event.path:
             files = sorted(files, key=lambda file: file.edits_at[-1:])[-1:]
         for file in files:
             self._files.put(file.undone() if event.last_only else file.restored())
 
     def _stash(self) -> None:
-        stash = tuple(file for file in self._files.changed.values() if file.inside and not file.draft.created)
+        stash = tuple(
+            file for file in self._files.changed.values() if file.inside and not file.buffer.created
+        )
         self._stashes = (*self._stashes[-MAX_POSITIONS:], stash)
         self._files.revision += 1
         for file in stash:
@@ -247,15 +239,16 @@ class Workspace:
         return final
 
 
-def _is_code(path: str) -> bool:
-    return "*" not in path and role(path) == "source" and language_of(path) is not None
+def _is_code_in(path: str, tops: Collection[str]) -> bool:
+    """Of a path that was never seen, only the name can tell whether it was the project's."""
+    return path.partition("/")[0] in tops and "*" not in path and language_of(path) is not None
 
 
 def _finished(file: Tracked, change: FileChange) -> FileChange:
     change = replace(change, path=file.name)
     if role(file.name) == "generated":
         return replace(change, hunks=(), exact=False)
-    after: Sheet | None = file.draft.sheet
+    after: Sheet | None = file.buffer.sheet
     if change != file.change:
-        after = file.draft.sheet.unedited().patched(change.hunks)
+        after = file.buffer.sheet.unedited().patched(change.hunks)
     return with_symbols(change, after.listed(), after.whole) if after else with_symbols(change)

@@ -127,7 +127,7 @@ def test_the_users_own_changes_count_only_if_nothing_else_is_edited():
     theirs = Diffed((change("cart/tax.py"),))
     assert paths(Ran("git status", ""), theirs) == ["cart/tax.py"]
     assert paths(theirs, VIEW, EDIT, Diffed((*theirs.changes, change()))) == [PATH]
-    assert paths(Ran("python migrate.py", ""), theirs, VIEW, EDIT) == ["cart/tax.py", PATH]
+    assert paths(Ran("python migrate.py", ""), theirs, VIEW, EDIT) == [PATH, "cart/tax.py"]
 
 
 def test_a_patch_replaces_its_earlier_version_or_goes_on_top():
