@@ -1,7 +1,5 @@
 """`codemem reindex`."""
 
-from contextlib import closing
-
 import click
 
 from codemem.errors import EmbeddingError
@@ -13,7 +11,7 @@ def reindex(user: str | None) -> None:
     """Rebuild episodes, vectors and the search index from what was added."""
     from codemem.memory import Memory
 
-    with closing(Memory()) as memory:
+    with Memory() as memory:
         count = memory.reindex(user)
         click.echo(f"Rebuilt {count} episode{'' if count == 1 else 's'}.")
         if memory.embedding_problem:
