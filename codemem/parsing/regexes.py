@@ -5,19 +5,25 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-Dialect = Literal["basic", "extended", "perl"]
+Dialect = Literal["basic", "extended", "perl", "python"]
 
 _POSIX_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w{1,9}:\]|[^\]]){0,200}+\]|.", re.DOTALL)
 _SWAPPED = frozenset("(){}|+?")
 _LITERAL_TOKEN = re.compile(r"\\([^A-Za-z0-9]|n|t)|([^\\\[\](){}|*+?^$])", re.DOTALL)
-_REFERENCE = re.compile(r"\\g<(\d)>|\\(.)|\$\{?(\d|&)\}?|&", re.DOTALL)
+_SED_REFERENCE = re.compile(r"\\(?P<group>[0-9])|\\(?P<escape>x[0-9a-fA-F]{2}|.)|&", re.DOTALL)
+_REFERENCES: dict[Dialect, re.Pattern[str]] = {
+    "basic": _SED_REFERENCE,
+    "extended": _SED_REFERENCE,
+    "perl": re.compile(r"(?:\\|\$\{?)(?P<group>[0-9])\}?|\\(?P<escape>x[0-9a-fA-F]{2}|.)|\$&", re.DOTALL),
+    "python": re.compile(r"\\(?:g<)?(?P<group>[0-9])(?:(?<=<.)>)?|\\(?P<escape>[ntr\\])"),
+}
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 _LONGEST_PATTERN = 4000
 
 
 def translate(pattern: str, dialect: Dialect) -> str:
     """The same expression in RE2's syntax."""
-    if dialect == "perl":
+    if dialect in ("perl", "python"):
         return pattern
     tokens = _POSIX_TOKEN.findall(pattern[:_LONGEST_PATTERN])
     out: list[str] = []
@@ -65,22 +71,19 @@ def literal(pattern: str) -> str | None:
     return _LITERAL_TOKEN.sub(lambda m: m[2] or _CONTROLS.get(m[1], m[1]), pattern)
 
 
-def template(replacement: str, whole: str = "&") -> tuple[str | int, ...]:
-    """A replacement as texts and group numbers. `whole` is how its dialect names the whole match."""
+def escaped(code: str) -> str:
+    """The character that `code` stands for after a backslash."""
+    return chr(int(code[1:], 16)) if code[1:] else _CONTROLS.get(code, code)
+
+
+def template(replacement: str, dialect: Dialect) -> tuple[str | int, ...]:
+    """A replacement as texts and group numbers."""
     parts: list[str | int] = []
     at = 0
-    for match in _REFERENCE.finditer(replacement):
+    for match in _REFERENCES[dialect].finditer(replacement):
         parts.append(replacement[at : match.start()])
+        parts.append(escaped(match["escape"]) if match["escape"] else int(match["group"] or 0))
         at = match.end()
-        group = match[1] or match[2] or (match[3] if whole == "$&" else "")
-        if match[0] == whole:
-            parts.append(0)
-        elif group and group in "0123456789":
-            parts.append(int(group))
-        elif match[2]:
-            parts.append(_CONTROLS.get(match[2], match[2] if whole else match[0].replace("\\\\", "\\")))
-        else:
-            parts.append(match[0])
     return (*parts, replacement[at:])
 
 

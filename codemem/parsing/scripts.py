@@ -43,7 +43,7 @@ def script_edits(source: str) -> list[Edit]:
             reader.visit(ast.parse(source))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-    return reader.edits
+    return [edit for edit in reader.edits if edit.path not in reader.own]
 
 
 class _Reader(ast.NodeVisitor):
@@ -55,6 +55,7 @@ class _Reader(ast.NodeVisitor):
     def __init__(self) -> None:
         self.names: dict[str, _Value] = {}
         self.read: set[str] = set()
+        self.own: set[str] = set()
         self.edits: list[Edit] = []
         self.loops = 0
 
@@ -163,7 +164,10 @@ class _Reader(ast.NodeVisitor):
         if isinstance(value, str) and "a" in file.mode:
             return [Wrote(file.path, value, append=True)]
         # A file that was never read is the script's own output, not an edit to the project.
-        return [Spliced(file.path, unknown_plan)] if file.path in self.read else []
+        if file.path not in self.read:
+            self.own.add(file.path)
+            return []
+        return [Spliced(file.path, unknown_plan)]
 
 
 def _edited(content: _Content, edit: Edit) -> _Content:
@@ -174,7 +178,7 @@ def _substitution(path: str, pattern: str, replacement: str, call: ast.Call) -> 
     named = {node.attr for node in ast.walk(call) if isinstance(node, ast.Attribute)}
     flags = "".join(sorted({letter for name, letter in _REGEX_FLAGS.items() if name in named}))
     everywhere = len(call.args) < 4 and not any(keyword.arg == "count" for keyword in call.keywords)
-    plain = Substitution(pattern, template(replacement, whole=""), everywhere)
+    plain = Substitution(pattern, template(replacement, "python"), everywhere)
     flagged = replace(plain, pattern=f"(?{flags}){pattern}") if flags else plain
     texts = plain.as_texts()
     fallback = Replaced(path, *texts, everywhere) if texts else None

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from codemem.parsing.regexes import Dialect, Substitution, template, translate
+from codemem.parsing.regexes import Dialect, Substitution, escaped, template, translate
 
 _GAP = re.compile(r"[\s;]*+")
 _NUMBER = re.compile(r" *+([+]?\d{1,7}|\$)")
@@ -11,7 +11,7 @@ _VERB = re.compile(r" *+(!?) *+(.)", re.DOTALL)
 _FLAGS = re.compile(r"([gIi]{0,3})(\d{0,4})([gIi]{0,3}) *+(?=[;\n}]|$)")
 _TEXT_START = re.compile(r"[ \t]*+(?:\\\n|\\(?=.))?")
 _TEXT = re.compile(r"(?:[^\\\n]++|\\.)*+", re.DOTALL)
-_ESCAPED = re.compile(r"\\(.)", re.DOTALL)
+_ESCAPED = re.compile(r"\\(x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _DEEPEST_BLOCK = 8
 
 
@@ -83,14 +83,14 @@ class _Parser:
     def _substitution(self) -> Substitution:
         delimiter = self._delimiter()
         pattern = self._pattern(delimiter)
-        parts = template(self._until(delimiter), "$&" if self.dialect == "perl" else "&")
+        parts = template(self._until(delimiter), self.dialect)
         before, number, after = self._take(_FLAGS).groups()
         flags = (before + after).lower()
         return Substitution("(?i)" * ("i" in flags) + pattern, parts, "g" in flags, int(number or 1))
 
     def _text(self) -> str:
         self._take(_TEXT_START)
-        return _ESCAPED.sub(lambda m: {"n": "\n", "t": "\t"}.get(m[1], m[1]), self._take(_TEXT)[0])
+        return _ESCAPED.sub(lambda match: escaped(match[1]), self._take(_TEXT)[0])
 
     def _pattern(self, delimiter: str) -> str:
         pattern = self._until(delimiter)

@@ -53,6 +53,8 @@ class Command:
                 options[word] = next(words, "")
             elif word[:2] in valued:
                 options[word[:2]] = word[2:]
+            elif word[:1] == "-" and word[1:].isalpha() and "-" + word[-1] in valued:
+                options[word] = next(words, "")
             elif word.startswith("-") and word != "-":
                 name, _, value = word.partition("=")
                 options[name] = value

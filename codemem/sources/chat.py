@@ -98,7 +98,7 @@ class Chat:
             self._marks_results |= bool(self._held)
             self._acts_in_fences |= bool(self._held)
             return [*self._calls(1), ToolResult(text)]
-        if self._held and _FORMAT_COMPLAINT.search(text, 0, _OPENING):
+        if (self._held or self._acts_in_fences) and _FORMAT_COMPLAINT.search(text, 0, _OPENING):
             return []
         if submission := self._submission(text, awaited):
             return [*self.unanswered(), submission]

@@ -7,15 +7,16 @@ from dataclasses import replace
 from codemem.events import Diffed, FileEvent, Patched, Removed, Restored, Spliced, Stashed
 
 _ROOTED = re.compile(r"[/~$]|[A-Za-z]:/")
-_LONGEST_DIRECTORY = 500
+_LONGEST_PATH = 1000
 
 
 def join(directory: str, path: str) -> str:
     path = posixpath.normpath(path.replace("\\", "/"))
-    if not directory or _ROOTED.match(path) or len(directory) > _LONGEST_DIRECTORY:
+    if not directory or _ROOTED.match(path) or len(directory) > _LONGEST_PATH:
         return path
     # A path that repeats a relative directory suggests that the shell was elsewhere. Short is safe.
-    if not _ROOTED.match(directory) and path.partition("/")[0] in set(directory.split("/")) - {".."}:
+    folders, steps = directory.split("/"), path.split("/")
+    if not _ROOTED.match(directory) and steps[0] != ".." and (steps[0] in folders or folders[-1] in steps):
         return path
     return posixpath.normpath(f"{directory}/{path}")
 
@@ -24,7 +25,7 @@ def locate(event: FileEvent, directory: str) -> FileEvent | None:
     """The event with its path joined to `directory`; None if it names no definite file."""
     if isinstance(event, Patched | Diffed | Stashed) or event == Restored():
         return event
-    if not event.path or event.path.startswith(("/dev/", "$", "`")):
+    if not 0 < len(event.path) < _LONGEST_PATH or event.path.startswith(("/dev/", "$", "`")):
         return None
     if "*" in event.path and not isinstance(event, Removed | Restored):
         return None

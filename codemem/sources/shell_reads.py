@@ -49,6 +49,14 @@ def views(commands: list[Command], output: str) -> list[Viewed]:
     return plain_views(files[0], output, window.start, whole)
 
 
+def size(commands: list[Command]) -> int | None:
+    """The most lines that a pipeline can show."""
+    window: _Window | None = _Window()
+    for command in commands[_numbers(commands[0]) :]:
+        window = window and _narrow(window, command, 0)
+    return window.size if window else None
+
+
 def _files(command: Command) -> list[str]:
     if command.name not in ("cat", "nl", "head", "tail", "sed"):
         return []
@@ -111,7 +119,8 @@ def _searched(command: Command, filters: list[Command], output: str) -> list[Vie
     only_file = files[0] if len(files) == 1 else ""
     if "n" in letters or "--line-number" in options:
         return search_views(output, only_file)
-    if set(letters) & set("ABC") and not set(letters) & set("rRHv") and only_file and not filters:
+    unfiltered = all(c.name in ("head", "tail") for c in filters)
+    if set(letters) & set("ABC") and not set(letters) & set("rRHv") and only_file and unfiltered:
         groups = output.split("\n--\n")
         return [replace(v, searched=True) for group in groups for v in plain_views(only_file, group, None)]
     return []

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from posixpath import basename
 
 from codemem.events import Diffed, FileEvent, Spliced, Viewed
-from codemem.parsing.plans import unknown_plan
 from codemem.parsing.scripts import script_edits
 from codemem.parsing.shell import Pipeline
 from codemem.records import ToolResult
@@ -25,6 +24,7 @@ _QUIET_GIT = frozenset({"add", "config", "apply", "restore"})
 _CHECKOUT_GIT = frozenset(
     {"checkout", "switch", "rev-parse", "log", "status", "branch", "remote", "describe"}
 )
+_TESTING = re.compile(r"^(?:import|from) (?:subprocess|unittest|pytest)\b", re.MULTILINE)
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
 _PATCH_FAILURE = re.compile(r"(?m)^(?:error|fatal): |FAILED|malformed patch|can't find file|Only garbage")
 
@@ -51,6 +51,11 @@ class Step:
 
     def views(self, output: str) -> list[Viewed]:
         return shell_reads.views(self.pipeline.commands, output)
+
+    def size(self) -> int | None:
+        """How many lines it prints, if no file ends early."""
+        text = printed_by(self.pipeline.commands[-1], Files())
+        return shell_reads.size(self.pipeline.commands) if text is None else text.count("\n")
 
     def diff(self, output: str) -> list[Diffed]:
         return shell_git.printed_diff(output, self.pipeline.commands[1:])
@@ -115,8 +120,8 @@ def _read_python(step: Step, stdin: str | None, files: Files, result: ToolResult
     if source and (edits := script_edits(source)):
         crashed = result is not None and _crashed(result.text, operands[0] if operands else "")
         step.edits = [] if crashed else list(edits)
-        # Running an editing script proves nothing about the fix, so it is no run.
-        step.runs = all(isinstance(edit, Spliced) and edit.plan is unknown_plan for edit in edits)
+        # That an editing script succeeded says nothing about the fix.
+        step.runs = bool(_TESTING.search(source)) and all(isinstance(edit, Spliced) for edit in edits)
 
 
 def _crashed(output: str, script: str) -> bool:

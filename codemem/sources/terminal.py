@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
 from posixpath import basename
 
 from codemem.events import FileEvent, Ran, Removed, Replaced, Restored, Spliced, Wrote
+from codemem.parsing.listings import split_lines
 from codemem.parsing.shell import Pipeline, parse_shell
 from codemem.records import ToolResult
 from codemem.sources.paths import join, locate
@@ -88,7 +90,10 @@ class Terminal:
         if code and later and decides:
             steps = steps[: last_run + 1]
         printing = [step for step in steps if step.prints]
+        shares = {} if code else _shares(printing, output)
         showing = [step for step in printing if step.shows_diff]
+        if any(step.shows_history for step in printing):
+            showing = []
         events: list[FileEvent | Ran] = []
         commands: list[str] = []
         for index, step in enumerate(steps):
@@ -101,10 +106,10 @@ class Terminal:
                 if index == last_run:
                     events.append(Ran("".join(commands), output, code if decides else None))
                     commands = []
-            elif showing and step is showing[-1] and not any(other.shows_history for other in printing):
+            elif showing and step is showing[-1]:
                 events += step.diff(output)
-            elif len(printing) == 1 and step.prints and not code:
-                events += self._place(step.views(output), step.directory)
+            elif id(step) in shares:
+                events += self._place(step.views(shares[id(step)]), step.directory)
         return events
 
     def _place(self, events: Iterable[FileEvent], directory: str) -> list[FileEvent]:
@@ -123,6 +128,17 @@ def _pipelines(script: str) -> list[Pipeline]:
         if len(words) == 3 and basename(words[0]) in _SHELLS and words[1] in ("-c", "-lc", "-ic"):
             return parse_shell(words[2])
     return pipelines
+
+
+def _shares(printing: list[Step], output: str) -> dict[int, str]:
+    """Each step's own output, by its `id`. Several steps are told apart only if their sizes add up."""
+    if len(printing) == 1:
+        return {id(printing[0]): output}
+    sizes, lines = [step.size() or 0 for step in printing], split_lines(output)
+    if not all(sizes) or sum(sizes) != len(lines):
+        return {}
+    spans = pairwise(accumulate(sizes, initial=0))
+    return {id(step): "\n".join(lines[a:b]) + "\n" for step, (a, b) in zip(printing, spans, strict=True)}
 
 
 def _cd_failed(target: str, complaints: str) -> bool:
