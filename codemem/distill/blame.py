@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from codemem.distill.runs import Run
+from codemem.distill.runs import EXIT_CODE, Run
 from codemem.distill.states import State, same_file
 from codemem.model import Anchor, Failure
 from codemem.parsing.traces import error_kind, error_signature, find_failures
@@ -13,12 +13,19 @@ MIN_QUOTED = 16
 """A shorter message could be in the task by chance."""
 
 _ENVIRONMENT = re.compile(
-    r"ModuleNotFoundError|No module named|ImproperlyConfigured|AppRegistryNotReady|no such table"
+    r"ModuleNotFoundError|ImproperlyConfigured|AppRegistryNotReady|no such table"
     r"|explicit app_label|No installed app with label|DistributionNotFound|PackageNotFoundError"
     r"|Connection(?:Refused)?Error|PermissionError|Address already in use|fixture '\w+' not found"
     r"|from 'collections'|module '(?:collections|numpy)' has no attribute|binary incompatibility"
-    r"|codec can't encode character '\\u27"
+    r"|codec can't encode character '\\u27|attempted relative import|required field \"\w+\" missing"
+    r"|Name node can't be used|Non-ASCII character|Settings already configured|Conflicting '\w+' models"
 )
+# These come of a wrong version or locale, unless it is the changed code that raises them.
+_MISMATCH = re.compile(
+    r"module '[\w.]+' has no attr|'module' object has no attr"
+    r"|'ascii' codec can't|cannot import name '\w+' from .*(?:/lib/python|site-packages)"
+)
+_DEPRECATION = re.compile(r"[\w.]*(?:Deprecat|Removed|Future)\w*Warning")
 _LOADING = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError", "NameError")
 _LIBRARY = re.compile(r"site-packages/|dist-packages/|/lib/python|^<frozen")
 _ASKS_FOR_GREEN = re.compile(
@@ -78,26 +85,46 @@ def same_failure(one: Failure, other: Failure) -> bool:
 
 def is_real(failure: Failure, run: Run, state: State, task: Task) -> bool:
     """Whether the failure says something about the project's code, as changed in `state`."""
-    if task.quotes(failure):
-        return True
     frames = [frame for frame in failure.frames if not _LIBRARY.search(frame.path) or state.holds(frame)]
-    if error_kind(failure.error) in _LOADING and _broke_loading(failure, frames, state):
+    in_project = [frame for frame in frames if not _is_own(frame, run)]
+    raised_in_project = bool(in_project) and in_project[-1] == failure.frames[-1]
+    kind = error_kind(failure.error)
+    if task.quotes(failure) and (in_project or frames == list(failure.frames)):
         return True
-    if _ENVIRONMENT.search(failure.error):
+    if _is_environment(failure, frames, state) or (_DEPRECATION.match(kind) and not raised_in_project):
         return False
-    touches_change = any(map(state.holds, frames))
-    if run.unloaded:
-        in_project = bool(frames) and frames[-1] == failure.frames[-1] and not is_own(frames[-1], run)
-        return touches_change or (
-            in_project and bool(state.lines) and error_kind(failure.error) not in _LOADING
-        )
-    if not run.scratch or not failure.frames or error_kind(failure.error) in ("AssertionError", "Failed"):
+    if kind in _LOADING and any(map(state.holds, [*frames[-1:], _imported_from(failure)])):
         return True
+    touches_change = any(map(state.holds, frames))
+    if run.unloaded and kind in _LOADING:
+        return touches_change and "circular import" in failure.error
+    if run.unloaded:
+        return touches_change or (raised_in_project and bool(state.lines))
+    if not run.scratch or kind in ("AssertionError", "Failed"):
+        return True
+    if not failure.frames:
+        return not failure.error.startswith(EXIT_CODE)
     # A script that misuses the project fails in itself, or in code far from the change.
-    return touches_change and not is_own(failure.frames[-1], run)
+    return touches_change and kind not in _LOADING and not _is_own(failure.frames[-1], run)
 
 
-def is_own(frame: Anchor, run: Run) -> bool:
+def _is_environment(failure: Failure, frames: list[Anchor], state: State) -> bool:
+    """`frames` are those of the failure that lie outside installed libraries."""
+    if "No module named" in failure.error:
+        return not state.imports(failure.error.rpartition(" ")[2].strip("'\""))
+    if _ENVIRONMENT.search(failure.error) or (failure.frames and not frames):
+        return True
+    in_changed_function = bool(frames) and state.holds(frames[-1]) and bool(frames[-1].symbol)
+    return bool(_MISMATCH.search(failure.error)) and not in_changed_function
+
+
+def is_setup_error(failure: Failure) -> bool:
+    """Whether it is the kind of error that stops a script before it gets to its point."""
+    error = failure.error
+    return error_kind(error) in _LOADING or bool(_ENVIRONMENT.search(error) or _MISMATCH.search(error))
+
+
+def _is_own(frame: Anchor, run: Run) -> bool:
     """Whether the frame is in the throwaway code that was run."""
     scripts = (target.partition("::")[0] for target in run.invocation.targets)
     return run.scratch and (frame.path.startswith("<") or any(same_file(frame.path, s) for s in scripts))
@@ -110,8 +137,6 @@ def is_intended(failure: Failure, run: Run, state: State) -> bool:
     return run.scratch and raised_here and bool(kind) and state.adds(f"raise {kind}")
 
 
-def _broke_loading(failure: Failure, frames: list[Anchor], state: State) -> bool:
-    if "No module named" in failure.error:
-        return state.adds(failure.error.rpartition(" ")[2].strip("'\""))
-    source = failure.error.rpartition(" (")[2].rstrip(")")  # `cannot import name 'a' from 'b' (b.py)`
-    return any(map(state.holds, [*frames[-1:], Anchor(source)]))
+def _imported_from(failure: Failure) -> Anchor:
+    """The file in `cannot import name 'a' from 'b' (b.py)`."""
+    return Anchor(failure.error.rpartition(" (")[2].rstrip(")"))

@@ -11,13 +11,14 @@ MAX_SHOWN = 240
 _HEREDOC = re.compile(
     r"<<-? ?['\"]?(\w{1,40}+)['\"]?([^\n]{0,300}+)\n(.*?)(?:\n\s{0,20}\1(?=\s|$)|$)", re.DOTALL
 )
-_WORD = r"""(?:[^\s;|&()<>'"]|'[^']*+'|"(?:[^"\\]|\\.)*+")++"""
+_WORD = r"""(?:\\.|[^\s;|&()<>'"]|'[^']*+'|"(?:[^"\\]|\\.)*+")++"""
 _TOKEN = re.compile(rf"\d?>&[\d-]|&>>?|\d?>>?|&&|\|\||[;|&\n()<]|{_WORD}", re.DOTALL)
 _SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
 _REDIRECT = re.compile(r"[\d&]?>>?|<")
 _PREFIX = re.compile(
     r"(?:(?:\w+=\S*|env|time|sudo|exec|do|then|npx|xvfb-run|timeout(?: -\S+)* \d\S*|bundle exec"
-    r"|(?:uv|poetry|pipenv|pdm|hatch|pixi) run(?: --\S+)*|(?:conda|mamba|micromamba) run(?: -[np] \S+| --\S+)*) )*"
+    r"|(?:uv|poetry|pipenv|pdm|hatch|pixi) run(?: --\S+)*"
+    r"|(?:conda|mamba|micromamba) run(?: -[np] \S+| --\S+)*) )*"
     r"(?:\S*/)?"
 )
 _PYTHON = r"(?:python|pypy)[\d.]*(?:\.exe)?(?: -[WX] ?\S+| -[uBsEIObq]+)*"
@@ -61,6 +62,9 @@ class Invocation:
         if self.selection and self.selection != other.selection:
             return False
         return not self.targets or (bool(other.targets) and all(map(self._holds, other.targets)))
+
+    def overlaps(self, other: "Invocation") -> bool:
+        return any(map(self._holds, other.targets)) or any(map(other._holds, self.targets))
 
     def includes(self, test: str) -> bool:
         """Whether this names the test, or a file, class or package that holds it."""

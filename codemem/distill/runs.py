@@ -14,6 +14,7 @@ from codemem.parsing.traces import MAX_ERROR, final_failure, plain
 Status = Literal["passed", "failed", "clean", "unknown"]
 """`clean` is a script that ended without an error, but without a sign of success either."""
 
+EXIT_CODE = "exit code "
 MAX_FAILURES = 200
 SCRIPT_TAIL = 4000
 """How much of the end of a script's output is read for its own verdict."""
@@ -26,15 +27,21 @@ _NOT_RUN = re.compile(
 )
 _SAYS_FAILED = re.compile(
     r"[✗❌✘]|\bFAIL(?:ED|URE)?\b|^\W*(?:ERROR|BUG)\b|^\W*(?:Test \w* ?)?[Ff]ail(?:ed|ure)\b"
-    r"|^\W*Error\b.{0,30}:|(?i:^\W*reproduced\b|tests? failed"
+    r"|^\W*Error(?::| occurred| during)|(?i:^\W*reproduced\b|tests? failed"
     r"|\b(?:issue|bug) (?:is )?(?:reproduced|confirmed|still|present|exists))"
 )
 _SAYS_PASSED = re.compile(
     r"[✓✅✔]|\b(?:PASS(?:ED)?|OK)\b"
-    r"|(?i:\b(?:success|passed\b|fixed\b|verified\b|works\b|correctly\b|as expected|not reproduced))"
+    r"|(?i:\b(?:success|passed\b|fixed\b|verified\b|works\b|correctly\b|as expected|not reproduce))"
 )
 _EXCUSED = re.compile(
     r"(?i)\b0 (?:tests )?failed|failed: 0|as expected|\(expected\)|expected (?:error|fail)|correctly|\bold\b"
+    r"|(?:not|n't|failed to) reproduce|: False$"
+)
+# Scripts that edit files or set things up report success too.
+_CHORE = re.compile(
+    r"(?i)\b(?:patch(?:ed)?|applied|replaced|updated|modified|written|wrote|saved|created|syntax"
+    r"|import(?:ed|s)?)\b"
 )
 _COMPLAINT = re.compile(r"(?i)\berror\b|\bpanic|\bfail|assert|expected")
 
@@ -47,6 +54,7 @@ class Run:
     scratch: bool
     """It ran the agent's own throwaway code, not the project's."""
     failures: tuple[Failure, ...] = ()
+    runner: str = ""
     passes: int = 0
     passed_tests: tuple[str, ...] = ()
     unloaded: bool = False
@@ -86,7 +94,13 @@ def _read(run: Run, output: str, report: TestReport | None, exit_code: int | Non
 
 
 def _from_report(run: Run, report: TestReport) -> Run:
-    run = replace(run, passes=report.passed, passed_tests=report.passed_tests, unloaded=report.broken)
+    run = replace(
+        run,
+        runner=report.runner,
+        passes=report.passed,
+        passed_tests=report.passed_tests,
+        unloaded=report.broken,
+    )
     if report.failed or report.failures:
         return replace(
             run, status="failed", failures=report.failures or (Failure(f"{report.failed} failed"),)
@@ -103,21 +117,21 @@ def _from_exit_code(run: Run, output: str, exit_code: int | None) -> Run:
     if exit_code is None or _NOT_RUN.search(output[-SCRIPT_TAIL:]):
         return replace(run, failures=(failure,) if failure.error else _line_with(_NOT_RUN, output))
     failures = (failure,) if failure.error else _line_with(_COMPLAINT, output)
-    return replace(run, status="failed", failures=failures or (Failure(f"exit code {exit_code}"),))
+    return replace(run, status="failed", failures=failures or (Failure(f"{EXIT_CODE}{exit_code}"),))
 
 
 def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
     failure = final_failure(output)
     lines = [line.strip()[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n")]
     complaints = [line for line in lines if _SAYS_FAILED.search(line) and not _EXCUSED.search(line)]
-    says_passed = any(_SAYS_PASSED.search(line) for line in lines)
+    says_passed = any(_SAYS_PASSED.search(line) and not _CHORE.search(line) for line in lines)
     if failure.frames and (exit_code or complaints or not says_passed or _ends_with(output, failure)):
         return replace(run, status="failed", failures=(failure,))
     if exit_code and _NOT_RUN.search(output[-SCRIPT_TAIL:]):
         return run
     if complaints or exit_code:
         named = failure.error if not failure.frames else ""
-        error = named or next(iter(complaints), f"exit code {exit_code}")
+        error = named or next(iter(complaints), f"{EXIT_CODE}{exit_code}")
         return replace(run, status="failed", failures=(Failure(error),))
     asserts = run.invocation.kind == "inline" and "assert" in run.invocation.selection[0]
     if says_passed or (asserts and exit_code == 0):

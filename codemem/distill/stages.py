@@ -2,10 +2,20 @@
 
 from dataclasses import dataclass, replace
 
-from codemem.distill.blame import Task, is_intended, is_real, same_error, same_failure, short_name
+from codemem.distill.blame import (
+    Task,
+    is_intended,
+    is_real,
+    is_setup_error,
+    same_error,
+    same_failure,
+    short_name,
+)
 from codemem.distill.runs import Run
 from codemem.distill.states import State
 from codemem.model import Failure, Verdict
+from codemem.parsing.testlogs.report import MAX_DETAILED
+from codemem.parsing.traces import error_kind
 
 MAX_RUNS = 16
 MAX_ALREADY_FAILING = 10
@@ -19,6 +29,11 @@ class Stage:
 
     def after(self, run: Run) -> "Stage":
         runs = self.runs
+        if any(map(_is_cut, run.failures)):
+            # A cut log may only name a test whose error an earlier run has shown.
+            shown = {f.test: f for earlier in runs for f in earlier.failures if f.test and f.frames}
+            failures = (shown.get(f.test, f) if _is_cut(f) else f for f in run.failures)
+            run = replace(run, failures=tuple(failures))
         if run.status != "unknown" and not run.unloaded:
             runs = tuple(rest for earlier in runs if (rest := _left_of(earlier, run)))
         runs = (*runs, run)
@@ -32,6 +47,8 @@ def _left_of(earlier: Run, later: Run) -> Run | None:
     """What still stands of a run once another has been made on the same code."""
     if later.invocation.covers(earlier.invocation):
         return None
+    if later.status == "passed" and _was_wrongly_run(earlier, later):
+        return None
     if not any(failure.test for failure in earlier.failures):
         return earlier
     passed = {short_name(test) for test in later.passed_tests}
@@ -42,6 +59,32 @@ def _left_of(earlier: Run, later: Run) -> Run | None:
         and not (later.status == "passed" and later.invocation.includes(failure.test))
     )
     return replace(earlier, failures=failures) if failures else None
+
+
+def _was_wrongly_run(earlier: Run, passed: Run) -> bool:
+    """Tests may fail for being given to the wrong runner, and code may not parse in an old interpreter."""
+    if earlier.status != "failed":
+        return False
+    if all(error_kind(failure.error) == "SyntaxError" for failure in earlier.failures):
+        return True
+    other_runner = bool(earlier.runner and passed.runner) and earlier.runner != passed.runner
+    return other_runner and earlier.invocation.overlaps(passed.invocation)
+
+
+def _is_cut(failure: Failure) -> bool:
+    return not failure.frames and (not failure.error or failure.error.endswith("..."))
+
+
+def _in_full(failure: Failure, runs: list[Run]) -> Failure:
+    """Complete a cut error from one that is whole elsewhere; a test that shows none takes another's."""
+    if not _is_cut(failure):
+        return failure
+    start = failure.error.removesuffix("...")
+    fuller = [
+        f for run in runs for f in run.failures[:MAX_DETAILED] if f.frames and f.error.startswith(start)
+    ]
+    best = max(fuller, key=lambda other: same_failure(failure, other), default=None)
+    return replace(failure, error=best.error, frames=best.frames) if best else failure
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +99,11 @@ class Judge:
         scripts = self._of_scripts([run for run in stage.runs if not run.is_suite], stage.state)
         if suites.outcome == "unverified":
             return replace(scripts, already_failing=suites.already_failing)
-        if suites.outcome == "passed" and scripts.failure and self._is_reproduction(scripts.failure):
+        if (
+            suites.outcome == "passed"
+            and scripts.failure
+            and self._is_reproduction(scripts.failure, stage.state)
+        ):
             return scripts
         return suites
 
@@ -65,12 +112,14 @@ class Judge:
         excused: dict[str, None] = {}
         good, bad = [], []
         for run in runs:
-            real = [f for f in run.failures if run.status == "failed" and is_real(f, run, state, self.task)]
+            failures = [_in_full(failure, runs) for failure in run.failures if run.status == "failed"]
+            real = [failure for failure in failures if is_real(failure, run, state, self.task)]
             old = [f for f in real if (short_name(f.test) or f.error) in known and self._is_aside(f, state)]
             excused |= dict.fromkeys(failure.test for failure in old if failure.test)
-            if new := [failure for failure in real if failure not in old]:
-                bad.append((run, max(new, key=lambda failure: self._telling(failure, state))))
-            elif run.status == "passed" or (run.status == "failed" and run.passes):
+            if new := {failure.test for failure in real} - {failure.test for failure in old}:
+                shown = [failure for failure in run.failures if failure.test in new]
+                bad.append((run, max(shown, key=lambda failure: _telling(failure, state))))
+            elif run.status == "passed" or (failures and run.passes > len(failures) - len(real)):
                 good.append(run)
         already = tuple(excused)[:MAX_ALREADY_FAILING]
         if bad:
@@ -94,16 +143,20 @@ class Judge:
         return Verdict()
 
     def _was_cured(self, run: Run) -> bool:
+        """Whether it failed in earnest before the change, and no longer fails in that way."""
+        earlier = (old.failures[0] for old in self.before if run.invocation.covers(old.invocation))
         return any(
-            run.invocation.covers(old.invocation)
-            and not any(same_failure(one, other) for one in old.failures[:1] for other in run.failures)
-            for old in self.before
+            (self.task.quotes(failure) or not is_setup_error(failure))
+            and not any(same_failure(failure, other) for other in run.failures)
+            for failure in earlier
         )
 
-    def _is_reproduction(self, failure: Failure) -> bool:
-        seen = (old for run in self.before for old in run.failures)
+    def saw_before(self, failure: Failure) -> bool:
+        return any(same_error(failure, old) for run in self.before for old in run.failures[:MAX_DETAILED])
+
+    def _is_reproduction(self, failure: Failure, state: State) -> bool:
         return (
-            bool(failure.frames) and self.task.quotes(failure) and any(same_error(failure, f) for f in seen)
+            any(map(state.holds, failure.frames)) and self.task.quotes(failure) and self.saw_before(failure)
         )
 
     def _is_aside(self, failure: Failure, state: State) -> bool:
@@ -113,10 +166,10 @@ class Judge:
             return bool(failure.frames) and not any(map(state.holds, failure.frames))
         if f"{name}(" in state.added_to_tests or self.task.is_about(failure):
             return False
-        return not self.task.asks_for_passing_tests or any(self._others_named(failure))
+        # A task that asks for passing tests and points at none in particular is about them all.
+        earlier = (old for run in self.before for old in run.failures[:MAX_DETAILED])
+        return not self.task.asks_for_passing_tests or any(map(self.task.is_about, earlier))
 
-    def _others_named(self, failure: Failure) -> list[bool]:
-        return [self.task.is_about(f) for run in self.before for f in run.failures if f.test != failure.test]
 
-    def _telling(self, failure: Failure, state: State) -> tuple[bool, bool]:
-        return any(map(state.holds, failure.frames)), bool(failure.error)
+def _telling(failure: Failure, state: State) -> tuple[bool, bool, bool]:
+    return any(map(state.holds, failure.frames)), bool(failure.frames), bool(failure.error)

@@ -21,7 +21,7 @@ _DEBUGGING = re.compile(
 @dataclass(frozen=True, slots=True)
 class State:
     changes: tuple[FileChange, ...] = ()
-    """The changed source files."""
+    """The changed source files; where there are none, the changed configuration."""
     lines: frozenset[tuple[str, str, int]] = frozenset()
     """File name, line of code, and how many more or fewer of it there are. Empty for untouched code."""
     added_to_tests: str = ""
@@ -29,23 +29,39 @@ class State:
     @classmethod
     def of(cls, changes: tuple[FileChange, ...]) -> "State":
         roles = [(change, role(change.path)) for change in changes]
-        source = tuple(change for change, kind in roles if kind not in ("test", "doc"))
+        source = tuple(change for change, kind in roles if kind == "source")
+        source = source or tuple(change for change, kind in roles if kind not in ("test", "doc"))
         hunks = [hunk for change, kind in roles if kind == "test" for hunk in change.hunks]
         lines = frozenset(line for change in source for line in _net_lines(change))
         return cls(source, lines, "\n".join(line for hunk in hunks for line in hunk.added))
 
     def may_be(self, other: "State") -> bool:
-        """Whether the two differ only by print statements, or in files whose change was not fully known."""
-        unknown = {_name(change.path) for change in self.changes if not change.exact}
+        """Whether the two differ only by print statements, unknown edits, or scaffolding that is gone."""
+        unknown = {
+            _name(change.path)
+            for change in self.changes
+            if not change.exact
+            or (change.status == "added" and not other.holds(Anchor(change.path)) and self.shares_file(other))
+        }
         return all(
             name in unknown or _DEBUGGING.match(line.lstrip()) for name, line, _ in self.lines ^ other.lines
         )
 
+    @property
+    def has_debugging(self) -> bool:
+        return any(count > 0 and _DEBUGGING.match(line.lstrip()) for _, line, count in self.lines)
+
     def holds(self, frame: Anchor) -> bool:
         return any(same_file(frame.path, change.path) for change in self.changes)
 
+    def shares_file(self, other: "State") -> bool:
+        return any(self.holds(Anchor(change.path)) for change in other.changes)
+
     def adds(self, text: str) -> bool:
         return any(count > 0 and text in line for _, line, count in self.lines)
+
+    def imports(self, module: str) -> bool:
+        return any(self.adds(f"{keyword} {module}") for keyword in ("import", "from"))
 
     def dropped_from(self, final: "State") -> tuple[FileChange, ...]:
         """The hunks of which `final` did not keep everything, indentation and print statements aside."""

@@ -4,18 +4,21 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from codemem.distill.blame import Task, same_error, same_failure
+from codemem.distill.blame import Task, same_failure
 from codemem.distill.runs import Run, read_run
 from codemem.distill.stages import Judge, Stage
 from codemem.distill.states import State
 from codemem.distill.symptoms import choose_symptom
 from codemem.events import Ran
 from codemem.model import Anchor, Attempt, Failure, FileChange, Verdict
+from codemem.parsing.traces import error_kind
 
 MAX_BEFORE = 12
 MAX_STAGES = 10
 MAX_ATTEMPTS = 3
 MAX_TESTS = 8
+_SLIPS = ("IndentationError", "TabError")
+"""These fail an edit, but say nothing against its idea."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +67,11 @@ class Trials:
         final = State.of(fix)
         if not final.lines:
             return self._conclude_unchanged(final, bool(fix))
-        judge = Judge(self._task, self._before)
+        before = self._reproductions()
+        judge = Judge(self._task, before)
         stage = self._stage_of(final)
         verdict = judge.verdict(stage)
-        symptom = choose_symptom(self._task, self._before, final, stage.runs)
+        symptom = choose_symptom(self._task, before, final, stage.runs)
         return Findings(symptom, self._attempts(judge, stage, verdict), verdict, self._tests)
 
     def _observe_untouched(self, run: Run) -> None:
@@ -88,6 +92,16 @@ class Trials:
         if len(others) == MAX_STAGES:
             others.remove(min(others, key=lambda old: any(run.failures for run in old.runs)))
         self._stages = (*others, Stage(self._state, stage.runs if stage else ()).after(run))
+
+    def _reproductions(self) -> tuple[Run, ...]:
+        """The errors on the unchanged code, less those of a script that was repaired and run again."""
+        standing = {run.at for run in self._untouched.runs}
+        return tuple(
+            run
+            for run in self._before
+            if run.status != "unknown"
+            and (run.is_suite or run.at in standing or any(map(self._task.quotes, run.failures)))
+        )
 
     def _stage_of(self, final: State) -> Stage:
         """The runs that were made on the code as it was left."""
@@ -115,17 +129,27 @@ class Trials:
         harmless = [f for run in final.runs for f in run.failures] if verdict.outcome == "passed" else []
         attempts: list[Attempt] = []
         for stage in self._stages:
-            if not any(run.status == "failed" for run in stage.runs) or stage.state.may_be(final.state):
-                continue
-            dropped = stage.state.dropped_from(final.state)
-            tried = judge.verdict(stage)
-            if not (dropped and (failure := tried.failure)) or any(
-                same_failure(failure, f) for f in harmless
-            ):
-                continue
-            if not any(same_error(failure, earlier.failure) for earlier in attempts):
-                attempts.append(Attempt(dropped, failure, tried.command))
-        return tuple(attempts[-MAX_ATTEMPTS:])
+            attempt = _attempt(stage, final.state, judge)
+            known = harmless + [earlier.failure for earlier in attempts]
+            if attempt and not any(same_failure(attempt.failure, failure) for failure in known):
+                attempts.append(attempt)
+        ideas = [attempt for attempt in attempts if error_kind(attempt.failure.error) != "SyntaxError"]
+        return tuple(ideas[-MAX_ATTEMPTS:] or attempts[-1:])
+
+
+def _attempt(stage: Stage, final: State, judge: Judge) -> Attempt | None:
+    state = stage.state
+    # Files that were made and deleted again, with nothing else changed, were scaffolding.
+    scaffolding = all(change.status == "added" for change in state.changes) and not state.shares_file(final)
+    if scaffolding or not any(run.status == "failed" for run in stage.runs) or state.may_be(final):
+        return None
+    verdict = judge.verdict(stage)
+    if (failure := verdict.failure) is None or error_kind(failure.error) in _SLIPS:
+        return None
+    if state.has_debugging and not final.has_debugging and judge.saw_before(failure):
+        return None
+    dropped = state.dropped_from(final)
+    return Attempt(dropped, failure, verdict.command) if dropped else None
 
 
 def _alike(one: Run, other: Run) -> bool:

@@ -26,8 +26,9 @@ _QUOTED_ERROR = re.compile(r"(?<![\w.])(?:\w{1,40}\.){0,8}[A-Z]\w{1,60}(?:Error|
 _CODE_ABOUT_ERRORS = ("except", "class ", ":raise", "assert", "print(", "if ", "elif ", "with ")
 # The interpreter reports these while it starts or stops, and carries on.
 _STRAY_SIGNS = ("Error processing line ", "Exception ignored ", "Error in atexit")
+_STRAY_END = "Remainder of file ignored"
 _STRAY = re.compile(
-    rf"^(?:{'|'.join(_STRAY_SIGNS)}).*\n(?:(?:Traceback .*|[ \t].*|)\n){{0,200}}+.*", re.MULTILINE
+    rf"(?:{'|'.join(_STRAY_SIGNS)}).*+(?s:.{{0,4000}}?)\n[E \t]*+[\w.]++(?<=[a-z]):.*(?:\s*+{_STRAY_END})?"
 )
 
 _VARYING = (
@@ -76,6 +77,9 @@ def final_failure(text: str, test: str = "") -> Failure:
     """The error that ended a program's output. One with a traceback beats a line that was merely logged."""
     if any(sign in text for sign in _STRAY_SIGNS):
         text = _STRAY.sub("", plain(text))
+    head, cut, tail = text.partition(_STRAY_END)
+    if cut:  # What is left of a start-up traceback whose first line was cut off is indented.
+        text = "\n".join(line for line in head.split("\n") if not line.startswith(" ")) + tail
     found = find_failures(text)
     traced = [failure for failure in found if failure.frames] or found
     return replace(traced[-1], test=test) if traced else Failure(test=test)

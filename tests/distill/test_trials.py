@@ -81,6 +81,15 @@ def test_a_whole_story_gives_symptom_attempt_and_verdict():
         ([script(traceback("NameError: name 'cart' is not defined", "repro.py"), 1)], "unverified"),
         ([script("FAIL: total is 41")], "failed"),
         ([CRASH], "failed"),
+        ([script("Patch applied successfully")], "unverified"),
+        ([script("usage: cart", 2)], "unverified"),
+        ([script(traceback("KeyError: 1", "venv/lib/python3.11/json.py"), 1)], "unverified"),
+        (
+            [Ran("pytest", "FAILED a.py::test_a - DeprecationWarning: old\n1 failed, 9 passed in 1s")],
+            "passed",
+        ),
+        ([suite("test_a"), Ran("./runtests.py test_cart.Totals", "Ran 1 test in 0.1s\n\nOK")], "failed"),
+        ([suite("test_a"), Ran("./runtests.py test_cart", "Ran 4 tests in 0.1s\n\nOK")], "passed"),
     ],
 )
 def test_the_runs_after_the_edit_decide(runs, outcome):
@@ -107,6 +116,7 @@ def test_a_script_with_evidence_passes_as_scratch_only(steps):
         (edit("    # Round once.", "    return round(sum(lines))"), "passed"),
         (edit("    return round(sum(lines))", path="shop/cart/pricing.py"), "passed"),
         (RIGHT + edit("x = 1", path="docs/totals.md"), "passed"),
+        (RIGHT + edit("x = 1", path="pyproject.toml"), "passed"),
     ],
 )
 def test_only_a_later_change_of_code_voids_a_pass(fix, outcome):
@@ -138,8 +148,10 @@ def test_the_task_s_own_test_is_not_excused(task):
         [(WRONG, Ran("pytest", "pytest: command not found", 127)), (RIGHT, suite())],
         [(WRONG, CRASH), (WRONG, script("Success")), (RIGHT, suite())],
         [(RIGHT, suite("test_a"))],
+        [((), CRASH), (edit("    found = sum(lines)", "    print(found)"), CRASH), (RIGHT, suite())],
+        [(WRONG, script(traceback("IndentationError: unexpected indent", "cart/pricing.py"), 1))],
     ],
-    ids=["debugging", "first half", "environment", "broken script", "left"],
+    ids=["debugging", "first half", "environment", "broken script", "left", "probe", "slip"],
 )
 def test_what_is_no_failed_attempt(steps):
     assert findings(*steps).attempts == ()
@@ -184,3 +196,8 @@ def test_state_does_not_grow_with_the_session():
         return len(pickle.dumps(observed(*steps)))
 
     assert size(200) < size(40) * 1.1
+
+
+def test_a_script_that_was_repaired_before_the_edit_leaves_no_symptom_and_shows_no_cure():
+    found = findings(((), CRASH), ((), script("41")), (RIGHT, script("42")))
+    assert (found.symptom, found.verdict.outcome) == (None, "unverified")

@@ -97,3 +97,10 @@ def test_any_text_gives_bounded_one_line_errors(lines):
     for failure in find_failures("\n".join(lines)):
         assert 0 < len(failure.error) <= MAX_ERROR
         assert "\n" not in failure.error + error_signature(failure.error)
+
+
+@pytest.mark.parametrize("start", ["Error processing line 1 of hook.pth:\n\n", ""])
+def test_a_start_up_traceback_does_not_end_a_program(start):
+    noise = f'{start}    File "site.py", line 1, in add\n  KeyError: 1\n\nRemainder of file ignored\n'
+    assert final_failure(noise + "42") == Failure()
+    assert final_failure(noise + PLAIN).frames == FRAMES

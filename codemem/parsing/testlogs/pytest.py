@@ -64,6 +64,8 @@ def _failures(log: str, results: dict[str, tuple[str, str]]) -> tuple[Failure, .
             failure = detailed.get(test.partition("::")[2] or test, Failure())
             error = f"AssertionError: {message}" if message.startswith("assert ") else message
             failures.append(replace(failure, test=test, error=failure.error or error[:MAX_ERROR]))
+    if len(failures) == 1 and not detailed and "\nE  " in log:  # `tail` cut off the section's heading.
+        return (final_failure(log.partition("short test summary")[0], failures[0].test),)
     return tuple(failures or detailed.values()) or _unnamed(log)
 
 
