@@ -9,7 +9,7 @@ from codemem.distill.invocations import Invocation, find_invocation
 from codemem.events import Ran
 from codemem.model import Failure
 from codemem.parsing.testlogs import TestReport, read_test_log
-from codemem.parsing.traces import MAX_ERROR, final_failure, plain
+from codemem.parsing.traces import MAX_ERROR, final_failure, find_failures, plain
 
 Status = Literal["passed", "failed", "clean", "unknown"]
 """`clean` is a script that ended without an error, but without a sign of success either."""
@@ -20,6 +20,7 @@ SCRIPT_TAIL = 4000
 """How much of the end of a script's output is read for its own verdict."""
 
 _NOT_RUN_CODES = {124, 126, 127, 130, 137, 143}
+_NEVER_STARTED = (": can't open file", ": command not found", "python: No module", "python3: No module")
 _NOT_RUN = re.compile(
     r"command not found|: not found|can't open file|No such file or directory|No module named|timed out"
     r"|[Mm]issing script|No rule to make target|Cannot find module|could not find `Cargo.toml`"
@@ -35,13 +36,13 @@ _SAYS_PASSED = re.compile(
     r"|(?i:\b(?:success|passed\b|fixed\b|verified\b|works\b|correctly\b|as expected|not reproduce))"
 )
 _EXCUSED = re.compile(
-    r"(?i)\b0 (?:tests )?failed|failed: 0|as expected|\(expected\)|expected (?:error|fail)|correctly|\bold\b"
-    r"|(?:not|n't|failed to) reproduce|: False$"
+    r"(?i)\b0 (?:tests )?failed|failed: 0|as expected|\(expected\)|expected (?:error|fail)|\bold\b"
+    r"|(?:not|n't|failed to) reproduce|: False$|^(?!.*\bnot\b).*\bcorrectly"
 )
 # Scripts that edit files or set things up report success too.
 _CHORE = re.compile(
     r"(?i)\b(?:patch(?:ed)?|applied|replaced|updated|modified|written|wrote|saved|created|syntax"
-    r"|import(?:ed|s)?)\b"
+    r"|imported)\b|\bimports? (?:success|ok|work)"
 )
 _COMPLAINT = re.compile(r"(?i)\berror\b|\bpanic|\bfail|assert|expected")
 
@@ -109,8 +110,10 @@ def _from_report(run: Run, report: TestReport) -> Run:
 
 
 def _from_exit_code(run: Run, output: str, exit_code: int | None) -> Run:
+    if exit_code == 0 and _ends_in_traceback(output):
+        exit_code = None  # Wrappers swallow exit codes, and some formats only imply them.
     if exit_code == 0:
-        return run if "no tests to run" in output else replace(run, status="passed")
+        return run if _never_started(output) or "no tests to run" in output else replace(run, status="passed")
     failure = final_failure(output)
     if failure.frames:
         return replace(run, status="failed", failures=(failure,), unloaded=True)
@@ -127,7 +130,7 @@ def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
     says_passed = any(_SAYS_PASSED.search(line) and not _CHORE.search(line) for line in lines)
     if failure.frames and (exit_code or complaints or not says_passed or _ends_with(output, failure)):
         return replace(run, status="failed", failures=(failure,))
-    if exit_code and _NOT_RUN.search(output[-SCRIPT_TAIL:]):
+    if _never_started(output) or (exit_code and _NOT_RUN.search(output[-SCRIPT_TAIL:])):
         return run
     if complaints or exit_code:
         named = failure.error if not failure.frames else ""
@@ -142,6 +145,14 @@ def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
 
 def _ends_with(output: str, failure: Failure) -> bool:
     return output.rstrip().rpartition("\n")[2].startswith(failure.error)
+
+
+def _ends_in_traceback(output: str) -> bool:
+    return any(last.frames and _ends_with(output, last) for last in find_failures(output[-SCRIPT_TAIL:])[-1:])
+
+
+def _never_started(output: str) -> bool:
+    return any(sign in output[:SCRIPT_TAIL] for sign in _NEVER_STARTED)
 
 
 def _line_with(pattern: re.Pattern[str], output: str) -> tuple[Failure, ...]:

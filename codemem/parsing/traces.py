@@ -27,8 +27,10 @@ _CODE_ABOUT_ERRORS = ("except", "class ", ":raise", "assert", "print(", "if ", "
 # The interpreter reports these while it starts or stops, and carries on.
 _STRAY_SIGNS = ("Error processing line ", "Exception ignored ", "Error in atexit")
 _STRAY_END = "Remainder of file ignored"
+_STRAY_START = "|".join(_STRAY_SIGNS)
 _STRAY = re.compile(
-    rf"(?:{'|'.join(_STRAY_SIGNS)}).*+(?s:.{{0,4000}}?)\n[E \t]*+[\w.]++(?<=[a-z]):.*(?:\s*+{_STRAY_END})?"
+    rf"(?:{_STRAY_START}).*+(?:\n(?!{_STRAY_START}).*+){{0,60}}?"
+    rf"\n[E \t]*+[\w.]++(?<=[a-z]):.*(?:\s*+{_STRAY_END})?"
 )
 
 _VARYING = (
