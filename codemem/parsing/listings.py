@@ -10,7 +10,7 @@ ELISION = re.compile(
     r"|…\d{1,9} (?:tokens|chars) truncated…|\[\.\.\. [^\n\]]{0,80}(?:omitted|truncated)[^\n\]]{0,80}\]"
     r"|<response clipped>)\n{0,2}"
 )
-NUMBERED = re.compile(r" {0,8}(\d{1,7})(?:→|\t|\| ?| *$)")
+NUMBERED = re.compile(r"^ {0,8}+(\d{1,7})(?:→|\t|\| ?| *+$)(.*)", re.MULTILINE)
 _HIT = re.compile(r"(\d{1,7})[:-]")
 _NAMED_HIT = re.compile(r"([^\s:]{1,300}):\d{1,7}:")
 
@@ -40,15 +40,12 @@ def plain_views(path: str, text: str, start: int | None, whole: bool = False) ->
 
 def numbered_views(path: str, text: str, whole: bool = False) -> list[Viewed]:
     """Read `cat -n` and its kin. `whole` says that the whole file was asked for."""
-    parts = intact_parts(text)
-    rows = (
-        (path, int(match[1]), line[match.end() :])
-        for part in parts
-        for line in part
-        if (match := NUMBERED.match(line))
+    if is_elided(text):
+        text, whole = "\n".join(line for part in intact_parts(text) for line in part), False
+    views = list(
+        _runs([(path, int(number), line) for number, line in NUMBERED.findall(text)], searched=False)
     )
-    views = list(_runs(rows, searched=False))
-    if whole and len(parts) == len(views) == 1 and views[0].start == 1:
+    if whole and len(views) == 1 and views[0].start == 1:
         return [Viewed(path, views[0].lines, 1, whole=True)]
     return views
 

@@ -47,7 +47,7 @@ def result_blocks(text: str) -> list[ToolResult]:
 
 def agent_blocks(text: str) -> Iterator[Block]:
     """Split at `[thinking]`, `[tool_use Name]` and `<function=name>`. Unmarked text is prose."""
-    for section in _BEFORE_MARKER.split(text):
+    for section in _BEFORE_MARKER.split(text) if "\n[t" in text else [text]:
         yield from result_blocks(section) or _section_blocks(section)
 
 
