@@ -58,12 +58,6 @@ class Buffer:
         edited = self.sheet.edits or self.stranded or self.printed or any(p.edited for p in self.loose)
         return bool(edited) or self.created or self.deleted or self.blind
 
-    @property
-    def attested(self) -> bool:
-        """Whether the history shows that the file was there before the work."""
-        shown = self.sheet.known or self.printed or any(piece.before for piece in self.loose)
-        return bool(shown) and not self.created
-
     def viewed(self, view: Viewed) -> "Buffer":
         start = 0 if view.whole else None if view.start is None else max(0, view.start - 1)
         if self.deleted:

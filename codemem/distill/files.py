@@ -1,5 +1,6 @@
 """The files of a task by name, so that every spelling of a path reaches the same one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from codemem.distill.roots import INSTALLED, Parts, Roots, join, split
@@ -72,6 +73,18 @@ class Files:
             self.tops[top] = None
             self.revision += 1
 
+    def show(self, changes: Sequence[FileChange], at: int) -> None:
+        """Take in a diff of the work tree."""
+        for change in changes:
+            self.roots.meet_in_diff(split(change.path), change.status == "added")
+        self.rename()
+        for change in changes:
+            self.put(self.find(split(change.path)).diffed(change, at))
+        # An edit of unknown content that a diff leaves out most likely changed nothing.
+        for name, change in list(self.net_changes().items()):
+            if self.by_name[name].buffer.blind and not change.hunks:
+                self.put(self.by_name[name].restored())
+
     def net_changes(self) -> dict[str, FileChange]:
         for name in self.stale:
             file = self.by_name[name]
@@ -130,4 +143,4 @@ class Files:
 
 
 def _may_count(file: Tracked) -> bool:
-    return file.inside and (file.buffer.attested or not is_litter(file.name))
+    return file.inside and (file.attested or not is_litter(file.name))

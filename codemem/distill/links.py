@@ -74,7 +74,7 @@ def links_of(
     names = _telling(_last(anchor.symbol) for anchor in locations)
     hunks = (hunk for file in fixed if file.change for hunk in file.change.hunks)
     code = "\n".join(line[:MAX_LINE_CHARS] for hunk in hunks for line in hunk.lines if line[:1] != "-")
-    called = set(_CALL.findall(code))
+    called = set(_CALL.findall(_DEFINES.sub("", code)))
     ours = [_Text(file) for file in fixed[:MAX_FILES] if role(file.name) == "source"]
     ties: list[Link] = []
     for text in ours:
@@ -91,7 +91,7 @@ def links_of(
 def _calls(text: _Text, names: Sequence[str], called: set[str]) -> Iterator[Link]:
     for name in names:
         for symbol in text.symbols_at(name, defining=False):
-            if _last(symbol) != name:
+            if _last(symbol) not in names:
                 yield Link("caller", Anchor(text.file.name, symbol))
     defined = _telling(name for name in _DEFINES.findall(text.text) if name in called and name not in names)
     for name in defined[:MAX_PER_FILE]:

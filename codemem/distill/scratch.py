@@ -15,7 +15,7 @@ _LITTER = re.compile(
     r"\.(bak\d*|backup|orig|original|old|new|rej|tmp|temp|swp|patch|diff|log|pyc|sqlite3?|db)$|~$"
     r"|(^|[/_.-])(repro|reproduce|reproduction|reproducer|scratch|preds)([/_.\d-]|$)"
     r"|_(backup|bak|orig|original|fixed|patched)\.\w+$|(^|/)(__pycache__|\.pytest_cache|\.?venv)/"
-    r"|^(tmp|temp)[/_.]|(^|/)(test_(issue|bug|fix|the_fix|my_fix)|debug_\w+|verify_fix)\.\w+$",
+    r"|^(tmp|temp)[/_.]|(^|/)(test_(issue|bug|fix|the_fix|my_fix)|(debug|verify)_(issue|fix))\.\w+$",
     re.IGNORECASE,
 )
 _AID = re.compile(

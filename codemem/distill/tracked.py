@@ -40,6 +40,12 @@ class Tracked:
         change = self.buffer.change
         return change and replace(change, path=self.name)
 
+    @property
+    def attested(self) -> bool:
+        """Whether the history shows that the file was there before the work."""
+        buffer = self.buffer
+        return bool(self.lines_read or buffer.sheet.known or buffer.printed) and not buffer.created
+
     def edited(self, buffer: Buffer, at: int) -> "Tracked":
         undos = (*self.undos, self.buffer)[-MAX_UNDOS:]
         pristine = self.pristine if self.buffer.touched else self.buffer

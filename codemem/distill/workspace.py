@@ -43,8 +43,8 @@ class Workspace:
     def __init__(self) -> None:
         self._files = Files()
         self._stashes: tuple[tuple[Tracked, ...], ...] = ()
-        self._inherited: tuple[FileChange, ...] = ()
-        """What a diff showed before any work was done."""
+        self._inherited: Workspace | None = None
+        """Holds what a diff showed before any work was done."""
         self._worked = False
         self._follows_task = False
         self._net: tuple[int, tuple[FileChange, ...]] = (-1, ())
@@ -91,8 +91,8 @@ class Workspace:
 
     def fix(self) -> tuple[FileChange, ...]:
         """The final change. A stash that was never popped counts, as does a diff that is all there is."""
-        final = self._unstashed()
-        return final.settle(final._current() or final._inherited)
+        final = self._final()
+        return final.settle(final._current())
 
     def settle(self, changes: Sequence[FileChange]) -> tuple[FileChange, ...]:
         """Give an earlier result of `changes` its final paths, its symbols and its order."""
@@ -104,7 +104,7 @@ class Workspace:
         file = self._files.meant_by(split(path))
         if file.inside and file.buffer.created:
             return all(change.path != file.name for change in self._unstashed()._current())
-        return not file.inside or (not file.buffer.attested and is_litter(file.name))
+        return not file.inside or (not file.attested and is_litter(file.name))
 
     def relative(self, path: str) -> str | None:
         """The repository's own name for a path in a traceback, if it has one."""
@@ -114,7 +114,7 @@ class Workspace:
         return None if self.is_scratch(path) else file.name or None
 
     def edits_at(self) -> tuple[int, ...]:
-        final = self._unstashed()
+        final = self._final()
         files = (final._files.by_name[change.path] for change in final._current())
         return tuple(sorted({at for file in files for at in file.edits_at})[-MAX_POSITIONS:])
 
@@ -180,29 +180,19 @@ class Workspace:
             self._files.put(file.edited(file.buffer.patched(change), at))
 
     def _diff(self, changes: Sequence[FileChange], at: int) -> None:
-        for change in changes:
-            self._files.roots.meet_in_diff(split(change.path), change.status == "added")
-        self._files.rename()
         is_inherited = not (self._worked or self._files.changed)
-        for change in changes:
-            file = self._files.find(split(change.path)).diffed(change, at)
-            if is_inherited and file.change and not self._follows_task:
-                others = (other for other in self._inherited if other.path != file.name)
-                self._inherited = (*others, file.change)
-            self._files.put(replace(file.rebased(), lines_read=file.lines_read) if is_inherited else file)
-        self._drop_guesses()
-
-    def _drop_guesses(self) -> None:
-        """An edit of unknown content that a diff leaves out most likely changed nothing."""
-        for file in list(self._files.changed.values()):
-            if file.buffer.blind and not file.buffer.created and file.change and not file.change.hunks:
-                self._files.put(file.restored())
+        if is_inherited and not self._follows_task:
+            self._inherited = (self._inherited or self).fork()
+            self._inherited._files.show(changes, at)
+        self._files.show(changes, at)
+        for file in list(self._files.changed.values()) if is_inherited else ():
+            self._files.put(replace(file.rebased(), lines_read=file.lines_read))
 
     def _remove(self, path: str, at: int) -> None:
         files, target = self._files, self._files.find(split(path))
         if not target.name:
             return  # Clearing the checkout away afterwards does not undo the work.
-        doomed = [file for file in files.under(path) if not file.buffer.attested]
+        doomed = [file for file in files.under(path) if not file.attested]
         if target.name in files.by_name or _is_code_in(target.name, files.tops):
             doomed = [target]
         for file in doomed:
@@ -231,6 +221,10 @@ class Workspace:
             file = self._files.find(stashed.spelling)
             if not file.change:
                 self._files.put(replace(stashed, name=file.name, inside=file.inside))
+
+    def _final(self) -> "Workspace":
+        final = self._unstashed()
+        return final if final._current() else self._inherited or final
 
     def _unstashed(self) -> "Workspace":
         final = self.fork() if self._stashes else self

@@ -106,6 +106,39 @@ def test_an_unknown_edit_is_inexact_until_the_whole_file_is_seen_again():
     assert workspace.fix()[0].exact
 
 
+def summing_exactly(lines):
+    found = [at for at, line in enumerate(lines) if line == LINES[3]]
+    return [Splice(at, at + 1, (EDITED[1][1:],)) for at in found] or None
+
+
+def test_an_edit_by_pattern_reaches_unnumbered_text_but_one_by_number_does_not():
+    view = Viewed(PATH, LINES, None)
+    assert changed_lines(replayed(view, Spliced(PATH, summing_exactly))) == EDITED
+    by_number = Spliced(PATH, lambda lines: [Splice(3, 4, ())] if len(lines) > 3 else None)
+    assert replayed(view, by_number).fix() == (FileChange(PATH, exact=False),)
+
+
+def test_an_edit_that_finds_no_line_falls_back_on_its_texts():
+    assert changed_lines(replayed(Spliced(PATH, summing_exactly, EDIT))) == ["-sum(lines)", "+fsum(lines)"]
+
+
+@pytest.mark.parametrize("start", [20, None])
+def test_an_unknown_edit_is_inferred_from_a_later_view(start):
+    after = Viewed(PATH, tuple(line.replace("sum", "fsum") for line in LINES), start)
+    workspace = replayed(Viewed(PATH, LINES, start), Spliced(PATH, lambda _: None), after)
+    assert (changed_lines(workspace), workspace.fix()[0].exact) == (EDITED, False)
+
+
+def test_a_bare_diff_is_the_fix_less_its_scratch():
+    assert paths(Diffed((added("repro.py"), change(), added("rates/euro.py")))) == [PATH, "rates/euro.py"]
+
+
+def test_a_file_that_an_earlier_task_added_is_not_added_again():
+    following = replayed(VIEW, Wrote("cart/new.py", "print(1)\n")).next_task()
+    replayed(EDIT, Diffed((added("cart/new.py"), change())), workspace=following)
+    assert changed_lines(following) == EDITED
+
+
 def test_a_contradicting_view_makes_the_diff_inexact():
     assert not replayed(VIEW, EDIT, Viewed(PATH, ("import os", "import re"), 6)).fix()[0].exact
 
