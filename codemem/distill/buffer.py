@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from codemem.distill.hunks import differences, hunks_of
-from codemem.distill.loose import Loose, with_edit, with_inferred, with_plan, with_view
+from codemem.distill.loose import Loose, with_appended, with_edit, with_inferred, with_plan, with_view
 from codemem.distill.sheet import Sheet, narrowed, sides
 from codemem.distill.unseen import caught_up, shared_end
 from codemem.events import Replaced, Splice, Spliced, Viewed, Wrote
@@ -38,7 +38,7 @@ class Buffer:
         if self.deleted:
             return None if self.created else self._deletion()
         hunks, exact = hunks_of(self.sheet)
-        unplaced = (*self.stranded, *(hunk for piece in self.loose for hunk in piece.hunks()))
+        unplaced = (*self.stranded, *(hunk for piece in self.loose for hunk in piece.hunks))
         if exact and not (hunks or unplaced or self.blind or self.created or self.old_path):
             return None
         exact = exact and not (unplaced or self.blind or self.doubted)
@@ -138,7 +138,7 @@ class Buffer:
         if not edit.append or self.deleted:
             return self._rewritten(lines, unterminated)
         if (size := self.sheet.size) is None:
-            return replace(self, loose=(*self.loose, Loose("", edit.text)), printed=None)
+            return replace(self, loose=with_appended(self.loose, edit.text), printed=None)
         return replace(self, sheet=self.sheet.spliced([Splice(size, size, tuple(lines))]), printed=None)
 
     def _rewritten(self, lines: Sequence[str], unterminated: bool) -> "Buffer":

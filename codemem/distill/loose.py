@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from codemem.distill.hunks import differences, hunks_of
 from codemem.distill.sheet import Sheet
@@ -13,7 +14,7 @@ MAX_VIEWS = 16
 MAX_EDITS = 60
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Loose:
     before: str
     after: str
@@ -36,6 +37,7 @@ class Loose:
             lines[splice.start : splice.end] = splice.lines
         return Loose(self.before, "\n".join(lines) + "\n" * self.after.endswith("\n"))
 
+    @cached_property
     def hunks(self) -> list[Hunk]:
         """Numbered 0, for "not known"."""
         if not self.edited:
@@ -58,6 +60,11 @@ def with_edit(pieces: Sequence[Loose], old: str, new: str) -> tuple[Loose, ...]:
     edited = Loose(pieces[at].before, pieces[at].after.replace(old, new, 1))
     others = (piece for index, piece in enumerate(pieces) if index not in holders or piece.edited)
     return _bounded([*(piece for piece in others if piece is not pieces[at]), edited])
+
+
+def with_appended(pieces: Sequence[Loose], text: str) -> tuple[Loose, ...]:
+    earlier = "".join(piece.after for piece in pieces if not piece.before)
+    return _bounded([*(piece for piece in pieces if piece.before), Loose("", earlier + text)])
 
 
 def with_plan(pieces: Sequence[Loose], edit: Spliced) -> tuple[Loose, ...] | None:

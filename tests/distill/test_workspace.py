@@ -139,6 +139,11 @@ def test_a_file_that_an_earlier_task_added_is_not_added_again():
     assert changed_lines(following) == EDITED
 
 
+def test_appends_to_an_unseen_file_make_one_hunk():
+    (appended,) = replayed(Wrote(PATH, "a\n", append=True), Wrote(PATH, "b\n", append=True)).fix()
+    assert (appended.status, [hunk.added for hunk in appended.hunks]) == ("modified", [["a", "b"]])
+
+
 def test_a_contradicting_view_makes_the_diff_inexact():
     assert not replayed(VIEW, EDIT, Viewed(PATH, ("import os", "import re"), 6)).fix()[0].exact
 
