@@ -1,87 +1,163 @@
 """The root cause, quoted from the agent's or the author's own words."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from codemem.model import FileChange
-from codemem.parsing.words import is_identifier, words
+from codemem.distill.passages import is_label, leans_back, quote_from, sentences_of
+from codemem.model import Episode, FileChange
+from codemem.parsing.words import is_identifier, terms, words
 
-MAX_QUOTE_CHARS = 480
+MAX_KEPT = 24
+_PER_MESSAGE = 3
 _SCANNED_CHARS = 12_000
-_MIN_WORDS = 5
-_MIN_SCORE = 2.0
-_HEDGE_COST, _ASIDE_COST, _PLAN_COST = 1.5, 3.0, 1.5
-_NAME_GAIN, _MAX_NAMES, _LATENESS_GAIN = 0.6, 3, 1.5
+_SCANNED_LINES = 40
+
+_MIN_SCORE = 2.5
+_LABELLED, _NAMES_A_DEFECT = 3.0, 1.2
+_FEW = 4
+_HEDGE_COST, _FRAGMENT_COST, _MUSING_COST, _SUPERSEDED_COST = 1.5, 1.5, 1.5, 1.0
+_ECHO_COST, _OFF_TOPIC_COST, _AFTERTHOUGHT_COST = 1.0, 1.5, 1.0
+_NAME_GAIN, _MAX_NAMES, _MECHANISM_GAIN, _LATENESS_GAIN, _ACTED_ON_GAIN = 0.5, 3, 0.7, 1.0, 1.0
+_ACTED_ON_WITHIN = 2  # Records between a diagnosis and the edit that follows from it.
+_ECHO_SHARE = 0.85
 
 _FAULT = r"(?:issue|problem|bug|error|failure|crash|regression|culprit|reason|cause)"
-_CUES = (
-    (4.0, re.compile(r"\broot cause\b|根本原因|原因是|原因在于|问题在于")),
-    (3.0, re.compile(rf"^(?:the )?(?:actual |real )?{_FAULT}(?: identified| found| analysis)?(?::|$)")),
-    (3.0, re.compile(rf"\bthe (?:\w{{1,12}} )?{_FAULT}(?: here)? (?:is|was|lies|comes|stems|arises)\b")),
-    (3.0, re.compile(r"\b(?:is|was|are|were) caused by\b|\b(?:occur|happen|fail|crash)\w{0,3} because\b")),
-    (2.0, re.compile(rf"\b(?:found|see|spotted|identified|understand) the (?:\w{{1,12}} )?{_FAULT}\b")),
-    (2.0, re.compile(rf"\b{_FAULT} (?:occur|happen)\w{{0,3}} (?:when|in)\b|\bturns out\b|\bthat's why\b")),
-    (1.5, re.compile(r"\b(?:because|which causes|causing|was missing|never (?:gets|checks|calls))\b|因为")),
+_DEFECT = re.compile(
+    r"\b(?:instead of|(?:is|was|were) missing|never|hard-?cod\w{1,3}|fail(?:s|ed) to|ignore[sd]|incorrectly"
+    r"|(?:does|did|was|were)(?:n't| not) (?:\w{1,12}ly )?(?:check|handl|pass|call|account|conver|preserv"
+    r"|updat|clos|clear|reset|restor|escap|copy|copi|includ|consider|set|defin|implement|await)\w{0,6}"
+    r"|wrongly|unconditionally|overwrites|assume[sd]|lacks|off[- ]by[- ]one|causes the (?:bug|issue"
+    r"|error))\b|没有"
 )
-_ANY_CUE = re.compile(
-    r"caus|issue|problem|bug|error|fail|crash|regress|culprit|reason|turns out|why|miss|never|因|问题"
+_CONSEQUENCE = re.compile(
+    r"\b(?:because|caus(?:es|ed|ing)|prevents|without \w{2,12}ing)\b|, so (?!i\b|we\b|let|that\b)|因为|导致"
+    r"|由于|所以"
+)
+_CUES = (
+    (4.0, re.compile(rf"\broot cause\b|\b(?:real|actual|underlying) {_FAULT} (?:is|was)\b|根本原因|根因")),
+    (3.0, re.compile(rf"\bthe (?:\w{{1,12}} )?{_FAULT}(?: here)? (?:is|was|lies|comes|stems|arises)\b")),
+    (3.0, re.compile(r"\b(?:is|was|are|were) caused by\b|\b(?:occur|happen|crash)\w{0,3} because\b")),
+    (3.0, re.compile(r"\bturns out\b|\bis the culprit\b|原因是|原因在于|问题在于|问题出在|问题是|是因为")),
+    (2.5, re.compile(rf"\b(?:found|see|spotted|identified) (?:the (?:\w{{1,12}} )?{_FAULT}\b|it[.!:])")),
+    (
+        2.0,
+        re.compile(
+            rf"\b{_FAULT} (?:occur|happen)\w{{0,3}} (?:when|in)\b|\bthat's why\b|\bfail\w{{0,3}} because"
+        ),
+    ),
+    (_NAMES_A_DEFECT, _DEFECT),
+    (1.0, _CONSEQUENCE),
 )
 _HEDGE = re.compile(
-    r"\b(?:likely|might|may be|maybe|perhaps|probably|possibly|seems?|suspect|could be|must be|guess|suggests?"
-    r"|hypothesis|wonder|whether|if the (?:issue|problem|bug))\b|\?$"
+    r"\b(?:likely|might|may be|maybe|perhaps|probably|possibly|seems?|suspect|could be|must be|guess"
+    r"|suggests?|hypothesis|wonder|would have)\b|可能|也许"
 )
+_NO_STATEMENT = re.compile(
+    r"^(?:\w{1,9}[,!] )?(?:now,? |but |so |and )?(?:let me|let's|i'll|i will|i need|i should|i want|we need"
+    r"|next,|if (?:i|we)\b|to (?:fix|find|understand)|i (?:also |have |did |can |could )?(?:add|implement"
+    r"|chang|writ|updat|creat|not)|(?:the|my|this) (?:fix|solution|change|patch)\b|(?:add|chang|updat"
+    r"|modifi|verifi)ed\b|让我|(?:add|change|update|use|modify|remove) |the goal|this (?:allows|ensures"
+    r"|makes)|the error is `)|[?\uff1f]$"
+)
+# Remarks on the agent's own work or machine, on the request's wording, and on the bug being gone.
 _ASIDE = re.compile(
-    r"\b(?:my (?:test|script|repro\w{0,9}|sed|edit|change|fix|previous|patch|command|implementation)"
-    r"|(?:repro\w{0,9}|test|verification) script|(?:test|python|conda) environment|environment (?:issue|problem)"
-    r"|not installed|unrelated|not related|pre-?existing|sed\b|pip\b|python version|testbed|i (?:forgot|made|used)"
-    r"|(?:is|was) (?:now )?(?:fixed|resolved|reproduced|confirmed|solved|gone)|indentation ?error)"
+    r"\b(?:my\b|our (?:\w{1,12} )?(?:test|script|repro|edit|change|fix|patch)|verified that|(?:this"
+    r"|fix) is (?:also )?(?:fine|correct)|when i\b|i'm not|(?:repro\w{0,9}|test|verification) (?:script"
+    r"|case|setup)|(?:test|python|conda|this) environment|environment (?:issue|problem)|not installed"
+    r"|unrelated to|not related|pre-?existing|sed\b|pip\b|python version|i (?:forgot|made|used|created"
+    r"|added|wrote|removed|changed|missed|introduced)|(?:is|was) (?:now )?(?:fixed|resolved|reproduced"
+    r"|confirmed|solved|gone)|indentation ?error|(?:issue|problem) (?:is|was) (?:about|asking|request|to\b"
+    r"|\"|titled|described|specifically about)|the known|issue (?:reported|requested|is reported)"
+    r"|error is (?:the )?(?:same|expected)|the mock\b|(?:issue|pr)(?: description)? (?:says|mentions|states"
+    r"|suggests|describes|asks)|tests? (?:expects?|asserts?)|tests? (?:is "
+    r"|are )?(?:still )?fail\w{0,3} because|(?:should|will) now|now (?:correctly|properly|works))"
 )
-_PLAN = re.compile(
-    r"^(?:\w{1,9}[,!] )?(?:now,? )?(?:let me|let's|i'll|i will|i need|i should|i want|we need|next,)"
-)
-_FENCE = re.compile(r"^[ \t]{0,12}```", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[A-Z`])|(?<=[。！])")
-_MARKUP = re.compile(r"^(?:#{1,6}|[-*•]|\d{1,2}\.) ")
-_REMEDY = re.compile(r"(?:the |my |proposed )?(?:fix|solution|change|summary|testing|verification|to fix)")
+_MUSING = re.compile(r"\b(?:i|we (?:need|should|can|want)|should be (?:fine|safe|enough))\b(?![.`])")
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
     quote: str
+    cue: float
+    """How plainly it is put forward as the cause."""
     strength: float
     at: int
 
 
-def diagnoses(prose: str, at: int) -> Iterator[Diagnosis]:
-    """Each passage of `prose` that reads as the explanation of a fault."""
-    prose = prose[:_SCANNED_CHARS]
-    if not _ANY_CUE.search(prose.lower()):
-        return
-    sentences = list(_sentences(prose))
+def with_diagnoses(kept: tuple[Diagnosis, ...], prose: str, at: int) -> tuple[Diagnosis, ...]:
+    """`kept` and the passages of `prose` that explain a fault; when there are too many, the firmest."""
+    sentences = sentences_of(prose[:_SCANNED_CHARS])
+    found = []
     for index, sentence in enumerate(sentences):
-        lower = sentence.lower()
-        if not _ANY_CUE.search(lower) or _PLAN.match(lower):
-            continue
-        strength = next((strength for strength, cue in _CUES if cue.search(lower)), 0.0)
-        if strength and (quote := _quote(sentences[index : index + 8])):
-            said = f"{sentence} {quote}".lower()
-            doubt = _HEDGE_COST * bool(_HEDGE.search(said)) + _ASIDE_COST * bool(_ASIDE.search(said))
-            yield Diagnosis(quote, strength - doubt, at)
+        if (cue := _cue(sentence.text)) and (quote := quote_from(sentences, index)):
+            strength = 0.0 if _ASIDE.search(f"{sentence.text} {quote}".lower()) else cue + _clarity(quote)
+            found += [Diagnosis(quote, cue, strength, at)] if strength > 0 else []
+    return _firmest((*kept, *_firmest(found, _PER_MESSAGE)), MAX_KEPT)
 
 
-def root_cause(found: Iterable[Diagnosis], fix: Iterable[FileChange]) -> Diagnosis | None:
+def root_cause(found: Sequence[Diagnosis], episode: Episode) -> Diagnosis | None:
     """The diagnosis that is firmest, latest and most about the code that was changed."""
-    found = [diagnosis for diagnosis in found if diagnosis.strength > 0]
-    names = _names(fix)
+    if len(found) > _FEW:
+        # An agent that thinks aloud says "because" of everything, above all while it checks its own edit.
+        edited = min(episode.edits_at, default=episode.end)
+        found = [d for d in found if d.cue > _NAMES_A_DEFECT or (d.cue == _NAMES_A_DEFECT and d.at <= edited)]
+    if not found:
+        return None
+    names, asked = _names(episode.fix), set(terms(episode.task))
 
-    def score(order: int) -> float:
-        shared = len(names.intersection(words(found[order].quote)))
-        lateness = _LATENESS_GAIN * (order + 1) / len(found)
-        return found[order].strength + _NAME_GAIN * min(shared, _MAX_NAMES) + lateness
+    def score(diagnosis: Diagnosis) -> float:
+        return diagnosis.strength + _relevance(diagnosis.quote, names, asked) + _timing(diagnosis.at, episode)
 
-    best = max(range(len(found)), key=score, default=None)
-    return found[best] if best is not None and score(best) >= _MIN_SCORE else None
+    best = max(found, key=score)
+    return best if score(best) >= _MIN_SCORE else None
+
+
+def _cue(sentence: str) -> float:
+    lower = sentence.lower()
+    if _NO_STATEMENT.search(lower):
+        return 0.0
+    strength = next((strength for strength, cue in _CUES if cue.search(lower)), 0.0)
+    if strength <= _NAMES_A_DEFECT and lower.startswith("if "):
+        return 0.0
+    return max(strength, _LABELLED * is_label(sentence))
+
+
+def _clarity(quote: str) -> float:
+    lower = quote.lower()
+    return (
+        _MECHANISM_GAIN * bool(_DEFECT.search(lower) or _CONSEQUENCE.search(lower))
+        - _HEDGE_COST * bool(_HEDGE.search(lower))
+        - _MUSING_COST * bool(_MUSING.search(lower))
+        - _FRAGMENT_COST * leans_back(quote)
+    )
+
+
+def _firmest(found: Sequence[Diagnosis], count: int) -> tuple[Diagnosis, ...]:
+    return tuple(sorted(found, key=lambda each: (-each.strength, -each.at))[:count])
+
+
+def _relevance(quote: str, names: set[str], asked: set[str]) -> float:
+    said, own = set(words(quote)), set(terms(quote))
+    shared = len(names & said)
+    is_off_topic = bool(names) and not shared and any(map(is_identifier, said))
+    is_echo = len(own & asked) >= _ECHO_SHARE * len(own)
+    return _NAME_GAIN * min(shared, _MAX_NAMES) - _OFF_TOPIC_COST * is_off_topic - _ECHO_COST * is_echo
+
+
+def _timing(at: int, episode: Episode) -> float:
+    """What led to an edit, or sums the work up, counts for more than what is said while checking it."""
+    edits = episode.edits_at
+    is_acted_on = any(0 <= edit - at <= _ACTED_ON_WITHIN for edit in edits)
+    is_closing = bool(edits) and at >= episode.end - 1 - _ACTED_ON_WITHIN
+    is_afterthought = bool(edits) and at > max(edits) and not is_closing
+    is_superseded = any(at < (attempt.failure.at or 0) for attempt in episode.attempts)
+    return (
+        _LATENESS_GAIN * (at - episode.start) / max(1, episode.end - episode.start)
+        + _ACTED_ON_GAIN * (is_acted_on or is_closing)
+        - _AFTERTHOUGHT_COST * is_afterthought
+        - _SUPERSEDED_COST * is_superseded
+    )
 
 
 def _names(fix: Iterable[FileChange]) -> set[str]:
@@ -90,36 +166,5 @@ def _names(fix: Iterable[FileChange]) -> set[str]:
         names.update(words(change.path.rpartition("/")[2].partition(".")[0]))
         for hunk in change.hunks:
             names.update(words(" ".join(hunk.symbols)))
-            names.update(filter(is_identifier, words(" ".join(hunk.removed[:40] + hunk.added[:40]))))
+            names.update(filter(is_identifier, words(" ".join(hunk.lines[:_SCANNED_LINES]))))
     return names
-
-
-def _sentences(prose: str) -> Iterator[str]:
-    """Sentences and list items outside code blocks; an empty string marks a heading or a code block."""
-    for text in _FENCE.split(prose)[::2]:
-        for line in text.split("\n"):
-            if line.startswith("#"):
-                yield ""
-            plain = _MARKUP.sub("", line.strip()).replace("**", "")
-            yield from (sentence for sentence in _SENTENCE_END.split(plain) if sentence)
-        yield ""
-
-
-def _quote(sentences: list[str]) -> str:
-    """The first sentence, unless it only announces the cause, and those that carry its thought on."""
-    first, *rest = sentences
-    announces = len(words(first)) < _MIN_WORDS + 3 and not re.search(r"`|because|\bthat\b|: \w", first)
-    kept = [] if announces else [first]
-    for sentence in rest:
-        lower = sentence.lower()
-        if not sentence or _PLAN.match(lower) or _REMEDY.match(lower):
-            break
-        if kept and len(" ".join([*kept, sentence])) > MAX_QUOTE_CHARS:
-            break
-        kept.append(sentence)
-    while len(kept) > 1 and kept[-1].endswith(":"):
-        kept.pop()
-    quote = " ".join(kept)
-    if len(words(quote)) < _MIN_WORDS or (quote.endswith(":") and " that " not in quote):
-        return ""
-    return quote if len(quote) <= MAX_QUOTE_CHARS else quote[:MAX_QUOTE_CHARS].rsplit(" ", 1)[0] + " …"

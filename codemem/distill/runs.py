@@ -68,7 +68,7 @@ class Run:
 
 def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
     """None for a command that runs neither tests nor a script."""
-    if (invocation := find_invocation(ran.command)) is None:
+    if (invocation := find_invocation(ran.command) if ran.command else _pasted(ran.output)) is None:
         return None
     output = plain(ran.output)
     report = read_test_log(output)
@@ -80,6 +80,12 @@ def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
     run = Run(invocation, at, "unknown", own or invocation.kind == "script")
     run = _read(run, output, report, ran.exit_code if invocation.owns_exit_code else None)
     return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
+
+
+def _pasted(output: str) -> Invocation:
+    """Output that came without its command counts only if it is a runner's log or a traceback."""
+    is_traceback = final_failure(output[-SCRIPT_TAIL:]).frames
+    return Invocation("script" if is_traceback else "wrapper", "")
 
 
 def _read(run: Run, output: str, report: TestReport | None, exit_code: int | None) -> Run:

@@ -92,9 +92,29 @@ class Judge:
     task: Task
     before: tuple[Run, ...]
     """The runs that showed an error on the unchanged code."""
+    disowned: tuple[Failure, ...] = ()
+    """Failures that the agent put down to something other than its change."""
 
     def verdict(self, stage: Stage) -> Verdict:
         """The project's tests decide. Scripts do where none ran, or if the task's own error persists."""
+        verdict = self._by_runs(stage)
+        failing = [run for run in stage.runs if run.at == verdict.at] if verdict.failure else []
+        if failing and all(self._is_in_doubt(run, stage.state) for run in failing):
+            return replace(verdict, outcome="unverified")
+        return verdict
+
+    def _is_in_doubt(self, run: Run, state: State) -> bool:
+        """Whether its failures were disowned, and no task or traceback ties them to the change."""
+        known = {short_name(f.test) for old in self.before for f in old.failures if f.test}
+        new = [failure for failure in run.failures if short_name(failure.test) not in known]
+        if run.is_suite and any(
+            self.task.is_about(failure) or any(map(state.holds, failure.frames[-1:]))
+            for failure in run.failures
+        ):
+            return False
+        return any(same_failure(failure, other) for failure in new for other in self.disowned)
+
+    def _by_runs(self, stage: Stage) -> Verdict:
         suites = self._of_suites([run for run in stage.runs if run.is_suite], stage.state)
         scripts = self._of_scripts([run for run in stage.runs if not run.is_suite], stage.state)
         if suites.outcome == "unverified":
@@ -139,7 +159,7 @@ class Judge:
                 return Verdict("passed", best.invocation.command, scratch_only=True, at=best.at)
             for failure in run.failures if run.status == "failed" else ():
                 if is_real(failure, run, state, self.task) and not is_intended(failure, run, state):
-                    return Verdict("failed", run.invocation.command, failure=failure, at=run.at)
+                    return Verdict("failed", run.invocation.command, True, failure, at=run.at)
         return Verdict()
 
     def _was_cured(self, run: Run) -> bool:

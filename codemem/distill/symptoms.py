@@ -11,6 +11,7 @@ from codemem.parsing.traces import error_kind
 
 MIN_WORDS = 4
 """A shorter complaint, such as "Bug confirmed: True" or "exit code 1", says nothing."""
+_BARE_ASSERTIONS = ("AssertionError", "AssertionError: assert 0", "AssertionError: assert False")
 
 
 def choose_symptom(task: Task, before: tuple[Run, ...], fix: State, after: tuple[Run, ...]) -> Failure | None:
@@ -38,7 +39,9 @@ def _is_plausible(failure: Failure, run: Run, fix: State, after: tuple[Run, ...]
         return False
     if is_setup_error(failure):  # A name that the project's tests miss may be the very thing to add.
         return run.is_suite and kind in ("ImportError", "NameError")
-    if not (failure.test or failure.frames or kind):
+    if not run.is_suite and failure.error in _BARE_ASSERTIONS and not any(map(fix.holds, failure.frames)):
+        return False
+    if not (failure.test or failure.frames or kind.endswith(("Error", "Exception"))):
         return len(failure.error.split()) >= MIN_WORDS
     if not run.is_suite or kind in ("AssertionError", "") or any(map(fix.holds, failure.frames)):
         return True

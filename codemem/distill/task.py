@@ -1,26 +1,32 @@
 """One episode in the making. Its state is bounded, so a long session costs the same at every step."""
 
 import copy
-from collections import deque
+import re
 from dataclasses import replace
 
-from codemem.distill.boundaries import follows_up, is_harness_notice, is_nudge
-from codemem.distill.diagnosis import Diagnosis, diagnoses, root_cause
+from codemem.distill.boundaries import (
+    changes_topic,
+    follows_up,
+    is_harness_notice,
+    is_log,
+    is_nudge,
+    states_a_task,
+)
+from codemem.distill.diagnosis import Diagnosis, root_cause, with_diagnoses
 from codemem.distill.related import locations_of, related_to
 from codemem.distill.trials import Trials
 from codemem.distill.workspace import Workspace
 from codemem.events import Event, Ran
-from codemem.model import Anchor, Episode, Failure, Version
+from codemem.model import Anchor, Episode, Failure, Outcome, Version
 from codemem.parsing.requests import task_of
-from codemem.parsing.testlogs import read_test_log
 from codemem.parsing.versions import stated_version, version_in_run
 from codemem.records import Prompt, Prose, Setting
 
 MAX_TASK_CHARS = 12_000
 _MAX_ANSWER_CHARS = 2_500
 _PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
-_MAX_DIAGNOSES = 40
 _NOTE_CHARS = 400
+_OFFERS_MORE = re.compile(r"(?i)\b(?:anything|what) else\b")
 
 
 class OpenTask:
@@ -31,7 +37,7 @@ class OpenTask:
         self._task = ""
         self._given, self._stated, self._inherited = Version(), Version(), inherited
         self._trials = Trials("")
-        self._diagnoses: deque[Diagnosis] = deque(maxlen=_MAX_DIAGNOSES)
+        self._diagnoses: tuple[Diagnosis, ...] = ()
         self._early_prose = self._late_prose = self._answer = ""
         self._acted = False
 
@@ -45,13 +51,17 @@ class OpenTask:
             return not self.workspace.changes()
         if is_nudge(prompt) or is_harness_notice(prompt) or self._reports_a_run(prompt):
             return True
+        if changes_topic(prompt):
+            return False
         if not (self._acted or self._answer):
             # One request may come in several messages, but short statements in a row are separate notes.
             return (
                 max(len(self._task), len(prompt)) > _NOTE_CHARS or "\n" in prompt or self._task.endswith(":")
             )
-        asked_back = self._answer.endswith("?") and not self.workspace.changes() and len(prompt) < _NOTE_CHARS
-        return asked_back or follows_up(prompt, f"{self._task[:_MAX_ANSWER_CHARS]} {self._answer}")
+        asked_back = self._answer.endswith(("?", "\uff1f")) and not self.workspace.changes()
+        asked_back &= len(prompt) < _NOTE_CHARS and not _OFFERS_MORE.search(self._answer[-_NOTE_CHARS:])
+        context = f"{self._task[:_MAX_ANSWER_CHARS]} {self._answer}"
+        return asked_back or follows_up(prompt, context, stuck=self._outcome() == "failed")
 
     def apply(self, event: Event, at: int) -> None:
         match event:
@@ -74,7 +84,6 @@ class OpenTask:
     def fork(self) -> "OpenTask":
         twin = copy.copy(self)
         twin.workspace, twin._trials = self.workspace.fork(), self._trials.fork()
-        twin._diagnoses = self._diagnoses.copy()
         return twin
 
     def episode(self, end: int) -> Episode:
@@ -82,9 +91,8 @@ class OpenTask:
         findings = self._trials.conclude(fix)
         locations = locations_of(fix)
         symptom = self._anchored(findings.symptom)
-        cause = root_cause(self._diagnoses, fix)
         tests = self._in_repository(findings.tests)
-        return Episode(
+        episode = Episode(
             start=self.start,
             end=end,
             task=self._task or self._early_prose[:_MAX_ANSWER_CHARS].strip(),
@@ -92,24 +100,24 @@ class OpenTask:
             locations=locations,
             related=related_to(locations, symptom, tests, self.workspace.links(locations), fix),
             symptom=symptom,
-            cause=cause.quote if cause else "",
-            cause_at=cause.at if cause else None,
             attempts=tuple(
                 replace(attempt, changes=self.workspace.settle(attempt.changes))
                 for attempt in findings.attempts
             ),
-            verdict=findings.verdict,
+            verdict=replace(findings.verdict, command=self._portable(findings.verdict.command)),
             prose=self._early_prose + self._late_prose,
             answer=self._answer,
             edits_at=self.workspace.edits_at(),
             version=self.version,
             time=self.time,
         )
+        cause = root_cause(self._diagnoses, episode)
+        return replace(episode, cause=cause.quote, cause_at=cause.at) if cause else episode
 
     def _hear(self, prompt: str, at: int) -> None:
         if self._reports_a_run(prompt):
             self.apply(Ran("", prompt), at)
-        elif is_nudge(prompt) or (self._task and is_harness_notice(prompt)):
+        elif (is_nudge(prompt) or is_harness_notice(prompt)) if self._task else not states_a_task(prompt):
             return
         elif self._task and (self._acted or self._answer):
             self._remember(prompt)
@@ -121,17 +129,34 @@ class OpenTask:
                 self._trials = Trials(self._task)
 
     def _reports_a_run(self, prompt: str) -> bool:
-        """A test log pasted in answer to an edit that nothing has yet shown to work."""
-        changes = self.workspace.changes()
-        if not changes or read_test_log(prompt) is None:
+        """A log pasted in answer to work that was not yet shown to be right, or that it points at."""
+        if not (self._task and (self._acted or self._answer)) or changes_topic(prompt) or not is_log(prompt):
             return False
-        return self._trials.conclude(changes).verdict.outcome != "passed"
+        changes = self.workspace.changes()
+        if changes and self._outcome() != "passed":
+            return True
+        named = (change.path.rpartition("/")[2] for change in changes)
+        return any(name in prompt for name in named) or self._trials.knows_error_in(prompt)
+
+    def _outcome(self) -> Outcome:
+        return self._trials.conclude(self.workspace.changes()).verdict.outcome
+
+    def _portable(self, command: str) -> str:
+        """The command with its arguments' paths as seen from the repository's root."""
+        program, *arguments = command.split(" ")
+        for index, word in enumerate(arguments):
+            if "/" in word and word[0] not in "-'\"" and "=" not in word:
+                path = self.workspace.relative(word)
+                if path and word.removeprefix("./").rstrip("/").endswith(f"/{path}"):
+                    arguments[index] = path
+        return " ".join([program, *arguments])
 
     def _read(self, prose: str, at: int) -> None:
         if prose.strip():
             self._remember(prose)
             self._answer = prose.strip()[:_MAX_ANSWER_CHARS]
-            self._diagnoses.extend(diagnoses(prose, at))
+            self._diagnoses = with_diagnoses(self._diagnoses, prose, at)
+            self._trials.hear(prose)
 
     def _remember(self, text: str) -> None:
         room = _PROSE_CHARS - len(self._early_prose)

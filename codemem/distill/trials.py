@@ -4,19 +4,21 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from codemem.distill.blame import Task, same_failure
+from codemem.distill.blame import Task, same_error, same_failure, short_name
+from codemem.distill.excuses import disowns
 from codemem.distill.runs import Run, read_run
 from codemem.distill.stages import Judge, Stage
 from codemem.distill.states import State
 from codemem.distill.symptoms import choose_symptom
 from codemem.events import Ran
 from codemem.model import Anchor, Attempt, Failure, FileChange, Verdict
-from codemem.parsing.traces import error_kind
+from codemem.parsing.traces import error_kind, find_failures
 
 MAX_BEFORE = 12
 MAX_STAGES = 10
 MAX_ATTEMPTS = 3
 MAX_TESTS = 8
+MAX_DISOWNED = 32
 _SLIPS = ("IndentationError", "TabError")
 """These fail an edit, but say nothing against its idea."""
 
@@ -43,6 +45,8 @@ class Trials:
         self._before: tuple[Run, ...] = ()
         self._stages: tuple[Stage, ...] = ()
         self._tests: tuple[Anchor, ...] = ()
+        self._just_failed: Run | None = None
+        self._disowned: tuple[Failure, ...] = ()
 
     def fork(self) -> "Trials":
         return copy.copy(self)
@@ -54,6 +58,7 @@ class Trials:
         run = read_run(ran, at, scratch)
         if run is None:
             return
+        self._just_failed = run if run.status == "failed" and changes else None
         if changes is not self._changes:
             self._changes, self._state = changes, State.of(changes)
         if run.is_suite and run.status != "unknown" and not run.unloaded:
@@ -63,16 +68,39 @@ class Trials:
         if self._state.lines:
             self._observe_changed(run)
 
+    def hear(self, prose: str) -> None:
+        """Take in what the agent says next after a run."""
+        run, self._just_failed = self._just_failed, None
+        if run and disowns(prose, run):
+            doubtful = (failure for failure in run.failures if not self._is_regression(failure, run))
+            self._disowned = (*self._disowned, *doubtful)[-MAX_DISOWNED:]
+
+    def knows_error_in(self, log: str) -> bool:
+        """Whether the log shows an error that the task quotes or that was seen before any edit."""
+        known = [*self._task.failures, *(run.failures[0] for run in self._before)]
+        return any(same_error(failure, old) for failure in find_failures(log) for old in known)
+
     def conclude(self, fix: tuple[FileChange, ...]) -> Findings:
         final = State.of(fix)
         if not final.lines:
             return self._conclude_unchanged(final, bool(fix))
         before = self._reproductions()
-        judge = Judge(self._task, before)
+        judge = Judge(self._task, before, self._disowned)
         stage = self._stage_of(final)
         verdict = judge.verdict(stage)
         symptom = choose_symptom(self._task, before, final, stage.runs)
         return Findings(symptom, self._attempts(judge, stage, verdict), verdict, self._tests)
+
+    def _is_regression(self, failure: Failure, run: Run) -> bool:
+        """Whether the same test passed on the unchanged code, which no excuse outweighs."""
+        return run.is_suite and any(
+            (
+                old.status == "passed"
+                and (old.invocation.covers(run.invocation) or old.invocation.includes(failure.test))
+            )
+            or short_name(failure.test) in map(short_name, old.passed_tests)
+            for old in self._untouched.runs
+        )
 
     def _observe_untouched(self, run: Run) -> None:
         self._untouched = self._untouched.after(run)
@@ -144,7 +172,8 @@ def _attempt(stage: Stage, final: State, judge: Judge) -> Attempt | None:
     if scaffolding or not any(run.status == "failed" for run in stage.runs) or state.may_be(final):
         return None
     verdict = judge.verdict(stage)
-    if (failure := verdict.failure) is None or error_kind(failure.error) in _SLIPS:
+    failure = verdict.failure if verdict.outcome == "failed" else None
+    if failure is None or error_kind(failure.error) in _SLIPS:
         return None
     if state.has_debugging and not final.has_debugging and judge.saw_before(failure):
         return None

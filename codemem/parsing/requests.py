@@ -17,8 +17,9 @@ _FIELD = re.compile(
     r"^[ \t]{0,8}(?:instance_id|repo|base_commit):[ \t]{1,4}\S{1,200}[ \t]{0,9}$", re.MULTILINE
 )
 _TEMPLATE_LINE = re.compile(
-    r"^(?:#{1,4} |\*\*)?(?:Description|Describe the (?:bug|issue)|Bug (?:report|summary|description)|Summary"
-    r"|Problem|What happened\??):?(?:\*\*)?:?$|^\(last modified by .{1,80}\)$|^[-*] \[[ xX]\] (?:I |This issue)",
+    r"^(?:#{1,4} |\*\*)?(?:Description|Describe the (?:bug|issue)|Bug (?:report|summary|description)"
+    r"|Summary|Problem|What happened\??):?(?:\*\*)?:?$|^\(last modified by .{1,80}\)$|^[-*] \[[ xX]\] (?:I "
+    r"|This issue)",
     re.IGNORECASE,
 )
 

@@ -7,7 +7,8 @@ from codemem.model import Version
 _SCANNED_CHARS = 20_000
 _NUMBER = r"v?(\d{1,4}(?:\.\d{1,4}){1,3})(?![\d.]{0,3}\d)"
 _REPO = re.compile(
-    r"\brepo(?:sitory)?\"?[:=] {0,3}\"?([\w.:/@-]{1,120}/[\w.-]{1,80})|\binstance_id\"?: \"?([\w.-]{1,80}__[\w.-]{1,80})-\d",
+    r"\brepo(?:sitory)?\"?[:=] {0,3}\"?([\w.:/@-]{1,120}/[\w.-]{1,80})"
+    r"|\binstance_id\"?: \"?([\w.-]{1,80}__[\w.-]{1,80})-\d",
     re.IGNORECASE,
 )
 _COMMIT = re.compile(
@@ -16,9 +17,11 @@ _COMMIT = re.compile(
 _BRANCH = re.compile(r"(?:\bbranch\"?:|\b[Oo]n branch) {1,3}[\"`']?(\w[\w./-]{0,100}\w)")
 _RELEASE = re.compile(rf"(?:\b(?:version|release)\W{{0,8}}|(?<![\w./])(?=v\d)){_NUMBER}", re.IGNORECASE)
 _OTHER_SOFTWARE = re.compile(
-    r"\b(?:python|node|nodejs|npm|java|jdk|ruby|php|go|rustc?|gcc|clang|os|ubuntu|windows|macos|xml)\W{0,4}$",
+    r"\b(?:python|node|nodejs|npm|java|jdk|ruby|php|go|rustc?|gcc|clang|os|ubuntu|windows|macos|xml"
+    r"|server|mysql|postgres(?:ql)?|sqlite3?|pip|cuda|chrome|firefox|docker|kernel|api)\W{0,4}$",
     re.IGNORECASE,
 )
+_LISTED = re.compile(r"\n[-* ]{0,4}(?!(?:In|On|With|Since|Using|The) )[\w.-]{1,20}[ .]$")
 _CLONE = re.compile(r"\bgit clone (?:-\S{1,40} (?:\d{1,6} )?){0,4}(\S{1,200}/\S{1,100})")
 _CHECKED_OUT = re.compile(r"^HEAD is now at ([0-9a-f]{7,40})\b", re.MULTILINE)
 _REMOTE = re.compile(
@@ -54,11 +57,15 @@ def release_number(release: str) -> tuple[int, ...]:
 
 
 def _release(text: str, repo: str) -> str:
+    """The project's own release. Reports also list those of the interpreter and of every library."""
     project = re.escape(repo.rpartition("/")[2])
-    if project and (own := _first(re.compile(rf"\b{project}[ =:]{{1,4}}{_NUMBER}", re.IGNORECASE), text)):
-        return own
+    own = rf"\b{project}(?:[ =:-]{{1,4}}|\W{{1,3}}version\W{{1,12}}){_NUMBER}"
+    if project and (release := _first(re.compile(own, re.IGNORECASE), text)):
+        return release
     for found in _RELEASE.finditer(text):
-        if not _OTHER_SOFTWARE.search(text[max(0, found.start() - 20) : found.start()]):
+        before = text[max(0, found.start() - 20) : found.start()]
+        is_listed = bool(project) and (before.endswith("  ") or bool(_LISTED.search(before)))
+        if not (is_listed or _OTHER_SOFTWARE.search(before)):
             return found[1]
     return ""
 

@@ -1,24 +1,31 @@
 """An episode as text for an agent: a full card, or a line or two."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from codemem.model import Anchor, Attempt, Episode, Failure
+from codemem.model import Anchor, Attempt, Episode, Failure, Link
 from codemem.search.patches import diff_block, essential, essential_size
 from codemem.search.ranking import Hit
 
 _TITLE_CHARS, _TASK_CHARS, _ERROR_CHARS, _LINE_CHARS = 160, 260, 220, 420
-_ADVICE_CHARS = 1_200
+_ADVICE_CHARS, _TERSE_TITLE_CHARS = 1_200, 30
 _MAX_PLACES, _MAX_LINKS, _MAX_ATTEMPTS = 6, 3, 3
-_RELATIONS = {
+_RELATIONS = {  # The most telling first.
     "caller": "called from",
     "callee": "calls",
+    "test": "tested in",
+    "frame": "traceback in",
     "importer": "imported by",
     "imported": "imports",
-    "frame": "traceback in",
-    "test": "tested in",
     "read": "read",
 }
+_SHOUT = re.compile(
+    r"(?i)^[✗❌✘ ]{0,4}(?:(?:test )?fail(?:ed|ure)?|(?:(?:issue|bug) )?(?:reproduced|confirmed|detected"
+    r"|found)|issue|bug): (?=.{20})|^[✗❌✘] "
+)
+_NO_PROSE = re.compile(r"\s{2}|\t|#|>>>|[-*] \[[ xX]\]|(?:from \S{1,200} )?import |In \[|Traceback ")
+_NO_IDEA = ("# ", "//", "* ", "print(", "console.log(")
 # When the diff needs the room, these lines go, in this order.
 _DISPENSABLE = ("Related:", "Already failing:", "Symptom:", "Check with:")
 
@@ -87,13 +94,16 @@ def _parts(episode: Episode) -> Iterator[tuple[str, str]]:
     more = len(episode.locations) - _MAX_PLACES
     places = _places(episode.locations[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")
     yield "Where", _clip(places, _LINE_CHARS)
-    links = (f"{_RELATIONS[link.relation]} {_places([link.anchor])}" for link in episode.related[:_MAX_LINKS])
-    yield "Related", _clip("; ".join(links), _LINE_CHARS)
+    yield "Related", _clip(_related(episode.related), _LINE_CHARS)
     yield "Symptom", _failure(episode.symptom)
     yield "Root cause", episode.cause and f'"{_clip(episode.cause, 2 * _LINE_CHARS)}"'
-    for attempt in episode.attempts[-_MAX_ATTEMPTS:]:
-        yield "Did not work", _attempt(attempt)
-    yield "Failed with", _failure(verdict.failure) if verdict.outcome == "failed" else ""
+    tried = {_edit(attempt, episode): attempt.failure for attempt in episode.attempts[-_MAX_ATTEMPTS:]}
+    for edit, failure in tried.items():
+        yield "Did not work", f"{edit}; then {_failure(failure) or 'the check failed'}"
+    if verdict.outcome == "failed":
+        yield "Failed with", _failure(verdict.failure)
+    elif verdict.failure and not verdict.scratch_only:
+        yield "Failing, cause unknown", _failure(verdict.failure)
     yield "Already failing", _clip(", ".join(verdict.already_failing), _TITLE_CHARS)
     if not verdict.scratch_only:
         yield "Check with", _clip(verdict.command, _ERROR_CHARS)
@@ -104,9 +114,28 @@ def _parts(episode: Episode) -> Iterator[tuple[str, str]]:
 def _task(episode: Episode) -> str:
     """The title; with what follows it, when it is too short to say much or the cause is not known."""
     title, _, body = episode.task.partition("\n")
-    if body.strip() and (len(title) < 40 or not episode.cause):
-        return _clip(f"{title} — {body[: 4 * _TASK_CHARS]}", _TASK_CHARS)
+    prose = (
+        line for text in body.split("```")[::2] for line in text.split("\n") if not _NO_PROSE.match(line)
+    )
+    if (len(title) < _TERSE_TITLE_CHARS or not episode.cause) and (more := " ".join(prose).strip()):
+        return _clip(f"{title} — {more}", max(_TASK_CHARS, min(len(title), _LINE_CHARS)))
     return _clip(title, _LINE_CHARS)
+
+
+def _related(links: Sequence[Link]) -> str:
+    """The closest ties, one for each relation and file. A file that was merely read is the last resort."""
+    best: dict[tuple[str, str], Link] = {}
+    for link in sorted(links, key=_vagueness):
+        best.setdefault((link.relation, "" if link.relation == "test" else link.anchor.path), link)
+    ties = [link for link in best.values() if link.relation != "read"] or list(best.values())[:1]
+    return "; ".join(f"{_RELATIONS[link.relation]} {_places([link.anchor])}" for link in ties[:_MAX_LINKS])
+
+
+def _vagueness(link: Link) -> tuple[int, bool]:
+    symbol = link.anchor.symbol.lower()
+    return list(_RELATIONS).index(link.relation), not (
+        "test" in symbol if link.relation == "test" else symbol
+    )
 
 
 def _places(anchors: Iterable[Anchor]) -> str:
@@ -119,24 +148,27 @@ def _places(anchors: Iterable[Anchor]) -> str:
 
 
 def _failure(failure: Failure | None) -> str:
-    parts = [_clip(failure.error, _ERROR_CHARS), _clip(failure.test, _TITLE_CHARS)] if failure else []
-    return " in ".join(filter(None, parts))
+    if failure is None:
+        return ""
+    error = _clip(_SHOUT.sub("", failure.error), _ERROR_CHARS)
+    return " in ".join(filter(None, [error, _clip(failure.test, _TITLE_CHARS)]))
 
 
-def _attempt(attempt: Attempt) -> str:
+def _edit(attempt: Attempt, episode: Episode) -> str:
+    """What was tried, told by the lines that the final fix does not have."""
     changes = essential(attempt.changes) or attempt.changes
     hunks = [hunk for change in changes for hunk in change.hunks]
-    added = _code(line for hunk in hunks for line in hunk.added)
+    final = {line[1:].strip() for c in episode.fix for h in c.hunks for line in h.lines if line[:1] != "-"}
+    lines = [line for hunk in hunks for line in hunk.added]
+    added = _code(line for line in lines if line.strip() not in final) or _code(lines)
     removed = _code(line for hunk in hunks for line in hunk.removed)
     what = f"`{added}`" if added else f"removing `{removed}`" if removed else "an edit"
-    where = _clip(_places([anchor for change in changes for anchor in change.anchors][:2]), _TITLE_CHARS)
-    return f"{what} in {where}; then {_failure(attempt.failure) or 'the check failed'}"
+    where = _places([anchor for change in changes for anchor in change.anchors][:2])
+    return f"{what} in {_clip(where, _TITLE_CHARS)}"
 
 
 def _code(lines: Iterable[str]) -> str:
-    code = [
-        line.strip() for line in lines if line.strip() and not line.lstrip().startswith(("# ", "//", "* "))
-    ]
+    code = [line for line in map(str.strip, lines) if line and not line.startswith(_NO_IDEA)]
     return _clip(" ⏎ ".join(code), _TITLE_CHARS)
 
 

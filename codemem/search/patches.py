@@ -75,11 +75,14 @@ def _tightened(change: FileChange) -> FileChange:
 
 def _with_less_context(hunk: Hunk) -> Hunk:
     """One line on each side, which is the least that `git apply` can place."""
-    changed = [index for index, line in enumerate(hunk.lines) if not line.startswith(" ")]
+    changed = [index for index, line in enumerate(hunk.lines) if line.startswith(("+", "-"))]
     if not changed:
         return hunk
     skipped = max(0, changed[0] - 1)
-    lines = hunk.lines[skipped : changed[-1] + 2]
+    end = changed[-1] + 2
+    if "".join(hunk.lines[end - 1 : end + 1]).count("\\ No newline"):
+        end = len(hunk.lines)  # The mark of a missing line feed stays with its line.
+    lines = hunk.lines[skipped:end]
     return replace(hunk, old_start=hunk.old_start + skipped, new_start=hunk.new_start + skipped, lines=lines)
 
 
