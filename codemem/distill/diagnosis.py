@@ -118,7 +118,7 @@ def _cue(sentence: str) -> float:
     if _NO_STATEMENT.search(lower):
         return 0.0
     strength = next((strength for strength, cue in _CUES if cue.search(lower)), 0.0)
-    if strength <= _NAMES_A_DEFECT and lower.startswith("if "):
+    if strength <= _NAMES_A_DEFECT and lower.startswith(("if ", "`test_", "test_")):
         return 0.0
     return max(strength, _LABELLED * is_label(sentence))
 

@@ -25,7 +25,8 @@ def related_to(
     fix: Sequence[FileChange],
 ) -> tuple[Link, ...]:
     """Each anchor once, under the strongest tie that is known."""
-    tests_changed = [anchor for change in fix if role(change.path) == "test" for anchor in change.anchors]
+    changed = (anchor for change in fix if role(change.path) == "test" for anchor in change.anchors)
+    tests_changed = [anchor for anchor in changed if not _is_fixture(anchor)]
     links = [
         *_frame_links(symptom.frames if symptom else (), locations),
         *read,
@@ -36,6 +37,12 @@ def related_to(
         if not _is_among(link.anchor, locations):
             unique.setdefault(link.anchor, link)
     return tuple(unique.values())
+
+
+def _is_fixture(anchor: Anchor) -> bool:
+    """Test folders also hold models, settings and data, which test nothing."""
+    name = f"{anchor.path.rpartition('/')[2]} {anchor.symbol}".lower()
+    return "test" not in name and "spec" not in name
 
 
 def _frame_links(frames: Sequence[Anchor], locations: Sequence[Anchor]) -> Iterator[Link]:

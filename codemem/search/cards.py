@@ -151,7 +151,9 @@ def _failure(failure: Failure | None) -> str:
     if failure is None:
         return ""
     error = _clip(_SHOUT.sub("", failure.error), _ERROR_CHARS)
-    return " in ".join(filter(None, [error, _clip(failure.test, _TITLE_CHARS)]))
+    # An error without a message says something only by where it was raised.
+    raised_in = failure.frames[-1].symbol if failure.frames and " " not in error else ""
+    return " in ".join(filter(None, [error, _clip(failure.test or raised_in, _TITLE_CHARS)]))
 
 
 def _edit(attempt: Attempt, episode: Episode) -> str:
@@ -159,10 +161,14 @@ def _edit(attempt: Attempt, episode: Episode) -> str:
     changes = essential(attempt.changes) or attempt.changes
     hunks = [hunk for change in changes for hunk in change.hunks]
     final = {line[1:].strip() for c in episode.fix for h in c.hunks for line in h.lines if line[:1] != "-"}
-    lines = [line for hunk in hunks for line in hunk.added]
-    added = _code(line for line in lines if line.strip() not in final) or _code(lines)
-    removed = _code(line for hunk in hunks for line in hunk.removed)
-    what = f"`{added}`" if added else f"removing `{removed}`" if removed else "an edit"
+    new = [line.strip() for hunk in hunks for line in hunk.added]
+    old = [line.strip() for hunk in hunks for line in hunk.removed]
+    added = _code(line for line in new if line not in final and line not in old)
+    removed = _code(line for line in old if line not in new)
+    if removed and not added and len(old) > len(new):
+        what = f"removing `{removed}`"
+    else:
+        what = f"`{code}`" if (code := added or _code(new)) else "an edit"
     where = _places([anchor for change in changes for anchor in change.anchors][:2])
     return f"{what} in {_clip(where, _TITLE_CHARS)}"
 
