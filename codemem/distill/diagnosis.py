@@ -109,8 +109,17 @@ def root_cause(found: Sequence[Diagnosis], episode: Episode) -> Diagnosis | None
     def score(diagnosis: Diagnosis) -> float:
         return diagnosis.strength + _relevance(diagnosis.quote, names, asked) + _timing(diagnosis.at, episode)
 
-    best = max(found, key=score)
-    return best if score(best) >= _MIN_SCORE else None
+    best = max((d for d in found if not _is_detour(d, episode, names, asked)), key=score, default=None)
+    return best if best and score(best) >= _MIN_SCORE else None
+
+
+def _is_detour(diagnosis: Diagnosis, episode: Episode, names: set[str], asked: set[str]) -> bool:
+    """Trouble met on the way from the first edit to the end, which shares no word with task or fix."""
+    on_the_way = (
+        min(episode.edits_at, default=episode.end) < diagnosis.at < episode.end - 1 - _ACTED_ON_WITHIN
+    )
+    topic = set(terms(diagnosis.quote)).difference(terms("issue problem bug error"))
+    return on_the_way and names.isdisjoint(words(diagnosis.quote)) and asked.isdisjoint(topic)
 
 
 def _cue(sentence: str) -> float:
