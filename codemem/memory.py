@@ -14,8 +14,8 @@ from codemem.errors import EmbeddingError, InvalidInput
 from codemem.index.shelf import Shelf
 from codemem.index.shelves import Shelves
 from codemem.search.noise import weigh_noise
-from codemem.search.query import read_query
-from codemem.search.ranking import SHORTLIST, find, meaning_of
+from codemem.search.query import Query, read_query
+from codemem.search.ranking import SHORTLIST, Hit, find, fitting, meaning_of
 from codemem.search.reply import items_for
 from codemem.search.weights import MIN_SCORE
 from codemem.settings import Settings
@@ -90,12 +90,9 @@ class Memory:
         )
         if not query.strip() or min(top_k, max_chars) < 1 or not self._shelves.exists(user_id):
             return {"data": []}
-        asked = read_query("\n".join([query, *(options or ())]))
-        meaning = meaning_of(asked, self._encoder)
         count = max(SHORTLIST, min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT))
-        hits = self._shelves.use(user_id, lambda shelf: find(asked, meaning, self._checked(shelf), count))
-        fitting = [hit for hit in weigh_noise(hits) if hit.score >= min_score]
-        return {"data": items_for(fitting[:top_k], max_chars, explain)}
+        hits = self._hits(user_id, read_query("\n".join([query, *(options or ())])), count)
+        return {"data": items_for(weigh_noise(fitting(hits, min_score))[:top_k], max_chars, explain)}
 
     def reindex(self, user_id: str | None = None) -> int:
         """Rebuild episodes, vectors and index from the stored sources. Returns the number of episodes."""
@@ -134,6 +131,10 @@ class Memory:
         from codemem.writer import Writer  # A search from a cold start should not load the parsers.
 
         return Writer(self._encoder)
+
+    def _hits(self, user_id: str, query: Query, count: int) -> list[Hit]:
+        meaning = meaning_of(query, self._encoder)
+        return self._shelves.use(user_id, lambda shelf: find(query, meaning, self._checked(shelf), count))
 
     def _checked(self, shelf: Shelf) -> Shelf:
         """Notices vectors that are missing, or from another model."""

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from codemem import Memory
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -32,3 +34,9 @@ def isolated_session(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path_factory):
     isolate(monkeypatch, tmp_path_factory.mktemp("homes"))
+
+
+@pytest.fixture
+def memory(isolated):
+    with Memory() as opened:
+        yield opened

@@ -83,7 +83,7 @@ class Catalog:
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock = threading.RLock()
-        self._db = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._db.close)
         self._db.executescript("pragma synchronous = normal; pragma wal_autocheckpoint = 250")
         if not self.rows("select * from sqlite_master where name = 'mentions_by_revision'"):

@@ -74,11 +74,11 @@ class Corpus:
             distances += np.bitwise_count(signs ^ own)
         return numbers[np.argsort(distances[numbers], kind="stable")[:count]]
 
-    def cosines(self, numbers: Ints, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-        """For each episode, each of its vectors against the same row of `vectors`."""
+    def cosines(self, numbers: Ints, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+        """By episode, and by each of its vectors."""
         own = self._vectors[numbers].astype(np.float32)
         lengths = np.sqrt(np.einsum("nvd,nvd->nv", own, own))
-        return np.asarray(np.einsum("nvd,vd->nv", own, vectors) / np.maximum(lengths, 1))
+        return np.asarray(np.einsum("nvd,d->nv", own, vector) / np.maximum(lengths, 1))
 
     def _load_episodes(self, numbers: list[int]) -> None:
         rows = self._catalog.rows(

@@ -15,27 +15,29 @@ from codemem.parsing.paths import role
 from codemem.parsing.words import terms_of, words
 
 _EDIT_CHARS = 12_000
-_EMBEDDED_CHARS = 1_500
+_EMBEDDED_CHARS = 1_200
 _TITLE_CHARS = 200
+_PLACE_BREAKS = str.maketrans("\n/_", "   ")
 VECTORS = 2
 
 
 class Field(IntEnum):
     TASK = 0
-    TITLE = 1
-    ANCHORS = 2
-    EDITS = 3
-    PROSE = 4
-    RELATED = 5
+    ANCHORS = 1
+    EDITS = 2
+    TEXT = 3
+    """The other three, with the prose and the related anchors."""
 
 
 def field_postings(episode: Episode, number: int) -> Packed:
     """Logarithmic term frequencies of unit length. IDF is left to the query, so these never go stale."""
+    counts = {field: count_terms(text) for field, text in _field_texts(episode).items()}
+    for field in (Field.TASK, Field.ANCHORS, Field.EDITS):
+        counts[Field.TEXT].update(counts[field])
     parts = []
-    for field, text in _field_texts(episode).items():
-        counts = count_terms(text)
-        weights = 1 + np.log(np.fromiter(counts.values(), np.float64, len(counts)))
-        hashes = np.fromiter(counts, np.uint32, len(counts))
+    for field, terms in counts.items():
+        weights = 1 + np.log(np.fromiter(terms.values(), np.float64, len(terms)))
+        hashes = np.fromiter(terms, np.uint32, len(terms))
         parts.append(postings_of(hashes, field, number, weights / (np.linalg.norm(weights) or 1)))
     return np.concatenate(parts)
 
@@ -50,24 +52,22 @@ def count_terms(text: str) -> Counter[int]:
     return Counter(chain.from_iterable(map(_hashes, words(text))))
 
 
-def texts_to_embed(task: str) -> tuple[str, str]:
-    """The start of a task or a query, and its title."""
-    task = task.strip()
-    return " ".join(task[: 2 * _EMBEDDED_CHARS].split())[:_EMBEDDED_CHARS], title_of(task)
-
-
 def embedded_texts(episode: Episode) -> tuple[str, str]:
-    """Where nothing was changed, what is worth remembering may be in the answer."""
-    return texts_to_embed(subject_of(episode) if episode.fix else f"{episode.task}\n{episode.answer}")
+    """The episode's story, and its place. Naming the code brings a fix nearer to bugs in the same code."""
+    body = episode.task.partition("\n")[2]
+    title = title_of(episode.task)
+    if not episode.fix:  # What is worth remembering may be in the answer.
+        return opening_of(f"{episode.task} {episode.answer}"), title
+    place = _anchor_text(episode.locations[:4]).translate(_PLACE_BREAKS)[:_TITLE_CHARS]
+    return opening_of(f"{title}. {place}. {episode.cause or body}"), f"{place}. {title}"
+
+
+def opening_of(text: str) -> str:
+    return " ".join(text[: 4 * _EMBEDDED_CHARS].split())[:_EMBEDDED_CHARS]
 
 
 def title_of(task: str) -> str:
     return " ".join(task.strip()[:_TITLE_CHARS].partition("\n")[0].split())
-
-
-def subject_of(episode: Episode) -> str:
-    """The task; for a bare diff, the places that it changed."""
-    return episode.task or _anchor_text(episode.locations)
 
 
 def quantize(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
@@ -86,12 +86,10 @@ def _field_texts(episode: Episode) -> dict[Field, str]:
     )
     related = [link.anchor for link in episode.related] + [at for change in tried for at in change.anchors]
     return {
-        Field.TASK: f"{subject_of(episode)}\n{errors}",
-        Field.TITLE: title_of(subject_of(episode)),
+        Field.TASK: f"{episode.task}\n{errors}",
         Field.ANCHORS: _anchor_text(episode.locations),
         Field.EDITS: edits[:_EDIT_CHARS],
-        Field.PROSE: episode.prose,
-        Field.RELATED: _anchor_text(related),
+        Field.TEXT: f"{title_of(episode.task)}\n{episode.prose}\n{_anchor_text(related)}",
     }
 
 

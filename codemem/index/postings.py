@@ -1,4 +1,4 @@
-"""An inverted index as sorted arrays of 64-bit integers: term (32 bits), field (3), episode (21), weight (8).
+"""An inverted index as sorted arrays of 64-bit integers: term (32 bits), field (2), episode (22), weight (8).
 
 Sorting makes all of a term's postings one slice, and merging two indexes a concatenation and a sort.
 """
@@ -14,9 +14,9 @@ Packed = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-FIELDS = 8
-MAX_EPISODES = 2**21
-_TERM, _FIELD, _EPISODE = np.uint64(32), np.uint64(29), np.uint64(8)
+FIELDS = 4
+MAX_EPISODES = 2**22
+_TERM, _FIELD, _EPISODE = np.uint64(32), np.uint64(30), np.uint64(8)
 _LEVELS = 255
 _FULL_SEGMENT = 4_000_000  # Larger ones are not merged again, so that no merge takes long.
 

@@ -44,7 +44,8 @@ class Command:
 
     def parse(self, *valued: str) -> tuple[dict[str, str], list[str]]:
         """Split the arguments into options and operands. The `valued` options take the next word."""
-        options, operands = {}, []
+        options: dict[str, str] = {}
+        operands: list[str] = []
         words = iter(self.arguments)
         for word in words:
             if word == "--":

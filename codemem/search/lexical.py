@@ -1,6 +1,5 @@
 """Signals from shared words, for every episode at once. Each is a cosine or a share, so it is absolute."""
 
-import os
 from collections import Counter
 
 import numpy as np
@@ -13,23 +12,7 @@ from codemem.search.query import Query
 _POSTINGS_BUDGET = 200_000
 # Rarity is judged as if this many unrelated episodes were stored too; it says little among three.
 _IMAGINED_EPISODES = 30
-_POWER = float(os.environ.get("POWER", 1.5))
-
-_WHOLE = {
-    "task": Field.TASK,
-    "anchors": Field.ANCHORS,
-    "edits": Field.EDITS,
-    "prose": Field.PROSE,
-    "related": Field.RELATED,
-    "x_title": Field.TITLE,
-}
-_TITLE = {
-    "title": Field.TITLE,
-    "title_in_task": Field.TASK,
-    "title_in_anchors": Field.ANCHORS,
-    "title_in_edits": Field.EDITS,
-    "title_in_prose": Field.PROSE,
-}
+_RARITY_POWER = 0.6  # Related bugs share a topic more than a rare word, so plain IDF is too sharp.
 
 
 def rarity(counts: Ints | int, size: int) -> Floats:
@@ -44,13 +27,12 @@ def lexical_signals(query: Query, corpus: Corpus) -> dict[str, Floats]:
     counts = np.bincount(found.term * FIELDS + found.field, minlength=len(hashes) * FIELDS).reshape(
         -1, FIELDS
     )
-    rare = rarity(counts, corpus.size)
-    rare = rare * rare[:, [Field.TASK]] ** (_POWER - 1)
+    rare = rarity(counts, corpus.size) ** _RARITY_POWER
     rare[found.skipped] = 0
     signals: dict[str, Floats] = {}
-    for terms, fields in ((query.terms, _WHOLE), (query.title_terms, _TITLE)):
+    for terms, prefix in ((query.terms, ""), (query.title_terms, "title_in_")):
         cosines = _cosines(_frequencies(terms, hashes)[:, None] * rare, found, len(corpus.present))
-        signals |= {name: cosines[field] for name, field in fields.items()}
+        signals |= {prefix + field.name.lower(): cosines[field] for field in Field}
     return signals
 
 

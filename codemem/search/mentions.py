@@ -16,7 +16,6 @@ from codemem.search.lexical import rarity
 from codemem.search.query import Query
 
 _POSTINGS_BUDGET = 100_000
-_SHORT_QUERY_WORDS = 30
 _MAX_NEEDLES = 6
 _MAX_HOLDERS = 6  # Of a string's possible holders, the best-ranked are read to check.
 _FEW = 3  # A name that more episodes mention singles none of them out.
@@ -51,9 +50,8 @@ class Mentions:
 
     def share(self) -> Floats:
         """For each episode, how much of the query it mentions, rare words counting most."""
-        weights = self._rarity**2
-        sums = np.bincount(self._episode, weights[self._word], len(self._corpus.present))
-        return np.asarray(sums / max(weights.sum(), 1e-9), np.float64)
+        sums = np.bincount(self._episode, self._rarity[self._word], len(self._corpus.present))
+        return np.asarray(sums / max(self._rarity.sum(), 1e-9), np.float64)
 
     def rarity_of(self, word: str) -> float:
         index = self._index.get(word.lower())
@@ -78,7 +76,7 @@ class Mentions:
     def _needles(self) -> list[str]:
         text = self._query.text
         phrases = list(self._query.errors)
-        if len(self._query.words) > _SHORT_QUERY_WORDS:
+        if not self._query.is_short:
             return [phrase for phrase in phrases if _is_specific(phrase)][-_MAX_NEEDLES:]
         names = sorted(
             (word for word in self._query.words if _is_name(word)), key=lambda word: (-len(word), word)

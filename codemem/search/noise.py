@@ -6,7 +6,6 @@ from codemem.model import Episode
 from codemem.parsing.paths import role
 from codemem.search.query import squeezed
 from codemem.search.ranking import Hit, in_order
-from codemem.search.weights import MIN_SCORE, NOISE
 
 _BULK_FILES, _BULK_LINES = 20, 1_500
 
@@ -14,18 +13,11 @@ _BULK_FILES, _BULK_LINES = 20, 1_500
 def weigh_noise(hits: Sequence[Hit]) -> list[Hit]:
     """The hits in their final order."""
     weighed, seen = [], set()
-    for hit in in_order([damped(hit, *_kinds(hit.kept.episode)) for hit in hits]):
+    for hit in in_order([hit.scaled(*_kinds(hit.kept.episode)) for hit in hits]):
         key = _essence(hit.kept.episode)
-        weighed.append(damped(hit, "duplicate") if key in seen else hit)
+        weighed.append(hit.scaled("duplicate") if key in seen else hit)
         seen.add(key)
     return in_order(weighed)
-
-
-def damped(hit: Hit, *kinds: str) -> Hit:
-    for kind in kinds:
-        if (lead := hit.score - MIN_SCORE) > 0:
-            hit = hit.adjusted(kind, lead * (NOISE[kind] - 1))
-    return hit
 
 
 def _kinds(episode: Episode) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from codemem.index.fields import count_terms, texts_to_embed, title_of
+from codemem.index.fields import count_terms, title_of
 from codemem.model import Anchor, Version
 from codemem.parsing.requests import task_of
 from codemem.parsing.traces import error_signature, find_failures
@@ -16,6 +16,7 @@ _READ_CHARS = 200_000
 _HEAD_CHARS, _TAIL_CHARS = 8_000, 4_000  # A log has its point at the end.
 _DOTTED = re.compile(r"[\w./\\-]{3,200}")
 _QUOTED_CODE = re.compile(r"`([^`\n]{12,200})`")
+_SHORT_WORDS = 30
 MIN_CODE_CHARS = 12
 
 
@@ -24,7 +25,6 @@ class Query:
     text: str
     terms: Counter[int]
     title_terms: Counter[int]
-    to_embed: tuple[str, str]
     words: frozenset[str]
     paths: str
     """Everything like a path or a dotted name, with slashes, each between line feeds."""
@@ -34,6 +34,10 @@ class Query:
     code: frozenset[str]
     """Lines and quoted spans without their white space, to compare with a fix's lines."""
     version: Version
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.words) <= _SHORT_WORDS
 
 
 def read_query(request: str, version: Version = Version()) -> Query:
@@ -48,7 +52,6 @@ def read_query(request: str, version: Version = Version()) -> Query:
         text=text,
         terms=count_terms(text),
         title_terms=count_terms(title_of(text)),
-        to_embed=texts_to_embed(text),
         words=frozenset(words(text)),
         paths="".join(
             f"/{name.replace('.', '/').replace(chr(92), '/')}/\n" for name in dict.fromkeys(dotted)

@@ -1,6 +1,6 @@
 """Candidates, their signals, and one absolute score that can also say "nothing fits"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,13 +9,22 @@ from codemem.embedding import Encoder, Scale
 from codemem.embedding.base import Vectors
 from codemem.index.catalog import Kept
 from codemem.index.corpus import Corpus
+from codemem.index.fields import VECTORS, opening_of
 from codemem.index.postings import Floats, Ints
 from codemem.index.shelf import Shelf
 from codemem.search.lexical import lexical_signals
 from codemem.search.mentions import Mentions, Quote
 from codemem.search.query import Query
 from codemem.search.signals import file_votes, part_signals
-from codemem.search.weights import MIN_SCORE, WEIGHTS, WITHOUT_MEANING
+from codemem.search.weights import (
+    ADVICE_MEANING,
+    FACTORS,
+    MIN_SCORE,
+    RUNNER_UP,
+    VERSION_GAIN,
+    WEIGHTS,
+    WITHOUT_MEANING,
+)
 
 SHORTLIST = 30
 _CANDIDATES = 200  # By words, and as many again by meaning.
@@ -29,10 +38,18 @@ class Hit:
     shares: Mapping[str, float]
     """What each signal, and each kind of noise, adds to the score."""
     quote: Quote | None = None
+    match: float = 0.0
+    """The score before version and noise, which move an episode in the list but never on or off it."""
 
     @property
     def score(self) -> float:
         return sum(self.shares.values())
+
+    def scaled(self, *reasons: str) -> "Hit":
+        hit = self
+        for reason in reasons:
+            hit = hit.adjusted(reason, hit.score * (FACTORS[reason] - 1))
+        return hit
 
     def adjusted(self, reason: str, change: float) -> "Hit":
         return replace(self, shares={**self.shares, reason: self.shares.get(reason, 0.0) + change})
@@ -40,15 +57,15 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class Meaning:
-    vectors: Vectors
+    vector: Vectors
     scale: Scale
 
 
 def meaning_of(query: Query, encoder: Encoder) -> Meaning | None:
     """None when the model is down, or cannot read the query's script."""
     scale = encoder.scale(query.text)
-    vectors = encoder.encode(list(dict.fromkeys(query.to_embed))) if scale else None
-    return Meaning(vectors[[0, -1]], scale) if scale and vectors is not None else None
+    vectors = encoder.encode([opening_of(query.text)]) if scale else None
+    return Meaning(vectors[0], scale) if scale and vectors is not None else None
 
 
 def find(query: Query, meaning: Meaning | None, shelf: Shelf, count: int = SHORTLIST) -> list[Hit]:
@@ -60,7 +77,7 @@ def find(query: Query, meaning: Meaning | None, shelf: Shelf, count: int = SHORT
         lexical = lexical_signals(query, corpus) | {"mentions": mentions.share()}
         by_words = _weighted(lexical)
         quotes = mentions.quotes(by_words, shelf.catalog)
-        if meaning and meaning.vectors.shape[1] != corpus.dimensions:
+        if meaning and len(meaning.vector) != corpus.dimensions:
             meaning = None
         numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), list(quotes))
         signals = {name: values[numbers] for name, values in lexical.items()}
@@ -77,6 +94,13 @@ def find(query: Query, meaning: Meaning | None, shelf: Shelf, count: int = SHORT
     return hits
 
 
+def fitting(hits: Sequence[Hit], min_score: float) -> list[Hit]:
+    """Nothing, unless the best match reaches `min_score`; then also the runners-up that come near it."""
+    best = max((hit.match for hit in hits), default=0.0)
+    bar = min(min_score, max(RUNNER_UP * min_score, best / 2))
+    return [hit for hit in hits if hit.match >= bar] if best >= min_score else []
+
+
 def in_order(hits: Sequence[Hit]) -> list[Hit]:
     """Best first; of equals, the newest."""
     return sorted(hits, key=lambda hit: (-round(hit.score, 9), -hit.kept.time, hit.kept.id))
@@ -88,29 +112,40 @@ def _candidates(
     matching = np.flatnonzero(by_words > 0)
     numbers = [matching[_best(by_words[matching], count)], np.array(quoted, np.int64)]
     if meaning:
-        numbers.append(corpus.nearest(meaning.vectors[0], count))
+        numbers.append(corpus.nearest(meaning.vector, count))
     return np.unique(np.concatenate(numbers))
 
 
 def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: Floats) -> dict[str, Floats]:
     """Where there is no vector, the words stand in for it, so that the same threshold holds."""
-    cosines, known = np.zeros((len(numbers), 2)), np.zeros(len(numbers), np.bool_)
+    cosines, known = np.zeros((len(numbers), VECTORS)), np.zeros(len(numbers), np.bool_)
     if meaning:
         known = corpus.embedded[numbers]
-        cosines[known] = np.maximum(0, meaning.scale.apply(corpus.cosines(numbers[known], meaning.vectors)))
+        cosines[known] = np.maximum(0, meaning.scale.apply(corpus.cosines(numbers[known], meaning.vector)))
     guess = np.where(known, 0, by_words * (WITHOUT_MEANING - 1))
-    return {"meaning": cosines[:, 0], "title_meaning": cosines[:, 1], "words_for_meaning": guess}
+    return {"meaning": cosines[:, 0], "place_meaning": cosines[:, 1], "words_for_meaning": guess}
 
 
 def _scored(kept: Kept, signals: dict[str, float], quote: Quote | None) -> Hit:
-    if not kept.episode.fix:  # Advice has no code to match, so its meaning counts for more.
-        signals["advice"] = max(signals["meaning"], signals["title_meaning"])
     signals["verbatim"] = float(bool(quote and quote.is_whole_query))
-    shares = {name: WEIGHTS.get(name, 0) * value for name, value in signals.items()}
-    hit = Hit(kept, signals, {name: share for name, share in shares.items() if share}, quote)
-    # An exact string is always worth a place in the reply, though not a high one.
-    floor = MIN_SCORE + 0.1 * max(hit.score, 0.01)
-    return hit.adjusted("exact_string", floor - hit.score) if quote and hit.score < floor else hit
+    shares = {name: share for name, value in signals.items() if (share := WEIGHTS.get(name, 0) * value)}
+    match = sum(shares.values())
+    for reason, floor in _floors(kept, signals, quote, match):
+        if match < floor:
+            shares[reason], match = floor - match, floor
+    hit = Hit(kept, signals, shares, quote, match)
+    return hit.adjusted("version", match * VERSION_GAIN * signals["version"]) if signals["version"] else hit
+
+
+def _floors(
+    kept: Kept, signals: Mapping[str, float], quote: Quote | None, match: float
+) -> Iterator[tuple[str, float]]:
+    """Evidence that is worth a place in the reply by itself, though not a high one."""
+    meaning = max(signals["meaning"], signals["place_meaning"])
+    if not kept.episode.fix and meaning >= ADVICE_MEANING:  # Advice has no code that could match.
+        yield "advice", MIN_SCORE * (meaning / ADVICE_MEANING) ** 0.3
+    if quote:
+        yield "exact_string", MIN_SCORE + 0.1 * max(match, 0.01)
 
 
 def _weighted(signals: Mapping[str, Floats]) -> Floats:

@@ -16,14 +16,13 @@ _VOTE_SHARPNESS = 12.0
 
 
 def part_signals(query: Query, episode: Episode, rarity_of: Callable[[str], float]) -> dict[str, float]:
-    anchors = [link.anchor for link in episode.related]
     return {
         "symbol": _named_symbol(query, episode.locations, rarity_of),
         "path": _named_path(query, episode.locations),
         "frame": _shared_frame(query, episode.locations),
-        "related_frame": _shared_frame(query, anchors),
         "error": _same_error(query, episode),
         "quoted_code": _quoted_code(query, episode),
+        "short_query": float(query.is_short),
         "version": version_match(query.version, episode.version),
         "other_repository": float(_other_repository(query.version, episode.version)),
     }

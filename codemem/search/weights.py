@@ -1,37 +1,47 @@
 """Every number that decides the order of results, and when there are none."""
 
-# fmt: off
 # Fitted by tools/fit_weights.py, which rewrites this block.
 FITTED = {
-    "meaning": 0.25,
-    "title_meaning": 0.08,
-    "task": 0.2,
-    "anchors": 0.3,
-    "edits": 0.3,
-    "prose": 0.15,
-    "title_in_task": 0.1,
-    "mentions": 0.1,
+    "meaning": 0.103,
+    "place_meaning": 0.114,
+    "task": 0.0,
+    "anchors": 0.106,
+    "edits": 0.169,
+    "text": 0.121,
+    "title_in_task": 0.079,
+    "title_in_anchors": 0.062,
+    "title_in_edits": 0.027,
+    "title_in_text": 0.334,
+    "mentions": 0.183,
+    "symbol": 0.099,
+    "path": 0.108,
+    "file_vote": 0.381,
 }
-MIN_SCORE = 0.2
-WITHOUT_MEANING = 1.8
+MIN_SCORE = 0.275
+WITHOUT_MEANING = 1.85
 # End of the fitted block.
-# fmt: on
 
-# No benchmark has enough cases of these to fit them.
+# The benchmarks have too few cases of these to fit them.
 CHOSEN = {
-    "version": 0.04,
-    "other_repository": -0.08,
-    "advice": 0.15,
-    "verbatim": 0.10,
+    "error": 0.04,
+    "frame": 0.04,
+    "quoted_code": 0.02,
+    "other_repository": -0.1,
+    "short_query": 0.035,  # A few words cannot gather as much evidence as a whole issue.
+    "verbatim": 0.1,
     "words_for_meaning": 1.0,
 }
 WEIGHTS = FITTED | CHOSEN
+ADVICE_MEANING = 0.46  # Advice this near in meaning is returned even if it shares no word with the query.
+RUNNER_UP = 0.8  # Of the threshold, once the best match has passed it.
 
-# What is left of an episode's lead over MIN_SCORE. Noise moves it down the list, never off it.
-NOISE = {
-    "failed": 0.7,
+VERSION_GAIN = 0.15  # The same commit raises a score by this much of itself.
+
+# Noise multiplies the score.
+FACTORS = {
+    "failed": 0.8,
     "unverified": 0.98,
-    "no_change": 0.85,
-    "bulk": 0.6,
-    "duplicate": 0.5,
+    "no_change": 0.9,
+    "bulk": 0.8,
+    "duplicate": 0.8,
 }
