@@ -174,7 +174,8 @@ def test_an_index_ahead_of_a_restored_backup_is_not_believed(tmp_path):
 def test_a_search_from_a_new_process_does_not_import_lancedb(memory):
     stock(memory).close()
     code = f"""import sys, codemem
-print(codemem.Memory().search(user_id="ann", query={TASK!r})["data"][0]["session_id"], "lancedb" in sys.modules)"""
+reply = codemem.Memory().search(user_id="ann", query={TASK!r})
+print(reply["data"][0]["session_id"], "lancedb" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["pricing", "False"]
 
 

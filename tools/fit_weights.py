@@ -123,7 +123,7 @@ def fit(data: Data, rows: np.ndarray, without: Sequence[str] = ()) -> np.ndarray
 
 
 def cross_validate(data: Data, without: Sequence[str] = ()) -> dict[str, str]:
-    """hit@1 / hit@3, or silence where nothing is right, with weights and threshold from other repositories."""
+    """hit@1 / hit@3, or silence where nothing is right, fitted on the other repositories."""
     ranked, silent = np.zeros_like(data.right), np.zeros_like(data.foreign)
     for fold in range(FOLDS):
         held = data.fold == fold

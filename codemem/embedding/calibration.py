@@ -18,20 +18,24 @@ from codemem.errors import EmbeddingError
 MIN_SPREAD = 0.01  # Below this gap between the two cosines, scaling would only magnify noise.
 # A model that cannot read a script sees unknown tokens, so all texts in it look alike.
 MAX_UNRELATED_LIKENESS = 0.5
+DEVIATIONS = 5.1  # Where the default model puts two wordings of one issue.
+NOISE_SHARE = 0.6  # By pairs alone a noisy model is never silent; by noise alone it is too shy.
 SCRIPT_SAMPLE_CHARS = 600
 WIDE_LETTER_WEIGHT = 3  # A Chinese character says about as much as three Latin letters.
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A model's typical cosines of unrelated issues, and of two wordings of the same one."""
+    """A model's typical cosines of unrelated issues, their deviation, and two wordings of the same one."""
 
     unrelated: float
+    deviation: float
     same: float
 
     def apply(self, cosines: Vectors) -> Vectors:
-        """Map `unrelated` to 0 and `same` to 1, without clipping."""
-        return (cosines - self.unrelated) / (self.same - self.unrelated)
+        """Map `unrelated` to 0, and to 1 a cosine between `same` and the farthest that chance reaches."""
+        unit = NOISE_SHARE * DEVIATIONS * self.deviation + (1 - NOISE_SHARE) * (self.same - self.unrelated)
+        return (cosines - self.unrelated) / unit
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,8 @@ def _measure(embedder: Embedder, pairs: probes.Pairs) -> Scale:
     vectors = embedder.embed([text for pair in pairs for text in pair])
     cosines = vectors[0::2] @ vectors[1::2].T
     paired = np.eye(len(pairs), dtype=bool)
-    return Scale(unrelated=float(cosines[~paired].mean()), same=float(cosines[paired].mean()))
+    unrelated = cosines[~paired]
+    return Scale(float(unrelated.mean()), float(unrelated.std()), float(cosines[paired].mean()))
 
 
 def _is_mostly_latin(text: str) -> bool:

@@ -18,7 +18,9 @@ def minilm(tmp_path_factory):
 
 
 def test_a_scale_is_linear_and_not_clipped():
-    assert np.allclose(Scale(0.7, 0.9).apply(np.array([0.6, 0.7, 0.9, 1.0])), [-0.5, 0, 1, 1.5])
+    cosines = np.array([0.6, 0.7, 0.9, 1.0])
+    assert np.allclose(Scale(0.7, 0.2 / 5.1, 0.9).apply(cosines), [-0.5, 0, 1, 1.5])
+    assert Scale(0.7, 0.1, 0.9).apply(cosines)[2] < 0.6
 
 
 def test_a_rewording_lands_near_one_and_an_unrelated_issue_near_zero(minilm):

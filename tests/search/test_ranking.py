@@ -95,7 +95,8 @@ def test_a_string_seen_only_in_output_is_found_and_shown(stocked, query, shown):
         "cart/pricing.py",
         "AssertionError: 1099 != 1100",
         "rounding error in the cart total",
-        'Traceback (most recent call last):\n  File "/srv/cart/pricing.py", line 5, in total\nValueError: bad rate',
+        "Traceback (most recent call last):\n"
+        '  File "/srv/cart/pricing.py", line 5, in total\nValueError: bad rate',
         f"{TASK}\n" + "lorem ipsum dolor " * 200_000,
     ],
     ids=lambda query: query[:20],
