@@ -23,3 +23,7 @@ class FormatError(CodememError):
 
 class EmbeddingError(CodememError):
     """The embedding model or endpoint failed."""
+
+
+class NotFound(CodememError, LookupError):
+    """This user has no memory with that id."""

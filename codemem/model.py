@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Outcome = Literal["passed", "failed", "unverified"]
+Freshness = Literal["current", "changed", "moved", "gone", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +134,20 @@ class Episode:
     version: Version = Version()
     time: int | None = None
     """Unix milliseconds, by the source's own clock."""
+    is_commit: bool = False
+    """The episode is the commit `version.commit`; otherwise that is where its work began."""
+    reverted_by: str = ""
 
     @property
     def title(self) -> str:
         return self.task.partition("\n")[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """How an episode stands to today's code in a checkout."""
+
+    freshness: Freshness = "unknown"
+    moved_to: tuple[Anchor, ...] = ()
+    merged: bool | None = None
+    """Whether its commit is an ancestor of the checkout's; None if the checkout does not have it."""

@@ -4,11 +4,11 @@ Class and field names are part of the store's format: a new field needs a defaul
 renamed. A `time` is in Unix milliseconds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from codemem.model import Version
+from codemem.model import FileChange, Version
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,47 @@ class Setting:
     cwd: str = ""
 
 
-Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """A commit, with what only its repository could tell: symbols from the real blobs, and the release."""
+
+    message: str
+    changes: tuple[FileChange, ...]
+    version: Version
+    time: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reverted:
+    """The commit that opens this source was undone by `commit`; with `again`, that was itself undone."""
+
+    commit: str
+    message: str
+    again: bool = False
+
+
+Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting | Commit | Reverted
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """One session or commit, as read from a file or a repository. Read again, it may have grown.
+
+    `id` becomes the `session_id` of its results. With `unique`, nothing else has that id, so records that
+    differ from the stored ones replace them; without, they are kept beside them as another session.
+    """
+
+    id: str
+    records: Iterable[Record]
+    unique: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """Something that a reader passed over on purpose. Equal reasons are counted together."""
+
+    name: str
+    reason: str
 
 
 def text_of(record: Record) -> str:
@@ -73,12 +113,18 @@ def text_of(record: Record) -> str:
             return "\n".join(_strings(record.arguments))
         case Setting():
             return ""
+        case Commit():
+            lines = (line for change in record.changes for hunk in change.hunks for line in hunk.lines)
+            paths = (change.path for change in record.changes)
+            return "\n".join([record.version.commit, record.message, *paths, *lines])
+        case Reverted():
+            return record.message
         case _:
             return record.text
 
 
 def time_of(record: Record) -> int | None:
-    return record.time if isinstance(record, Message | Prompt | Prose) else None
+    return record.time if isinstance(record, Message | Prompt | Prose | Commit) else None
 
 
 def _strings(value: object) -> Iterator[str]:
