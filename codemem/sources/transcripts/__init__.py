@@ -1,0 +1,26 @@
+"""Agents' transcripts as histories. A format is one module, and one line in `FORMATS`.
+
+A reader gives a `Setting` first, and is prefix-stable: a file that has grown gives the same records as
+before, and then more.
+"""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from codemem.records import History
+from codemem.sources.transcripts.document import Document
+
+
+class Format(Protocol):
+    def matches(self, document: Document) -> bool: ...
+
+    def read(self, document: Document) -> Iterator[History]: ...
+
+
+# The first match wins, so plain message lists, which other formats resemble, come last.
+FORMATS: tuple[Format, ...] = (
+)
+
+
+def format_of(document: Document) -> Format | None:
+    return next((candidate for candidate in FORMATS if candidate.matches(document)), None)

@@ -1,0 +1,136 @@
+"""A file, read only as far as it is asked for, and the same whatever its encoding or compression."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, cast
+
+import zstandard
+
+from codemem.errors import InvalidInput
+from codemem.sources.transcripts.fields import Fields, parsed
+
+_HEAD_LINES = 50
+_SAMPLE_BYTES = 4096
+_GZIP_MAGIC = b"\x1f\x8b"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_MOST_CONTROL_SHARE = 0.1
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a]")
+_JSON_OPENING = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{\]]|$))')
+
+
+class Document:
+    """Any property may raise `InvalidInput` if the file cannot be read; its message names the cause."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.name
+
+    def lines(self) -> Iterator[str]:
+        """Every line, without its ending. Each call starts again from the top."""
+        encoding = self._encoding
+        # A compressed file that is still being written ends early, and loses only its end.
+        with self._open() as stream, suppress(EOFError):
+            for line in io.TextIOWrapper(stream, encoding, errors="replace", newline="\n"):
+                yield line.rstrip("\r\n").removeprefix("\ufeff")
+
+    def rows(self) -> Iterator[Fields]:
+        """Every line that is a JSON object."""
+        return _rows(self.lines())
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        """The first lines that are not blank."""
+        return list(islice((line for line in self.lines() if line.strip()), _HEAD_LINES))
+
+    @cached_property
+    def first_rows(self) -> list[Fields]:
+        """The first rows of a JSONL file; none for any other file."""
+        if self._opens_as_json and self.first_lines[0].lstrip().startswith("["):
+            return []
+        return list(_rows(line for line in self.first_lines if line.startswith("{")))
+
+    @property
+    def value(self) -> Any:
+        """The file as one JSON value; None for JSONL of several rows, for text and for broken JSON."""
+        return self._whole[0]
+
+    @property
+    def fault(self) -> str:
+        """What is wrong with a file that opens like one JSON value, if anything is."""
+        return self._whole[1]
+
+    @property
+    def is_binary(self) -> bool:
+        text = self._sample.decode(self._encoding, errors="replace")
+        odd = len(_CONTROL.findall(text))
+        return odd > _MOST_CONTROL_SHARE * len(text) or (odd > 0 and "\0" in text and "\ufffd" in text)
+
+    @cached_property
+    def _whole(self) -> tuple[Any, str]:
+        if self.first_rows:
+            return self.first_rows[0] if len(self.first_lines) == 1 else None, ""
+        if not self._opens_as_json:
+            return None, ""
+        try:
+            return json.loads("\n".join(self.lines()), strict=False), ""
+        except json.JSONDecodeError as error:
+            is_cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+            cause = "it ends too early" if is_cut else error.msg.removesuffix(" at").lower()
+            return None, f"broken JSON at line {error.lineno}: {cause}"
+        except (ValueError, RecursionError):
+            return None, "broken JSON: it is nested too deeply, or a number is too long"
+
+    @property
+    def _opens_as_json(self) -> bool:
+        return bool(self.first_lines and _JSON_OPENING.match(self.first_lines[0]))
+
+    @cached_property
+    def _sample(self) -> bytes:
+        sample = b""
+        with self._open() as stream, suppress(EOFError):
+            while len(sample) < _SAMPLE_BYTES and (more := stream.read1(_SAMPLE_BYTES)):
+                sample += more
+        return sample
+
+    @cached_property
+    def _encoding(self) -> str:
+        if self._sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        # With no BOM, UTF-16 shows in the zero half of each ASCII character.
+        even, odd = self._sample[::2].count(0), self._sample[1::2].count(0)
+        if abs(even - odd) > len(self._sample) / 8:
+            return "utf-16-be" if even > odd else "utf-16-le"
+        return "utf-8"
+
+    @contextmanager
+    def _open(self) -> Iterator[io.BufferedReader]:
+        try:
+            with ExitStack() as stack:
+                file = stack.enter_context(self.path.open("rb"))
+                yield cast(io.BufferedReader, stack.enter_context(_decompressed(file)))
+        except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
+            raise InvalidInput(f"broken compressed data: {error}") from error
+        except OSError as error:
+            raise InvalidInput(f"cannot be read: {error.strerror or error}") from error
+
+
+def _decompressed(file: io.BufferedReader) -> IO[bytes] | gzip.GzipFile:
+    magic = file.peek(len(_ZSTD_MAGIC))
+    if magic.startswith(_GZIP_MAGIC):
+        return gzip.GzipFile(fileobj=file)
+    if magic.startswith(_ZSTD_MAGIC):
+        return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    return file
+
+
+def _rows(lines: Iterable[str]) -> Iterator[Fields]:
+    return (row for row in map(parsed, lines) if isinstance(row, dict))
