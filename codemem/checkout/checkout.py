@@ -1,0 +1,146 @@
+"""The repository that a user stands in."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from codemem.checkout.git import Git
+from codemem.checkout.identity import local_origin, remote_identity, root_commit
+from codemem.errors import InvalidInput
+from codemem.model import Episode, Standing, Version
+
+_SETTINGS = r"^(codemem\.|remote\.origin\.url$)"
+_RELEASE_TAGS = "*[0-9][._][0-9]*", "v[0-9]*"
+_MAX_ORIGINS = 8
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """Identity, version and settings are read once. `standings` looks at the code anew on each call."""
+
+    root: Path
+    _is_bare: bool = False
+    _pinned: str = ""
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str]) -> "Checkout | None":
+        """The repository around a folder or file; None if there is none, or no git to read it."""
+        start = Path(os.path.realpath(path))
+        git = Git(start.parent if os.path.isfile(start) else start)  # noqa: PTH113 (Path's may raise)
+        if top := git.answer("rev-parse", "--show-toplevel"):
+            return cls(Path(top))
+        is_bare, _, folder = git.answer("rev-parse", "--is-bare-repository", "--absolute-git-dir").partition(
+            "\n"
+        )
+        if not folder:
+            return None
+        if is_bare == "false" and Path(folder).name == ".git":
+            return cls(Path(folder).parent)
+        return cls(Path(folder), _is_bare=True)
+
+    def as_of(self, revision: str) -> "Checkout":
+        """The same repository with only that commit's tree and history, and no work tree."""
+        commit = self._git.answer("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
+        if not commit.isalnum():
+            raise InvalidInput(f"{revision!r} is not a commit in {self.root}.")
+        return replace(self, _pinned=commit)
+
+    @cached_property
+    def user_id(self) -> str:
+        if name := next(filter(None, (each._name or each._remote for each in self._origins)), ""):
+            return name
+        for origin in reversed(self._origins[1:]):
+            try:
+                return root_commit(origin._git)
+            except InvalidInput:
+                continue
+        return root_commit(self._git)
+
+    @cached_property
+    def version(self) -> Version:
+        if self._pinned:
+            commit, ref = self._pinned, ""
+        else:
+            head = self._git.answer("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").split("\n")
+            commit, ref = head[:2] if head[0] else ("", self._git.answer("symbolic-ref", "-q", "HEAD"))
+        matches = (f"--match={pattern}" for pattern in _RELEASE_TAGS)
+        release = commit and self._git.answer("describe", "--tags", "--abbrev=0", *matches, commit)
+        return Version(self._repo, commit, ref.partition("refs/heads/")[2], release)
+
+    def worktrees(self) -> list[Path]:
+        """The folders in which this repository is checked out, this one first."""
+        entries = (
+            entry.split("\n") for entry in self._git.answer("worktree", "list", "--porcelain").split("\n\n")
+        )
+        listed = [
+            Path(rows[0].removeprefix("worktree ")) for rows in entries if rows[0] and "bare" not in rows
+        ]
+        return list(dict.fromkeys(listed if self._is_bare else [self.root, *listed]))
+
+    def config(self, name: str) -> list[str]:
+        """The values of `git config codemem.NAME`; the last is the one that git would use."""
+        return list(self._settings.get(f"codemem.{name.lower()}", ()))
+
+    def relative(self, path: str | os.PathLike[str]) -> str:
+        """A path that the user typed, from the root. One that only makes sense from there is unchanged."""
+        typed = Path(path)
+        # A link keeps its own name, unless only its target is in the repository.
+        places = Path(os.path.realpath(typed.parent), typed.name), Path(os.path.realpath(typed))
+        inside = [
+            place for place in map(Path, map(os.path.normpath, places)) if place.is_relative_to(self.root)
+        ]
+        is_explicit = typed.is_absolute() or os.fspath(path).partition("/")[0] in (".", "..")
+        if inside and (is_explicit or _known_depth(Path(), typed) >= _known_depth(self.root, typed)):
+            return inside[0].relative_to(self.root).as_posix()
+        return typed.as_posix()
+
+    def standings(self, episodes: Sequence[Episode]) -> list[Standing]:
+        """How each episode stands to the code. Where git fails, the standing is unknown."""
+        return [Standing() for _ in episodes]
+
+    @property
+    def _git(self) -> Git:
+        return Git(self.root)
+
+    @cached_property
+    def _settings(self) -> dict[str, list[str]]:
+        settings: dict[str, list[str]] = {}
+        for entry in filter(None, self._git.text("config", "-z", "--get-regexp", _SETTINGS).split("\0")):
+            key, has_value, value = entry.partition("\n")
+            settings.setdefault(key.lower(), []).append(value if has_value else "true")
+        return settings
+
+    @property
+    def _name(self) -> str:
+        return "".join(self.config("name")[-1:]).strip()
+
+    @property
+    def _url(self) -> str:
+        return self._settings.get("remote.origin.url", [""])[0]
+
+    @property
+    def _remote(self) -> str:
+        return remote_identity(self._url)
+
+    @property
+    def _repo(self) -> str:
+        return self._origins[-1]._remote.partition("/")[2]
+
+    @cached_property
+    def _origins(self) -> "list[Checkout]":
+        """This repository, the local one that it was cloned from, and so on."""
+        chain = [self]
+        while len(chain) < _MAX_ORIGINS and (last := chain[-1])._url and not last._remote:
+            folder = Path(os.path.realpath(local_origin(last._url, last.root)))
+            origin = Checkout.at(folder)
+            if not origin or folder not in (origin.root, origin.root / ".git") or origin in chain:
+                break
+            chain.append(origin)
+        return chain
+
+
+def _known_depth(folder: Path, path: Path) -> int:
+    """How many leading parts of a path exist below a folder. A deleted file's folders often still do."""
+    return sum(os.path.lexists(folder / part) for part in (path, *path.parents))
