@@ -4,10 +4,12 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
+from codemem.distill.commits import commit_episode
 from codemem.distill.task import MAX_TASK_CHARS, OpenTask
 from codemem.distill.workspace import Workspace
+from codemem.events import Event
 from codemem.model import Episode, Version
-from codemem.records import Prompt, Record, text_of, time_of
+from codemem.records import Commit, Prompt, Record, Reverted, text_of, time_of
 from codemem.sources.reader import Reader
 
 _log = logging.getLogger(__name__)
@@ -19,6 +21,8 @@ class Distiller:
         self._reader = Reader()
         self._task = OpenTask(0, Workspace(), Version())
         self._first_text = ""
+        self._commit: Commit | None = None
+        self._revert: Reverted | None = None
 
     def extend(self, records: Iterable[Record]) -> list[Episode]:
         """Take in more records, and return the episodes that they began or changed."""
@@ -35,18 +39,28 @@ class Distiller:
         return [episode for episode in episodes if episode]
 
     def _feed(self, record: Record, finished: list[Episode | None]) -> None:
-        for event in self._reader.feed(record):
-            if isinstance(event, Prompt) and not self._task.takes(event.text):
-                finished.append(self._finish())
-                self._task = OpenTask(self.position, self._task.workspace.next_task(), self._task.version)
-                self._first_text = ""
-            self._task.apply(event, self.position)
+        if isinstance(record, Commit):
+            self._commit = self._commit if self.position else record
+        elif isinstance(record, Reverted):
+            self._revert = record
+        elif self._commit is None:
+            for event in self._reader.feed(record):
+                self._apply(event, finished)
+
+    def _apply(self, event: Event, finished: list[Episode | None]) -> None:
+        if isinstance(event, Prompt) and not self._task.takes(event.text):
+            finished.append(self._finish())
+            self._task = OpenTask(self.position, self._task.workspace.next_task(), self._task.version)
+            self._first_text = ""
+        self._task.apply(event, self.position)
 
     def _finish(self, with_pending: bool = False) -> Episode | None:
         if not self._first_text:
             return None
         task = self._task
         try:
+            if self._commit:
+                return commit_episode(self._commit, self._revert, self.position)
             if with_pending and (pending := self._reader.pending()):
                 task = task.fork()
                 for event in pending:

@@ -1,0 +1,99 @@
+"""A commit, and the reverts that followed it, as one episode."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from codemem.distill.diagnosis import root_cause, with_diagnoses
+from codemem.distill.related import locations_of, related_to
+from codemem.distill.task import MAX_TASK_CHARS
+from codemem.distill.workspace import ROLE_ORDER
+from codemem.model import Anchor, Episode, Failure, FileChange, Verdict
+from codemem.parsing.paths import role
+from codemem.parsing.traces import MAX_ERROR, final_failure
+from codemem.records import Commit, Reverted
+
+_TRAILER = re.compile(
+    r"(?:[a-z]{1,20}(?:-[a-z]{1,20}){0,3}-by|cc|change-id|git-svn-id|reviewed-on|differential revision"
+    r"|[a-z-]{1,20}(?:-source-id|-revid)): |\(cherry picked from commit |-{5,80}$",
+    re.IGNORECASE,
+)
+_BLANK_LINES = re.compile(r"\n{3,}")
+_REVERT_FORMULA = re.compile(
+    r"\bthis reverts commit [0-9a-f]{7,64}(?:, reversing changes made to [0-9a-f]{7,64})?[.,]?"
+    r"|^revert(?::? \".{1,300}\"\.?(?: \(#\d{1,9}\))?|: .{1,300}|(?:s|ed)?(?: commit)? [0-9a-f]{7,64}\.?)$",
+    re.IGNORECASE,
+)
+_BULLETS = ("- ", "* ")
+
+
+def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode:
+    """`revert` is the last one in the source, which has `end` records."""
+    task = _without_trailers(commit.message)[:MAX_TASK_CHARS]
+    fix = tuple(sorted(commit.changes, key=lambda change: ROLE_ORDER.index(role(change.path))))
+    # Generated files have lost their hunks, and moved ones never had any.
+    locations = locations_of([change for change in fix if change.hunks] or fix)
+    symptom = _symptom(task, fix)
+    episode = Episode(
+        start=0,
+        end=end,
+        task=task or f"Commit {commit.version.commit}",
+        fix=fix,
+        locations=locations,
+        related=related_to(locations, symptom, (), (), [c for c in fix if c.status != "deleted"]),
+        symptom=symptom,
+        edits_at=(0,),
+        version=commit.version,
+        time=commit.time,
+        is_commit=True,
+    )
+    episode = _with_cause(episode)
+    if revert is None or revert.again:
+        return episode
+    reason = _reason(revert.message)
+    verdict = Verdict("failed", failure=Failure(reason) if reason else None, at=end - 1)
+    return replace(episode, verdict=verdict, reverted_by=revert.commit)
+
+
+def _without_trailers(message: str) -> str:
+    subject, *body = (line.rstrip() for line in message.strip().split("\n"))
+    kept = "\n".join([subject, *(line for line in body if not _TRAILER.match(line))])
+    return _BLANK_LINES.sub("\n\n", kept).strip()
+
+
+def _symptom(message: str, fix: Sequence[FileChange]) -> Failure | None:
+    """The error that the message quotes. Of its frames, those in changed files can be placed."""
+    failure = final_failure(message)
+    frames = (
+        Anchor(change.path, frame.symbol)
+        for frame in failure.frames
+        for change in fix
+        if f"/{frame.path}".endswith(f"/{change.path}")
+    )
+    return replace(failure, frames=tuple(frames)) if failure.error else None
+
+
+def _with_cause(episode: Episode) -> Episode:
+    body = _unwrapped(episode.task.partition("\n")[2])
+    # The body is weighed against the subject alone, or it would count as an echo of itself.
+    cause = root_cause(with_diagnoses((), body, 0), replace(episode, task=episode.title))
+    return replace(episode, cause=cause.quote, cause_at=0) if cause else episode
+
+
+def _unwrapped(text: str) -> str:
+    """Messages are wrapped by hand, and a sentence must be on one line to be quoted whole."""
+    lines = [""]
+    for line in text.split("\n"):
+        if line and lines[-1] and not line.lstrip().startswith((*_BULLETS, "```")) and "```" not in lines[-1]:
+            lines[-1] += f" {line.strip()}"
+        else:
+            lines.append(line)
+    return "\n".join(lines)
+
+
+def _reason(message: str) -> str:
+    """What a revert's message says beyond git's own formula."""
+    subject, _, body = _without_trailers(message).partition("\n")
+    parts = (_REVERT_FORMULA.sub("", " ".join(part.split())) for part in (subject, body))
+    reason = " ".join(" ".join(parts).split())
+    return reason if len(reason) <= MAX_ERROR else f"{reason[:MAX_ERROR].rsplit(' ', 1)[0]} …"

@@ -1,0 +1,5 @@
+"""A repository's commits as histories, read through GitPython."""
+
+from codemem.sources.git.walk import KNOWN, Commits, read_repository
+
+__all__ = ["KNOWN", "Commits", "read_repository"]

@@ -1,0 +1,45 @@
+"""Commit messages and file contents, from one `git cat-file`."""
+
+from dataclasses import dataclass
+
+from codemem.errors import InvalidInput
+from codemem.sources.git.process import MAX_BLOB_BYTES, Dialogue, Git, decode
+
+_MAX_MESSAGE_CHARS = 20_000
+_MAX_TIME_DIGITS = 11
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    message: str
+    time: int | None
+    has_parent: bool
+
+
+class Objects:
+    def __init__(self, git: Git) -> None:
+        self._path = git.path
+        self._batch = Dialogue(git, "cat-file", "--batch")
+
+    def header(self, sha: str) -> Header:
+        head, _, body = self._read(sha).partition(b"\n\n")
+        fields = {key: value for key, _, value in (line.partition(b" ") for line in head.split(b"\n"))}
+        message = decode(body, decode(fields.get(b"encoding", b"utf-8")))[:_MAX_MESSAGE_CHARS]
+        seconds = fields.get(b"committer", b"").rpartition(b"> ")[2].partition(b" ")[0]
+        time = int(seconds) * 1000 if seconds.isdigit() and len(seconds) <= _MAX_TIME_DIGITS else None
+        return Header(message.replace("\r\n", "\n").strip(), time, b"parent" in fields)
+
+    def text(self, blob: str) -> str:
+        return self._read(blob).decode(errors="replace")
+
+    def close(self) -> None:
+        self._batch.close()
+
+    def _read(self, name: str) -> bytes:
+        self._batch.ask(name)
+        size = self._batch.line().split()[-1]
+        if not size.isdigit():
+            raise InvalidInput(f"{self._path}: object {name} is missing")
+        content = self._batch.read(int(size), keep=MAX_BLOB_BYTES)
+        self._batch.line()
+        return content

@@ -1,0 +1,61 @@
+"""Which earlier commits a message undoes. Only what the walk has passed is known here."""
+
+import re
+from collections import defaultdict
+
+from codemem.records import Reverted
+from codemem.sources.git.graph import Graph
+
+_SHORTEST_ID = 7
+_MAX_MERGED = 30
+"""A larger merge that is undone says little about each of its commits."""
+_NAMED = re.compile(
+    r"(?:\bthis\s{1,4}reverts\s{1,4}commit|\Arevert(?:s|ed)?(?: commit)?)\s{1,4}([0-9a-f]{7,64})\b", re.I
+)
+_QUOTED = re.compile(r"revert(?::? \"(.{1,300})\"\.?|: (.{1,300}?))(?: \(#\d{1,9}\))?", re.IGNORECASE)
+
+
+class Reverts:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._by_prefix: defaultdict[str, list[str]] = defaultdict(list)
+        self._by_subject: dict[str, str] = {}
+        """Empty where several commits have the subject."""
+        self._kept: set[str] = set()
+        self._undid: dict[str, dict[str, bool]] = {}
+        self._fates: dict[str, tuple[Reverted, ...]] = {}
+
+    def keep(self, sha: str) -> None:
+        """Note that a commit is a memory, so that a revert can change its outcome."""
+        self._kept.add(sha)
+
+    def meet(self, sha: str, message: str) -> dict[str, tuple[Reverted, ...]]:
+        """Pass a commit. Returns the memories that it undoes or restores, each with all its reverts."""
+        subject = message.partition("\n")[0].strip()
+        effects: dict[str, bool] = {}
+        if len(self._graph.parents[sha]) == 1:
+            for target in self._targets(sha, message, subject):
+                effects |= {target: False} if target in self._kept else {}
+                effects |= {first: not again for first, again in self._undid.get(target, {}).items()}
+        self._by_prefix[sha[:_SHORTEST_ID]].append(sha)
+        self._by_subject[subject] = "" if subject in self._by_subject else sha
+        if effects:
+            self._undid[sha] = effects
+        for target, again in effects.items():
+            self._fates[target] = (*self._fates.get(target, ()), Reverted(sha, message, again))
+        return {target: self._fates[target] for target in effects}
+
+    def _targets(self, sha: str, message: str, subject: str) -> list[str]:
+        named = [target for name in _NAMED.findall(message) if (target := self._by_id(name.lower()))]
+        if not named and (quoted := _QUOTED.fullmatch(subject)):  # A rebase leaves the id stale.
+            named = [target] if (target := self._by_subject.get(quoted[1] or quoted[2], "")) else []
+        # A revert on a branch that was never merged leaves the commit in force where it was made.
+        branch = self._graph.version(sha).branch
+        groups = (
+            self._graph.brought_by(each) for each in named if self._graph.version(each).branch == branch
+        )
+        return [target for group in groups if len(group) <= _MAX_MERGED for target in group]
+
+    def _by_id(self, name: str) -> str:
+        found = [sha for sha in self._by_prefix.get(name[:_SHORTEST_ID], ()) if sha.startswith(name)]
+        return found[0] if len(found) == 1 else ""
