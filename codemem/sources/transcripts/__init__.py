@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from codemem.records import History
+from codemem.sources.transcripts import claude_code, codex, gemini_cli, message_lists
 from codemem.sources.transcripts.document import Document
 
 
@@ -19,6 +20,10 @@ class Format(Protocol):
 
 # The first match wins, so plain message lists, which other formats resemble, come last.
 FORMATS: tuple[Format, ...] = (
+    claude_code,
+    codex,
+    gemini_cli,
+    message_lists,
 )
 
 

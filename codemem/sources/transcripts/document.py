@@ -54,9 +54,10 @@ class Document:
     @cached_property
     def first_rows(self) -> list[Fields]:
         """The first rows of a JSONL file; none for any other file."""
-        if self._opens_as_json and self.first_lines[0].lstrip().startswith("["):
-            return []
-        return list(_rows(line for line in self.first_lines if line.startswith("{")))
+        rows = list(_rows(line for line in self.first_lines if line.startswith("{")))
+        # Text, or one value spread over many lines, may have a stray line that looks like a row.
+        is_jsonl = 2 * len(rows) >= len(self.first_lines) or any(_rows(self.first_lines[:1]))
+        return rows if is_jsonl else []
 
     @property
     def value(self) -> Any:

@@ -1,0 +1,78 @@
+"""What a file holds, told from its content alone: a transcript, a diff or a test log."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from codemem.errors import InvalidInput
+from codemem.parsing.diffs import parse_diffs, strip_diffs
+from codemem.parsing.testlogs import read_test_log
+from codemem.parsing.traces import find_failures, plain
+from codemem.records import History
+from codemem.sources.evidence import Evidence, history_of
+from codemem.sources.transcripts import format_of
+from codemem.sources.transcripts.document import Document
+from codemem.sources.transcripts.fields import capped
+
+__all__ = ["Evidence", "UnknownFormat", "history_of", "read_file"]
+
+_LONGEST_LOG = 400_000
+_LONGEST_DIFF = 10_000_000
+_PATCH_OPENING = re.compile(r"(?:From|commit) [0-9a-f]{7,64}\b|diff -|Index: |--- [^\n]*\n\+\+\+ ")
+
+
+class UnknownFormat(InvalidInput):
+    """The file is sound, but holds no history."""
+
+
+def read_file(path: Path) -> Iterator[History] | Evidence:
+    """A transcript's histories are read as they are used. An error gives the cause, without the path."""
+    document = Document(path)
+    if document.is_binary:
+        raise InvalidInput("a binary file")
+    if not document.first_lines:
+        raise InvalidInput("an empty file")
+    if transcript := format_of(document):
+        return transcript.read(document)
+    if document.fault:
+        raise InvalidInput(document.fault)
+    if document.value is None and (evidence := _evidence(document)):
+        return evidence
+    raise UnknownFormat("not a transcript, a diff or a test log")
+
+
+def _evidence(document: Document) -> Evidence | None:
+    # A patch may quote a log in its message, and a log may show a diff in an assertion.
+    opens_as_patch = _PATCH_OPENING.match(plain("\n".join(document.first_lines[:2])))
+    text = _head_and_tail(document.lines(), _LONGEST_DIFF if opens_as_patch else _LONGEST_LOG)
+    diff = plain(text) if text.lstrip().startswith("\x1b") else text
+    is_diff = bool(parse_diffs(diff))
+    if not (is_diff and opens_as_patch) and _is_log(strip_diffs(text)):
+        return Evidence("log", text)
+    return Evidence("diff", diff) if is_diff else None
+
+
+def _is_log(text: str) -> bool:
+    """Prose and source code name errors too, so one with no frames must be the last word."""
+    if read_test_log(text) or any(failure.frames for failure in find_failures(text)):
+        return True
+    return bool(find_failures(text.rstrip().rpartition("\n")[2]))
+
+
+def _head_and_tail(lines: Iterable[str], limit: int) -> str:
+    head: list[str] = []
+    tail: deque[str] = deque()
+    head_size = tail_size = dropped = 0
+    for line in (capped(line, limit // 4) for line in lines):
+        if head_size < limit // 2:
+            head.append(line)
+            head_size += len(line) + 1
+            continue
+        tail.append(line)
+        tail_size += len(line) + 1
+        while tail_size > limit // 2:
+            size = len(tail.popleft()) + 1
+            tail_size, dropped = tail_size - size, dropped + size
+    cut = [f"... [{dropped} characters truncated] ..."] if dropped else []
+    return "\n".join([*head, *cut, *tail]).strip("\n") + "\n"

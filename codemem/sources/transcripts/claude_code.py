@@ -1,0 +1,126 @@
+"""Claude Code's session files, and the rows that it prints with `--output-format stream-json`."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from codemem.model import Version
+from codemem.records import History, Prompt, Record, Setting, ToolCall
+from codemem.sources.paths import join
+from codemem.sources.results import without_reminders
+from codemem.sources.transcripts.document import Document
+from codemem.sources.transcripts.fields import Fields, capped, object_at, objects_at, text_at, time_at
+from codemem.sources.transcripts.parts import agent_blocks, result_block
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode")
+_NOT_HUMAN = re.compile(
+    r"<(?:command-|local-command-|bash-|ide_|task-notification|teammate-message|user-memory-input"
+    r"|[\w-]{1,40}-hook>)|\[Request interrupted|Caveat: The messages below|Stop hook feedback:"
+    r"|This session is being continued from"
+)
+_MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSynthetic")
+_MACHINE_ORIGINS = ("task-notification", "coordinator", "peer")
+_WARM_UP = "Warmup"
+
+
+def matches(document: Document) -> bool:
+    return any(
+        (_is_message(row) and (_session(row) or "uuid" in row))
+        or "leafUuid" in row
+        or row.get("type") in _BOOKKEEPING
+        for row in document.first_rows
+    )
+
+
+def read(document: Document) -> Iterator[History]:
+    rows, cwd = document.rows(), ""
+    for row in rows:
+        cwd = text_at(row, "cwd") or cwd
+        if _is_message(row):
+            if not (_is_side(row) and text_at(row, "message", "content") == _WARM_UP):
+                records = _records(chain([row], rows), Setting(_version(row), cwd), _is_side(row))
+                yield History(_id(document, row), records)
+            return
+
+
+def _id(document: Document, first: Fields) -> str:
+    stem = document.name.partition(".")[0]
+    # A resumed session opens with rows copied from its parent, id and all; only its name tells them apart.
+    session = stem if _UUID.fullmatch(stem) else _session(first) or text_at(first, "uuid")
+    agent = text_at(first, "agentId") or (stem.removeprefix("agent-") if stem.startswith("agent-") else "")
+    return f"{session}-agent-{agent}" if agent and _is_side(first) else session
+
+
+def _records(rows: Iterator[Fields], setting: Setting, is_subagent: bool) -> Iterator[Record]:
+    yield setting
+    seen: set[str] = set()
+    for row in rows:
+        uuid = text_at(row, "uuid")
+        if uuid and uuid in seen:
+            continue
+        seen.add(uuid)
+        # A subagent's edits and runs are part of its parent's task; its orders and its talk are not.
+        is_aside = _is_side(row) and not is_subagent
+        if row.get("type") == "assistant":
+            yield from (part for part in _reply(row) if isinstance(part, ToolCall) or not is_aside)
+            continue
+        yield from _results(row)
+        if not is_aside and (text := _human_text(row)):
+            yield Prompt(capped(text), time_at(row, "timestamp"))
+            # After the prompt, or it would count for the task before.
+            if (moved := _moved(setting, row)) != setting:
+                yield (setting := moved)
+
+
+def _reply(row: Fields) -> Iterator[Record]:
+    if not row.get("isApiErrorMessage") and text_at(row, "message", "model") != "<synthetic>":
+        yield from agent_blocks(_blocks(object_at(row, "message"), "content"), time_at(row, "timestamp"))
+
+
+def _results(row: Fields) -> Iterator[Record]:
+    blocks = [block for block in objects_at(row, "message", "content") if block.get("type") == "tool_result"]
+    details = row.get("toolUseResult", row.get("tool_use_result")) if len(blocks) == 1 else None
+    original = text_at(details, "originalFile") or text_at(details, "originalFileContents")
+    return (result_block(block, original) for block in blocks)
+
+
+def _human_text(row: Fields) -> str:
+    if text_at(row, "attachment", "type") == "queued_command":
+        row = object_at(row, "attachment")
+        blocks = _blocks(row, "prompt") if row.get("commandMode", "prompt") == "prompt" else []
+    else:
+        blocks = _blocks(object_at(row, "message"), "content") if row.get("type") == "user" else []
+    if any(row.get(flag) for flag in _MACHINE_FLAGS) or text_at(row, "origin", "kind") in _MACHINE_ORIGINS:
+        return ""
+    texts = (without_reminders(text_at(b, "text")).strip() for b in blocks if b.get("type") == "text")
+    return "\n".join(text for text in texts if text and not _NOT_HUMAN.match(text))
+
+
+def _moved(setting: Setting, row: Fields) -> Setting:
+    """A row's `cwd` follows every `cd`, so a folder of the same work tree is no move."""
+    cwd = text_at(row, "cwd") or setting.cwd
+    old, new = f"{join('', setting.cwd)}/", f"{join('', cwd)}/"
+    stays = new.startswith(old) and "worktrees/" not in new.removeprefix(old)
+    return Setting(_version(row).filled_from(setting.version), setting.cwd if stays else cwd)
+
+
+def _blocks(holder: Fields, key: str) -> list[Fields]:
+    return objects_at(holder, key) or [{"type": "text", "text": text_at(holder, key)}]
+
+
+def _version(row: Fields) -> Version:
+    branch = text_at(row, "gitBranch")
+    return Version(branch="" if branch == "HEAD" else branch)
+
+
+def _session(row: Fields) -> str:
+    return text_at(row, "sessionId") or text_at(row, "session_id")
+
+
+def _is_message(row: Fields) -> bool:
+    return row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict)
+
+
+def _is_side(row: Fields) -> bool:
+    return bool(row.get("isSidechain") or row.get("parent_tool_use_id"))

@@ -1,0 +1,104 @@
+"""Codex's rollouts, which hold most things twice: as the model saw them, and as the interface did."""
+
+import re
+from collections.abc import Iterator
+
+from codemem.model import Version
+from codemem.parsing.versions import repo_name
+from codemem.records import History, Prompt, Record, Setting
+from codemem.sources.transcripts.codex_calls import Calls
+from codemem.sources.transcripts.document import Document
+from codemem.sources.transcripts.fields import (
+    Fields,
+    capped,
+    content_at,
+    derived_id,
+    object_at,
+    objects_at,
+    text_at,
+    time_at,
+)
+from codemem.sources.transcripts.parts import prose
+
+_ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
+_NOT_HUMAN = re.compile(
+    r"# AGENTS\.md instructions|</?(?:environment_context|user_instructions|user_shell_command|user_action"
+    r"|turn_aborted|subagent_notification|hook_prompt|skill|image)\b"
+)
+_AFTER_EDITOR_CONTEXT = "## My request for Codex:"
+_MERE_HEADING = re.compile(r"\*\*[^\n]{0,200}\*\*")
+
+
+def matches(document: Document) -> bool:
+    rows = document.first_rows
+    return any((row.get("type") in _ROW_TYPES and "payload" in row) or "record_type" in row for row in rows)
+
+
+def read(document: Document) -> Iterator[History]:
+    first = document.first_rows[0]
+    meta = _payload(first)
+    git = object_at(meta, "git")
+    repo = repo_name(text_at(git, "repository_url"))
+    version = Version(repo, text_at(git, "commit_hash"), text_at(git, "branch"))
+    session = text_at(meta, "id") if first.get("type", "session_meta") == "session_meta" else ""
+    records = _Rollout(Setting(version, text_at(meta, "cwd"))).records(document.rows())
+    yield History(session or derived_id("codex", repr(first)), records, unique=bool(session))
+
+
+class _Rollout:
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._cwd = setting.cwd
+        self._calls = Calls()
+        self._unconfirmed: Prompt | None = None
+        self._asked = self._said = ""
+
+    def records(self, rows: Iterator[Fields]) -> Iterator[Record]:
+        yield self._setting
+        for row in rows:
+            item, time = _payload(row), time_at(row, "timestamp")
+            if row.get("type") == "turn_context":
+                self._cwd = text_at(item, "cwd") or self._cwd
+            elif item.get("type") in ("user_message", "UserMessage"):
+                yield from self._ask(Prompt(_human_text(item), time))
+            elif item.get("role") == "user":
+                # Only an event proves that a person wrote this. Files without events go by the reply.
+                if text := _human_text(item):
+                    self._unconfirmed = Prompt(text, time)
+            elif work := [*self._speak(item, time), *self._calls.read(item)]:
+                if self._unconfirmed:
+                    yield from self._ask(self._unconfirmed)
+                self._asked = ""
+                yield from work
+
+    def _ask(self, prompt: Prompt) -> Iterator[Record]:
+        self._unconfirmed = None
+        if prompt.text and prompt.text != self._asked:
+            self._asked, self._said = prompt.text, ""
+            yield from self._calls.unfinished()
+            yield prompt
+            if self._cwd != self._setting.cwd:
+                self._setting = Setting(self._setting.version, self._cwd)
+                yield self._setting
+
+    def _speak(self, item: Fields, time: int | None) -> Iterator[Record]:
+        if item.get("type") == "reasoning":
+            thought = content_at(item, "summary").strip()
+            yield from prose("" if _MERE_HEADING.fullmatch(thought) else thought, time)
+        elif item.get("role") == "assistant" or item.get("type") in ("agent_message", "AgentMessage"):
+            text = (text_at(item, "message") or content_at(item, "content")).strip()
+            if text != self._said and "author" not in item:
+                self._said = text
+                yield from prose(text, time)
+
+
+def _payload(row: Fields) -> Fields:
+    """The row's subject. The first rollouts had no envelope."""
+    payload = object_at(row, "payload") or row
+    return object_at(payload, "item") if payload.get("type") == "item_completed" else payload
+
+
+def _human_text(item: Fields) -> str:
+    texts = [text_at(item, "message"), *(text_at(part, "text") for part in objects_at(item, "content"))]
+    kept = "\n".join(text for text in texts if text and not _NOT_HUMAN.match(text.lstrip()))
+    return capped(kept.rpartition(_AFTER_EDITOR_CONTEXT)[2].strip())

@@ -1,0 +1,48 @@
+"""Records from the parts of a message that several formats write alike."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from codemem.records import Prose, ToolCall, ToolResult
+from codemem.sources.results import unwrap
+from codemem.sources.transcripts.fields import Fields, capped, content_at, object_at, text_at
+
+_LONGEST_ORIGINAL = 1_000_000
+
+
+def tool_result(
+    text: str, call_id: str, exit_code: int | None = None, is_error: bool = False, original: str = ""
+) -> ToolResult:
+    """Unwrapped before it is capped, as a cut would break a wrapping of JSON."""
+    kept = original if 0 < len(original) <= _LONGEST_ORIGINAL else None
+    result = unwrap(ToolResult(text, call_id, exit_code, is_error, kept))
+    return replace(result, text=capped(result.text))
+
+
+def prose(text: str, time: int | None) -> list[Prose]:
+    return [Prose(capped(text.strip()), time)] if text.strip() else []
+
+
+def agent_blocks(blocks: list[Fields], time: int | None) -> Iterator[Prose | ToolCall]:
+    """The content of an Anthropic-style reply."""
+    for block in blocks:
+        if block.get("type") == "tool_use":
+            yield ToolCall(text_at(block, "name"), object_at(block, "input"), text_at(block, "id"))
+        else:
+            yield from prose(text_at(block, "text") or text_at(block, "thinking"), time)
+
+
+def result_block(block: Fields, original: str = "") -> ToolResult:
+    """An Anthropic-style `tool_result`."""
+    text, call_id = content_at(block, "content"), text_at(block, "tool_use_id")
+    return tool_result(text, call_id, is_error=block.get("is_error") is True, original=original)
+
+
+def function_call(function: Fields, call_id: str) -> ToolCall:
+    """An OpenAI-style call. A custom tool's free text becomes its `input`."""
+    text = text_at(function, "input") or text_at(function, "arguments")
+    arguments = (
+        object_at(function, "arguments") or object_at(function, "input") or object_at(function, "action")
+    )
+    name = text_at(function, "name") or text_at(function, "type").removesuffix("_call")
+    return ToolCall(name, arguments or ({"input": text} if text else {}), call_id)
