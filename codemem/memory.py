@@ -1,36 +1,38 @@
 """Memory: the one door for every front end."""
 
-import logging
 import os
+import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from codemem.embedding import Encoder, load_embedder
-from codemem.errors import EmbeddingError, InvalidInput
-from codemem.index.shelf import Shelf
-from codemem.index.shelves import Shelves
-from codemem.search.noise import weigh_noise
-from codemem.search.query import Query, read_query
-from codemem.search.ranking import SHORTLIST, Hit, find, fitting, meaning_of
-from codemem.search.reply import items_for
-from codemem.search.weights import MIN_SCORE
+from codemem.backend import Backend, Status
+from codemem.checkout import Checkout
+from codemem.engine import Engine
+from codemem.errors import InvalidInput
+from codemem.model import Version
+from codemem.pieces import Piece, batches
+from codemem.records import History, Ingested, Note
+from codemem.search.cards import full_card
+from codemem.search.hits import Hit, in_order
+from codemem.search.lineage import merge_commits
+from codemem.search.noise import final_order
+from codemem.search.ranking import SHORTLIST
+from codemem.search.reply import Item, item_for, items_for
 from codemem.settings import Settings
-from codemem.sources.cleaning import cleaned, encodable
-from codemem.sources.contract import read_messages
-from codemem.store.entries import Request, digest
-from codemem.store.layout import Layout
-from codemem.upkeep import Upkeep
-
-if TYPE_CHECKING:
-    from codemem.writer import Writer
+from codemem.sources.contract import read_messages, read_version
+from codemem.store.entries import digest
 
 _MAX_RESULTS = 1_000
 _CHARS_A_RESULT = 400
-_log = logging.getLogger(__name__)
+_CHECKED_RESULTS = 15
+_HISTORY_CARD_CHARS = 1_800
+_UNCUT_CHARS = 10_000_000
+
+Repo = Mapping[str, Any] | str | None
+Place = Checkout | str | os.PathLike[str] | None
 
 
 class Memory:
@@ -40,13 +42,10 @@ class Memory:
         self, home: str | os.PathLike[str] | None = None, *, settings: Settings | None = None
     ) -> None:
         settings = settings or Settings.from_env()
-        self._settings = replace(settings, home=Path(home).absolute()) if home is not None else settings
-        layout = Layout(self._settings.home)
-        self._encoder = Encoder(load_embedder(self._settings), layout.cache)
-        self._shelves = Shelves(layout, self._encoder.name)
-        self._upkeep = Upkeep(lambda user_id: self._shelves.use(user_id, self._tend))
-        self._long_lived = False
-        self._other_model = ""
+        self._max_chars = settings.max_chars
+        self._backend: Backend = Engine(
+            settings if home is None else replace(settings, home=Path(home).absolute())
+        )
 
     def add(
         self,
@@ -55,20 +54,15 @@ class Memory:
         session_id: str,
         messages: Sequence[Mapping[str, Any]],
         request_id: str | None = None,
+        repo: Repo = None,
     ) -> dict[str, Any]:
         """Append messages to a session. Returns once they are on disk and searchable."""
         request_id = uuid.uuid4().hex if request_id is None else request_id
         _require_text(user_id=user_id, session_id=session_id, request_id=request_id)
-        records = cleaned(read_messages(messages))
-        request = Request(
-            digest(request_id), digest(session_id, *(f"{m.time} {m.role} {m.text}" for m in records))
-        )
-        # Adds without a session have nothing to do with each other.
-        source = digest("session", session_id) if session_id else digest("request", request_id)
-        self._shelves.use(
-            user_id, lambda shelf: self._writer.append(shelf, source, encodable(session_id), records, request)
-        )
-        self._upkeep.note(user_id)
+        records, version = read_messages(messages), read_version(repo)
+        if records and version != Version():
+            records[0] = replace(records[0], version=version)
+        self._backend.add(user_id, session_id, request_id, records)
         return {"success": True, "request_id": request_id, "user_id": user_id, "session_id": session_id}
 
     def search(
@@ -81,44 +75,101 @@ class Memory:
         max_chars: int | None = None,
         min_score: float | None = None,
         explain: bool = False,
+        repo: Repo = None,
+        checkout: Place = None,
     ) -> dict[str, Any]:
         """`{"data": [...]}`: the cards that fit the query, best first, or none."""
         _require_text(query=query, user_id=user_id)
-        max_chars = self._settings.max_chars if max_chars is None else max_chars
-        min_score = next(
-            score for score in (min_score, self._settings.min_score, MIN_SCORE) if score is not None
-        )
-        if not query.strip() or min(top_k, max_chars) < 1 or not self._shelves.exists(user_id):
+        max_chars = self._max_chars if max_chars is None else max_chars
+        here = _opened(checkout)
+        version = _version(repo, here)
+        if not query.strip() or min(top_k, max_chars) < 1:
             return {"data": []}
-        count = max(SHORTLIST, min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT))
-        hits = self._hits(user_id, read_query("\n".join([query, *(options or ())])), count)
-        return {"data": items_for(weigh_noise(fitting(hits, min_score))[:top_k], max_chars, explain)}
+        wanted = min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT)
+        hits = self._backend.hits(
+            user_id, "\n".join([query, *(options or ())]), version, max(SHORTLIST, wanted), min_score
+        )
+        if here:
+            hits = _checked(in_order(hits)[: max(_CHECKED_RESULTS, wanted)], here)
+        return {"data": items_for(final_order(hits)[:top_k], max_chars, explain)}
+
+    def get(self, *, user_id: str, id: str, checkout: Place = None) -> Item:
+        """One memory with its card uncut. Any unambiguous start of its id will do."""
+        _require_text(user_id=user_id, id=id)
+        [hit] = _checked([Hit(self._backend.lookup(user_id, id))], _opened(checkout))
+        return item_for(hit, full_card(hit, _UNCUT_CHARS))
+
+    def history(
+        self, *, user_id: str, path: str, symbol: str = "", limit: int = 20, checkout: Place = None
+    ) -> dict[str, Any]:
+        """What was fixed and tried in a file or at a symbol, newest first, and what changes with it."""
+        _require_text(user_id=user_id, path=path, symbol=symbol)
+        past = self._backend.past(user_id, path, symbol.replace("::", "."), max(0, min(limit, _MAX_RESULTS)))
+        hits = merge_commits(_checked([Hit(kept) for kept in past.episodes], _opened(checkout)))
+        return {
+            "data": [item_for(hit, full_card(hit, _HISTORY_CARD_CHARS)) for hit in hits],
+            "changes_with": [{"path": other, "count": count} for other, count in past.companions],
+        }
+
+    def remember(self, *, user_id: str, text: str, repo: Repo = None, checkout: Place = None) -> Item:
+        """Keep a piece of advice. The same text again stores nothing new."""
+        _require_text(user_id=user_id, text=text)
+        if not text.strip():
+            raise InvalidInput("text is blank: there is nothing to remember")
+        name = f"note-{digest(text.strip())[:16]}"
+        if not (known := self._backend.session(user_id, name)):
+            note = Note(text.strip(), _version(repo, _opened(checkout)), time.time_ns() // 1_000_000)
+            self._backend.write(user_id, [Piece(name, True, 0, [note])])
+            known = self._backend.session(user_id, name)
+        return item_for(Hit(known[0]), full_card(Hit(known[0]), _UNCUT_CHARS))
+
+    def ingest(self, *, user_id: str, histories: Iterable[History]) -> Iterator[Ingested]:
+        """Store what is new in each history, and report on each once all of it is on disk."""
+        last: Ingested | None = None
+        try:
+            for batch in batches(histories):
+                said = [piece for piece in batch if piece.records]
+                written = iter(self._backend.write(user_id, said) if said else [])
+                for piece in batch:
+                    result = next(written) if piece.records else Ingested(piece.id, "empty")
+                    if last and piece.offset:
+                        result = (
+                            last
+                            if result.status == "known"
+                            else replace(result, episodes=last.episodes + result.episodes)
+                        )
+                    elif last:
+                        yield last
+                    last = result
+        except Exception:
+            if last:
+                yield last
+            raise
+        if last:
+            yield last
+
+    def known(self, *, user_id: str) -> dict[str, int]:
+        """For each ingested history, how many of its records are stored."""
+        return self._backend.known(user_id)
+
+    def status(self, *, user_id: str) -> Status:
+        return self._backend.status(user_id)
 
     def reindex(self, user_id: str | None = None) -> int:
         """Rebuild episodes, vectors and index from the stored sources. Returns the number of episodes."""
-        if self._encoder.name != "none" and self._encoder.encode(["a test"]) is None:
-            raise EmbeddingError(f"nothing was reindexed: {self._encoder.problem}")
-        users = self._shelves.users() if user_id is None else filter(self._shelves.exists, [user_id])
-        count = sum(self._shelves.use(user, self._writer.rebuild) for user in users)
-        self._other_model = ""
-        return count
+        return self._backend.reindex(user_id)
 
     def warm_up(self) -> None:
         """Load LanceDB and the model now, for a process that will serve many requests."""
-        self._long_lived = True
-        self._shelves.database()
-        _ = self._writer
-        if self._encoder.scale("a test"):
-            self._encoder.encode(["a test"])
+        self._backend.warm_up()
 
     @property
     def embedding_problem(self) -> str:
         """Why searches are going without vectors, if they are."""
-        return self._encoder.problem or self._other_model
+        return self._backend.embedding_problem()
 
     def close(self) -> None:
-        self._upkeep.stop()
-        self._shelves.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -126,35 +177,24 @@ class Memory:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @cached_property
-    def _writer(self) -> "Writer":
-        from codemem.writer import Writer  # A search from a cold start should not load the parsers.
 
-        return Writer(self._encoder)
+def _opened(place: Place) -> Checkout | None:
+    if place is None or isinstance(place, Checkout):
+        return place
+    if (checkout := Checkout.at(Path(place))) is None:
+        raise InvalidInput(f"checkout is not in a git repository: {os.fspath(place)}")
+    return checkout
 
-    def _hits(self, user_id: str, query: Query, count: int) -> list[Hit]:
-        meaning = meaning_of(query, self._encoder)
-        return self._shelves.use(user_id, lambda shelf: find(query, meaning, self._checked(shelf), count))
 
-    def _checked(self, shelf: Shelf) -> Shelf:
-        """Notices vectors that are missing, or from another model."""
-        models = shelf.catalog.models()
-        if "" in models and self._long_lived:
-            self._upkeep.note(shelf.user_id)
-        if (
-            (others := models - {"", self._encoder.name})
-            and self._encoder.name != "none"
-            and not self._other_model
-        ):
-            self._other_model = (
-                f"the store has vectors from {min(others)}, not {self._encoder.name}: run `codemem reindex`"
-            )
-            _log.warning("Searching older episodes by words alone: %s", self._other_model)
-        return shelf
+def _version(repo: Repo, checkout: Checkout | None) -> Version:
+    return read_version(repo).filled_from(checkout.version if checkout else Version())
 
-    def _tend(self, shelf: Shelf) -> bool:
-        shelf.compact_if_due()
-        return self._writer.fill_vectors(shelf)
+
+def _checked(hits: list[Hit], checkout: Checkout | None) -> list[Hit]:
+    if not (checkout and hits):
+        return hits
+    standings = checkout.standings([hit.kept.episode for hit in hits])
+    return [replace(hit, standing=standing) for hit, standing in zip(hits, standings, strict=True)]
 
 
 def _require_text(**values: object) -> None:

@@ -6,7 +6,7 @@ renamed. A `time` is in Unix milliseconds.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from codemem.model import FileChange, Version
 
@@ -18,6 +18,7 @@ class Message:
     role: str
     text: str
     time: int | None = None
+    version: Version | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +83,16 @@ class Reverted:
     again: bool = False
 
 
-Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting | Commit | Reverted
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Advice that someone asked to have remembered. It is an episode as it stands."""
+
+    text: str
+    version: Version = Version()
+    time: int | None = None
+
+
+Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting | Commit | Reverted | Note
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +116,15 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Ingested:
+    """What became of a history, and how many episodes it began or changed."""
+
+    id: str
+    status: Literal["stored", "known", "empty"]
+    episodes: int = 0
+
+
 def text_of(record: Record) -> str:
     """All that a search should be able to find in a record."""
     match record:
@@ -124,7 +143,7 @@ def text_of(record: Record) -> str:
 
 
 def time_of(record: Record) -> int | None:
-    return record.time if isinstance(record, Message | Prompt | Prose | Commit) else None
+    return record.time if isinstance(record, Message | Prompt | Prose | Commit | Note) else None
 
 
 def _strings(value: object) -> Iterator[str]:

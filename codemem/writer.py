@@ -13,7 +13,8 @@ from codemem.index.catalog import Source
 from codemem.index.fields import embedded_texts, quantize
 from codemem.index.shelf import Shelf
 from codemem.model import Episode
-from codemem.records import Record
+from codemem.pieces import Change, Piece, change_for
+from codemem.records import Ingested, Record
 from codemem.store.codec import pack_records
 from codemem.store.entries import Addition, Distilled, Memo, Primary, Request, episode_id
 
@@ -27,6 +28,13 @@ class _Revision(NamedTuple):
     source: Source
 
 
+class _Staged(NamedTuple):
+    source: Source
+    addition: Addition
+    distilled: Distilled
+    distiller: Distiller
+
+
 class Writer:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
@@ -37,25 +45,29 @@ class Writer:
         self._turns = [threading.Lock() for _ in range(_TURNS)]
 
     def append(
-        self, shelf: Shelf, key: str, session_id: str, records: Sequence[Record], request: Request | None
+        self, shelf: Shelf, key: str, session_id: str, records: Sequence[Record], request: Request
     ) -> None:
         """Add records to the end of a source, unless `request` has been served."""
-        packed = pack_records(records)
         with self._turns[hash((shelf.user_id, key)) % _TURNS]:
             while not shelf.has(request):
                 source = shelf.catalog.source(key)
-                distiller, complete = self._resume(shelf, source)
-                episodes = {episode.start: episode for episode in [*complete, *distiller.extend(records)]}
-                derived = self._embedded(
-                    [Distilled(key, self._memos(shelf, key, list(episodes.values())), bool(complete))]
-                )
-                addition = Addition(key, session_id, source.length, len(records), packed)
-                if seq := shelf.commit(Primary(request, (addition,)), derived, [source]):
-                    with self._live_lock:
-                        self._live[
-                            _Revision(shelf.user_id, Source(key, session_id, distiller.position, seq))
-                        ] = distiller
+                if self._commit(
+                    shelf, [self._staged(shelf, Change(source, session_id, source.length, records))], request
+                ):
                     return
+
+    def write(self, shelf: Shelf, pieces: Sequence[Piece]) -> list[Ingested]:
+        """Store what is new in each piece, all in one commit. No two pieces may have the same id."""
+        while True:
+            changes = [change_for(piece, shelf.catalog) for piece in pieces]
+            staged = [change and self._staged(shelf, change) for change in changes]
+            if not any(staged) or self._commit(shelf, [part for part in staged if part]):
+                return [
+                    Ingested(piece.id, "stored", len(part.distilled.memos))
+                    if part
+                    else Ingested(piece.id, "known")
+                    for piece, part in zip(pieces, staged, strict=True)
+                ]
 
     def rebuild(self, shelf: Shelf) -> int:
         """Distill and embed every source anew. Returns the number of episodes."""
@@ -81,6 +93,29 @@ class Writer:
                 return not derived
             shelf.commit(Primary(), derived, sources)
         return True
+
+    def _staged(self, shelf: Shelf, change: Change) -> _Staged:
+        key = change.source.key
+        rewrites = change.offset < change.source.length
+        distiller, earlier = (Distiller(), []) if rewrites else self._resume(shelf, change.source)
+        episodes = {episode.start: episode for episode in [*earlier, *distiller.extend(change.records)]}
+        distilled = Distilled(
+            key, self._memos(shelf, key, list(episodes.values())), rewrites or bool(earlier)
+        )
+        addition = Addition(
+            key, change.session_id, change.offset, len(change.records), pack_records(change.records)
+        )
+        return _Staged(change.source, addition, distilled, distiller)
+
+    def _commit(self, shelf: Shelf, staged: Sequence[_Staged], request: Request | None = None) -> bool:
+        primary = Primary(request, tuple(part.addition for part in staged))
+        derived = self._embedded([part.distilled for part in staged])
+        if seq := shelf.commit(primary, derived, [part.source for part in staged]):
+            last = staged[-1]
+            source = Source(last.source.key, last.addition.session_id, last.distiller.position, seq)
+            with self._live_lock:
+                self._live[_Revision(shelf.user_id, source)] = last.distiller
+        return bool(seq)
 
     def _resume(self, shelf: Shelf, source: Source) -> tuple[Distiller, list[Episode]]:
         """A distiller at the source's end; with all its episodes if it now divides the source otherwise."""

@@ -21,9 +21,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from codemem import Memory
+from codemem.model import Version
 from codemem.search import weights
-from codemem.search.query import read_query
-from codemem.search.ranking import SHORTLIST, Hit
+from codemem.search.hits import Hit
+from codemem.search.ranking import SHORTLIST
 
 FOLDS = 4
 LOGITS = 20  # A score of 1 is this many logits; it only sets the scale that users see.
@@ -76,13 +77,17 @@ def play(path: Path) -> Iterator[Case]:
                 memory.add(user_id="fit", session_id=op["session_id"], messages=op["messages"])
                 files[op["session_id"]] = op["truth"]["files"]
             elif files:
-                hits = memory._hits("fit", read_query(op["query"]), SHORTLIST)
+                hits = shortlist(memory, op["query"])
                 right = [hit.kept.session_id in op["relevant"] for hit in hits]
                 paths = [path for session in op["relevant"] for path in files[session]]
                 yield Case(suite, op["groups"][0], repository_of(paths), hits, right)
                 if op["groups"] == ["foreign"]:
-                    hits = memory._hits("fit", read_query(op["query"].partition("\n")[0]), SHORTLIST)
+                    hits = shortlist(memory, op["query"].partition("\n")[0])
                     yield Case(suite, "foreign title", "", hits, [False] * len(hits))
+
+
+def shortlist(memory: Memory, query: str) -> list[Hit]:
+    return memory._backend.hits("fit", query, Version(), SHORTLIST, min_score=-9)
 
 
 def repository_of(paths: Sequence[str]) -> str:

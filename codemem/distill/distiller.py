@@ -9,7 +9,7 @@ from codemem.distill.task import MAX_TASK_CHARS, OpenTask
 from codemem.distill.workspace import Workspace
 from codemem.events import Event
 from codemem.model import Episode, Version
-from codemem.records import Commit, Prompt, Record, Reverted, text_of, time_of
+from codemem.records import Commit, Note, Prompt, Record, Reverted, text_of, time_of
 from codemem.sources.reader import Reader
 
 _log = logging.getLogger(__name__)
@@ -43,6 +43,8 @@ class Distiller:
             self._commit = self._commit if self.position else record
         elif isinstance(record, Reverted):
             self._revert = record
+        elif isinstance(record, Note):
+            self._task.take_as_it_stands(record.text, record.version)
         elif self._commit is None:
             for event in self._reader.feed(record):
                 self._apply(event, finished)

@@ -81,6 +81,9 @@ class OpenTask:
                 self._acted = True
                 self.workspace.apply(event, at)
 
+    def take_as_it_stands(self, note: str, version: Version) -> None:
+        self._task, self._given = note[:MAX_TASK_CHARS], version
+
     def fork(self) -> "OpenTask":
         twin = copy.copy(self)
         twin.workspace, twin._trials = self.workspace.fork(), self._trials.fork()

@@ -3,14 +3,14 @@
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from codemem.errors import StoreError
-from codemem.index.fields import field_postings, mentions_in
+from codemem.index.fields import field_postings, mentions_in, places_of
 from codemem.index.postings import MAX_EPISODES
 from codemem.model import Episode
 from codemem.records import Record, text_of
@@ -28,11 +28,16 @@ create table if not exists records (source, offset, count, received, packed);
 create index if not exists records_by_source on records (source, offset);
 -- A removed episode keeps its row, emptied, so that readers of later revisions learn of it.
 create table if not exists episodes (
-    number integer primary key, id text unique, source, revision, received, model, vectors, body, postings
+    number integer primary key, id text unique, source, revision, received, outcome, is_commit,
+    model, vectors, body, postings
 );
 create index if not exists episodes_by_source on episodes (source);
 create index if not exists episodes_by_revision on episodes (revision);
 create index if not exists episodes_by_model on episodes (model);
+create table if not exists places (number, time, path, symbol, old_path, failed);
+create index if not exists places_by_number on places (number);
+create index if not exists places_by_path on places (path, symbol);
+create index if not exists renames on places (old_path) where old_path != '';
 create table if not exists mentions (number, revision, hashes);
 create index if not exists mentions_by_number on mentions (number);
 create index if not exists mentions_by_revision on mentions (revision);
@@ -90,6 +95,10 @@ class Catalog:
             self._db.executescript(f"pragma journal_mode = wal; begin immediate; {_SCHEMA} commit")
 
     def rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._db.execute(query, values).fetchall()
+
+    def named_rows(self, query: str, values: Mapping[str, object]) -> list[Any]:
         with self._lock:
             return self._db.execute(query, values).fetchall()
 
@@ -220,13 +229,22 @@ class Catalog:
                 number,
             ),
         )
+        self.rows(
+            "update episodes set outcome = ?, is_commit = ? where number = ?",
+            *(memo.episode.verdict.outcome, memo.episode.is_commit, number),
+        )
+        self.rows("delete from places where number = ?", number)
+        rows = [(number, memo.episode.time or received, *place) for place in places_of(memo.episode)]
+        self._db.executemany("insert into places values (?, ?, ?, ?, ?, ?)", rows)
         return number
 
     def _remove(self, episode_ids: Sequence[str], seq: int) -> None:
         for episode_id in episode_ids:
-            self.rows(
-                "delete from mentions where number = (select number from episodes where id = ?)", episode_id
-            )
+            for table in ("mentions", "places"):
+                self.rows(
+                    f"delete from {table} where number = (select number from episodes where id = ?)",
+                    episode_id,
+                )
             self.rows(
                 """update episodes set revision = ?, id = null, source = null, model = null, vectors = null,
                    body = null, postings = null where id = ?""",

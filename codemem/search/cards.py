@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from codemem.model import Anchor, Attempt, Episode, Failure, Link
+from codemem.index.catalog import Kept
+from codemem.model import Anchor, Attempt, Episode, Failure, Link, Standing
+from codemem.search.hits import Hit
 from codemem.search.patches import diff_block, essential, essential_size
-from codemem.search.ranking import Hit
 
 _TITLE_CHARS, _TASK_CHARS, _ERROR_CHARS, _LINE_CHARS = 160, 260, 220, 420
 _ADVICE_CHARS, _TERSE_TITLE_CHARS = 1_200, 30
@@ -19,6 +20,12 @@ _RELATIONS = {  # The most telling first.
     "importer": "imported by",
     "imported": "imports",
     "read": "read",
+}
+_FRESHNESS = {
+    "current": "  (current)",
+    "changed": "  (changed since)",
+    "gone": "  (gone since)",
+    "unknown": "",
 }
 _SHOUT = re.compile(
     r"(?i)^[✗❌✘ ]{0,4}(?:(?:test )?fail(?:ed|ure)?|(?:(?:issue|bug) )?(?:reproduced|confirmed|detected"
@@ -52,14 +59,14 @@ def short_card(hit: Hit) -> str:
     episode = hit.kept.episode
     line = f"{_kind(episode)}: {_clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"
     if episode.locations:
-        line += f"\nWhere: {_clip(_places(episode.locations[:2]), _TITLE_CHARS)}"
+        line += f"\nWhere: {_clip(_places(episode.locations[:2]), _TITLE_CHARS)}{_freshness(hit.standing)}"
     if hit.quote and hit.quote.needle.lower() not in line.lower():
         line += f"\nSeen: {_clip(hit.quote.excerpt, _ERROR_CHARS)}"
     return line
 
 
 def _lines(hit: Hit) -> list[str]:
-    lines = [_headline(hit), *(f"{label}: {text}" for label, text in _parts(hit.kept.episode) if text)]
+    lines = [_headline(hit), *(f"{label}: {text}" for label, text in _parts(hit) if text)]
     if hit.quote and " ".join(hit.quote.needle.lower().split()) not in "\n".join(lines).lower():
         lines.append(f"Seen: {_clip(hit.quote.excerpt, _LINE_CHARS)}")
     return lines
@@ -68,32 +75,56 @@ def _lines(hit: Hit) -> list[str]:
 def _headline(hit: Hit) -> str:
     episode, version = hit.kept.episode, hit.kept.episode.version
     where = " @ ".join(filter(None, [version.repo, version.commit[:7]]))
-    day = datetime.fromtimestamp(episode.time / 1000, UTC).date().isoformat() if episode.time else ""
-    return _clip(
-        " · ".join(filter(None, [_kind(episode), where, version.branch, version.release, day])), _LINE_CHARS
+    branch = (
+        f"{version.branch} (not in this checkout's history)"
+        if hit.standing.merged is False
+        else version.branch
     )
+    return _clip(
+        " · ".join(filter(None, [_kind(episode), where, branch.strip(), version.release, _day(episode)])),
+        _LINE_CHARS,
+    )
+
+
+def _day(episode: Episode) -> str:
+    return datetime.fromtimestamp(episode.time / 1000, UTC).date().isoformat() if episode.time else ""
+
+
+def _reference(kept: Kept) -> str:
+    return " ".join(filter(None, [kept.id, _day(kept.episode), f'"{_clip(kept.episode.title, 80)}"']))
+
+
+def _freshness(standing: Standing) -> str:
+    if standing.freshness == "moved":
+        return f"  (moved to {_clip(_places(standing.moved_to[:_MAX_LINKS]), _ERROR_CHARS)})"
+    return _FRESHNESS[standing.freshness]
 
 
 def _kind(episode: Episode) -> str:
     verdict = episode.verdict
     if not episode.fix:
         return "Failed attempt (undone)" if episode.attempts else "Past note"
+    if episode.reverted_by:
+        return f"Failed attempt (reverted in {episode.reverted_by[:7]})"
     if verdict.outcome == "failed":
         return f"Failed attempt ({'a scratch script' if verdict.scratch_only else 'tests'} failed)"
     if verdict.outcome == "passed":
         return f"Past fix ({'only a scratch script' if verdict.scratch_only else 'tests'} passed)"
-    return "Past fix (unverified)"
+    return "Past commit (unverified)" if episode.is_commit else "Past fix (unverified)"
 
 
-def _parts(episode: Episode) -> Iterator[tuple[str, str]]:
-    verdict = episode.verdict
+def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
+    episode, verdict = hit.kept.episode, hit.kept.episode.verdict
     if episode.fix:
         yield "Task", _task(episode)
     else:
         yield "Task" if episode.answer not in episode.task else "Note", _clip(episode.task, _ADVICE_CHARS)
     more = len(episode.locations) - _MAX_PLACES
     places = _places(episode.locations[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")
-    yield "Where", _clip(places, _LINE_CHARS)
+    yield "Where", _clip(places, _LINE_CHARS) + _freshness(hit.standing)
+    yield "Committed as", hit.commit[:7]
+    yield "Supersedes", _clip("; ".join(map(_reference, hit.supersedes)), _LINE_CHARS)
+    yield "Superseded by", _clip("; ".join(map(_reference, hit.superseded_by)), _LINE_CHARS)
     yield "Related", _clip(_related(episode.related), _LINE_CHARS)
     yield "Symptom", _failure(episode.symptom)
     yield "Root cause", episode.cause and f'"{_clip(episode.cause, 2 * _LINE_CHARS)}"'
@@ -101,7 +132,7 @@ def _parts(episode: Episode) -> Iterator[tuple[str, str]]:
     for edit, failure in tried.items():
         yield "Did not work", f"{edit}; then {_failure(failure) or 'the check failed'}"
     if verdict.outcome == "failed":
-        yield "Failed with", _failure(verdict.failure)
+        yield "Reverted because" if episode.reverted_by else "Failed with", _failure(verdict.failure)
     elif verdict.failure and not verdict.scratch_only:
         yield "Failing, cause unknown", _failure(verdict.failure)
     yield "Already failing", _clip(", ".join(verdict.already_failing), _TITLE_CHARS)

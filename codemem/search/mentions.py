@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -12,6 +11,7 @@ from codemem.index.corpus import Corpus
 from codemem.index.postings import Floats, Ints, term_hash
 from codemem.parsing.words import STOP_WORDS, is_identifier, words
 from codemem.records import text_of
+from codemem.search.hits import Quote
 from codemem.search.lexical import rarity
 from codemem.search.query import Query
 
@@ -22,15 +22,6 @@ _FEW = 3  # A name that more episodes mention singles none of them out.
 _MIN_NAME_CHARS, _MIN_PHRASE_WORDS = 6, 3
 _EXCERPT_CHARS = 150  # On each side of the match.
 _QUOTED = re.compile(r"[\"`“]([^\"`”\n]{8,200})[\"`”]")
-
-
-@dataclass(frozen=True, slots=True)
-class Quote:
-    """`needle`, from the query, stands in the episode's source, in `excerpt`."""
-
-    needle: str
-    excerpt: str
-    is_whole_query: bool
 
 
 class Mentions:

@@ -1,26 +1,27 @@
-"""What makes a good match less useful: failed, empty, bulky or repeated work."""
+"""What makes a good match less useful: failed, empty, bulky, stale or repeated work."""
 
 from collections.abc import Iterator, Sequence
 
-from codemem.model import Episode
 from codemem.parsing.paths import role
-from codemem.search.query import squeezed
-from codemem.search.ranking import Hit, in_order
+from codemem.search.hits import Hit, in_order
+from codemem.search.lineage import edits_of, merge_commits, supersede
+from codemem.search.weights import FACTORS
 
 _BULK_FILES, _BULK_LINES = 20, 1_500
 
 
-def weigh_noise(hits: Sequence[Hit]) -> list[Hit]:
-    """The hits in their final order."""
+def final_order(hits: Sequence[Hit]) -> list[Hit]:
     weighed, seen = [], set()
-    for hit in in_order([hit.scaled(*_kinds(hit.kept.episode)) for hit in hits]):
-        key = _essence(hit.kept.episode)
-        weighed.append(hit.scaled("duplicate") if key in seen else hit)
-        seen.add(key)
-    return in_order(weighed)
+    for hit in merge_commits(in_order(hit.scaled(*_kinds(hit)) for hit in hits)):
+        episode = hit.kept.episode
+        essence = (edits_of(episode) or (episode.task, episode.answer), episode.verdict.outcome == "failed")
+        weighed.append(hit.scaled("duplicate") if essence in seen else hit)
+        seen.add(essence)
+    return in_order(supersede(weighed))
 
 
-def _kinds(episode: Episode) -> Iterator[str]:
+def _kinds(hit: Hit) -> Iterator[str]:
+    episode = hit.kept.episode
     if episode.verdict.outcome != "passed":
         yield episode.verdict.outcome
     if not episode.fix and episode.symptom and episode.verdict.outcome != "passed":
@@ -30,17 +31,7 @@ def _kinds(episode: Episode) -> Iterator[str]:
     )
     if len(episode.fix) > _BULK_FILES or lines > _BULK_LINES:
         yield "bulk"
-
-
-def _essence(episode: Episode) -> tuple[object, ...]:
-    """Equal for the same edit with the same outcome, and for the same advice."""
-    places = {anchor.path for anchor in episode.locations}
-    edits = frozenset(
-        (change.path, line[0], squeezed(line))
-        for change in episode.fix
-        if change.path in places
-        for hunk in change.hunks
-        for line in hunk.lines
-        if line[:1] in "+-"
-    )
-    return (edits or (episode.task, episode.answer), episode.verdict.outcome == "failed")
+    if hit.standing.freshness in FACTORS:
+        yield hit.standing.freshness
+    if hit.standing.merged is False:
+        yield "unmerged"

@@ -1,7 +1,7 @@
 """Candidates, their signals, and one absolute score that can also say "nothing fits"."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,13 +12,13 @@ from codemem.index.corpus import Corpus
 from codemem.index.fields import VECTORS, opening_of
 from codemem.index.postings import Floats, Ints
 from codemem.index.shelf import Shelf
+from codemem.search.hits import Hit, Quote
 from codemem.search.lexical import lexical_signals
-from codemem.search.mentions import Mentions, Quote
+from codemem.search.mentions import Mentions
 from codemem.search.query import Query
 from codemem.search.signals import file_votes, part_signals
 from codemem.search.weights import (
     ADVICE_MEANING,
-    FACTORS,
     MIN_SCORE,
     RUNNER_UP,
     VERSION_GAIN,
@@ -28,31 +28,6 @@ from codemem.search.weights import (
 
 SHORTLIST = 30
 _CANDIDATES = 200  # By words, and as many again by meaning.
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    kept: Kept
-    signals: Mapping[str, float]
-    """Each signal's raw value."""
-    shares: Mapping[str, float]
-    """What each signal, and each kind of noise, adds to the score."""
-    quote: Quote | None = None
-    match: float = 0.0
-    """The score before version and noise, which move an episode in the list but never on or off it."""
-
-    @property
-    def score(self) -> float:
-        return sum(self.shares.values())
-
-    def scaled(self, *reasons: str) -> "Hit":
-        hit = self
-        for reason in reasons:
-            hit = hit.adjusted(reason, hit.score * (FACTORS[reason] - 1))
-        return hit
-
-    def adjusted(self, reason: str, change: float) -> "Hit":
-        return replace(self, shares={**self.shares, reason: self.shares.get(reason, 0.0) + change})
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,11 +74,6 @@ def fitting(hits: Sequence[Hit], min_score: float) -> list[Hit]:
     best = max((hit.match for hit in hits), default=0.0)
     bar = min(min_score, max(RUNNER_UP * min_score, best / 2))
     return [hit for hit in hits if hit.match >= bar] if best >= min_score else []
-
-
-def in_order(hits: Sequence[Hit]) -> list[Hit]:
-    """Best first; of equals, the newest."""
-    return sorted(hits, key=lambda hit: (-round(hit.score, 9), -hit.kept.time, hit.kept.id))
 
 
 def _candidates(

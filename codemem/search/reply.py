@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NotRequired, TypedDict
 
-from codemem.model import Outcome
+from codemem.model import Freshness, Outcome
 from codemem.search.cards import full_card, short_card, size_needed
-from codemem.search.ranking import Hit
+from codemem.search.hits import Hit
 
 _FULL_CARDS = 3
 _FULL_SHARE = 2 / 3  # Of the budget, when other results follow.
@@ -27,6 +27,7 @@ class Item(TypedDict):
     session_id: str
     outcome: Outcome
     locations: list[Location]
+    freshness: Freshness
     signals: NotRequired[dict[str, float]]
 
 
@@ -53,6 +54,7 @@ def item_for(hit: Hit, card: str, explain: bool = False) -> Item:
         session_id=kept.session_id,
         outcome=kept.episode.verdict.outcome,
         locations=[Location(path=anchor.path, symbol=anchor.symbol) for anchor in kept.episode.locations],
+        freshness=hit.standing.freshness,
     )
     if explain:
         item["signals"] = {

@@ -37,11 +37,16 @@ RUNNER_UP = 0.8  # Of the threshold, once the best match has passed it.
 
 VERSION_GAIN = 0.15  # The same commit raises a score by this much of itself.
 
-# Noise multiplies the score.
+# Noise and staleness multiply the score.
 FACTORS = {
     "failed": 0.8,
     "unverified": 0.98,
     "no_change": 0.9,
     "bulk": 0.8,
     "duplicate": 0.8,
+    "superseded": 0.9,
+    "changed": 0.95,
+    "moved": 0.97,
+    "gone": 0.7,
+    "unmerged": 0.85,
 }

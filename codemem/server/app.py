@@ -86,6 +86,7 @@ def _add(memory: Memory, body: bytes) -> dict[str, Any]:
         session_id=str(request.session_id),
         messages=request.messages,
         request_id=None if request.request_id is None else str(request.request_id),
+        repo=request.repo,
     )
     # An id that came as a number goes back as one.
     return reply | {name: value for name, value in request if isinstance(value, int)}
@@ -101,6 +102,7 @@ def _search(memory: Memory, body: bytes) -> dict[str, Any]:
         max_chars=request.max_chars,
         min_score=request.min_score,
         explain=request.explain,
+        repo=request.repo,
     )
 
 

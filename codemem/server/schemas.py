@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, PlainValidator, ValidationError, WithJsonSchema, model_validator
 
 from codemem.errors import InvalidInput
+from codemem.model import Freshness
 
 DEFAULT_TOP_K = 10
 MAX_TOP_K = 1_000
@@ -30,6 +31,14 @@ _MESSAGE_SCHEMA = {
     },
 }
 Message = Annotated[dict[Any, Any], WithJsonSchema(_MESSAGE_SCHEMA)]
+
+
+_REPO_SCHEMA = {
+    "type": "object",
+    "properties": {name: {"type": "string"} for name in ("name", "commit", "branch", "release")},
+    "description": "The version of the code. What it leaves out is taken from the text.",
+}
+Repo = Annotated[Any, WithJsonSchema({"anyOf": [_REPO_SCHEMA, {"type": "string"}, {"type": "null"}]})]
 
 
 class Body(BaseModel):
@@ -60,6 +69,7 @@ class AddRequest(Body):
     user_id: Text = Field(description="The only isolation boundary.")
     session_id: Text = Field("", description="Adds with the same id continue one session.")
     messages: list[Message] = []
+    repo: Repo = None
 
 
 class SearchRequest(Body):
@@ -70,6 +80,7 @@ class SearchRequest(Body):
     max_chars: int | None = Field(None, ge=1, description="The budget for all `content` together.")
     min_score: float | None = Field(None, allow_inf_nan=False, description="The threshold for silence.")
     explain: bool = Field(False, description="Add each signal's share of the score.")
+    repo: Repo = None
 
 
 class AddReply(BaseModel):
@@ -92,6 +103,7 @@ class Item(BaseModel):
     session_id: str
     outcome: Literal["passed", "failed", "unverified"]
     locations: list[Location] = Field(description="What the fix changed.")
+    freshness: Freshness = Field(description="Always `unknown` here: the server reads no checkout.")
     signals: dict[str, float] | None = Field(None, description="Only with `explain`.")
 
 

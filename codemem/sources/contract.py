@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from codemem.errors import InvalidInput
+from codemem.model import Version
+from codemem.parsing.versions import repo_name
 from codemem.records import Message
 
+_MAX_NAME_CHARS = 300
 _SECONDS_BELOW = 1e11  # As milliseconds, a smaller number would be before 1974.
 _LAST_MILLISECOND = 253_402_300_799_000  # The end of the year 9999.
 
@@ -26,6 +29,19 @@ def read_messages(messages: object) -> list[Message]:
         )
         for message in messages
     ]
+
+
+def read_version(repo: object) -> Version:
+    """From an object with any of `name`, `commit`, `branch` and `release`, or from a name alone."""
+    fields = {"name": repo} if repo is None or isinstance(repo, str) else repo
+    if not isinstance(fields, Mapping):
+        raise InvalidInput("repo must be an object with any of name, commit, branch and release")
+    values = []
+    for name in ("name", "commit", "branch", "release"):
+        if not isinstance(value := fields.get(name), str | int | float | None):
+            raise InvalidInput(f"repo.{name} must be a string")
+        values.append("" if value is None else str(value).strip()[:_MAX_NAME_CHARS])
+    return Version(repo_name(values[0]), values[1].lower(), *values[2:])
 
 
 def text_in(content: object) -> str:

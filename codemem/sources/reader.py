@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from codemem.events import Event, Ran
-from codemem.records import Message, Prose, Record, Setting, ToolCall, ToolResult
+from codemem.records import Message, Prose, Setting, ToolCall, ToolResult
 from codemem.sources.chat import Chat, Part
 from codemem.sources.pairing import best_fit, shape_of
 from codemem.sources.results import unwrap
@@ -31,11 +31,12 @@ class Reader:
         self._open: list[_Exchange] = []
         self._answered = False
 
-    def feed(self, record: Record) -> list[Event]:
+    def feed(self, record: Message | Part | Setting) -> list[Event]:
         if not isinstance(record, Message):
             return self._take(record)
         parts = self._chat.read(record, awaited=bool(self._open))
-        return [event for part in parts for event in self._take(part)]
+        events = [event for part in parts for event in self._take(part)]
+        return [*events, Setting(record.version)] if record.version else events
 
     def pending(self) -> list[Event]:
         """What would follow if the source ended here: edits without a result count as applied."""

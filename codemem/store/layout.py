@@ -2,6 +2,8 @@
 
 import json
 import os
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from codemem.errors import FormatError, StoreError
@@ -51,6 +53,14 @@ class Layout:
 
     def has_table(self, table: str) -> bool:
         return (self.tables / f"{table}.lance").is_dir()
+
+    def size_of(self, user_id: str) -> int:
+        """The bytes of the user's table and index."""
+        table, size = table_name(user_id), 0
+        for path in chain(self.tables.glob(f"{table}.lance/**/*"), self.cache.glob(f"*/{table}.*")):
+            with suppress(OSError):  # A compaction may remove it meanwhile.
+                size += path.stat().st_size if path.is_file() else 0
+        return size
 
     def stamp(self, table: str, version: int) -> int:
         """Identifies `version` while it is the table's latest, else 0; without importing LanceDB."""

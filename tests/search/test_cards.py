@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from codemem.index.catalog import Kept
 from codemem.model import Anchor, Attempt, Episode, Failure, FileChange, Hunk, Link, Verdict, Version
 from codemem.search.cards import full_card, short_card
-from codemem.search.ranking import Hit
+from codemem.search.hits import Hit
 
 
 def edit(*added):

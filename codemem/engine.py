@@ -1,0 +1,168 @@
+"""Memory's work on a store that this process opens itself."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from codemem.backend import Status
+from codemem.embedding import Encoder, load_embedder
+from codemem.errors import EmbeddingError, InvalidInput, NotFound
+from codemem.index.catalog import Kept
+from codemem.index.places import Past, past_of
+from codemem.index.shelf import Shelf
+from codemem.index.shelves import Shelves
+from codemem.model import Version
+from codemem.pieces import Piece, history_key
+from codemem.records import Ingested, Message
+from codemem.search.hits import Hit
+from codemem.search.query import read_query
+from codemem.search.ranking import find, fitting, meaning_of
+from codemem.search.weights import MIN_SCORE
+from codemem.settings import Settings
+from codemem.sources.cleaning import cleaned, encodable
+from codemem.store.entries import Request, digest
+from codemem.store.layout import Layout
+from codemem.upkeep import Upkeep
+
+if TYPE_CHECKING:
+    from codemem.writer import Writer
+
+Result = TypeVar("Result")
+_log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._layout = Layout(settings.home)
+        self._encoder = Encoder(load_embedder(settings), self._layout.cache)
+        self._shelves = Shelves(self._layout, self._encoder.name)
+        self._upkeep = Upkeep(lambda user_id: self._shelves.use(user_id, self._tend))
+        self._long_lived = False
+        self._other_model = ""
+
+    def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
+        records = cleaned(list(messages))
+        said = (f"{m.time} {m.role} {m.version and astuple(m.version)} {m.text}" for m in records)
+        request = Request(digest(request_id), digest(session_id, *said))
+        # Adds without a session have nothing to do with each other.
+        source = digest("session", session_id) if session_id else digest("request", request_id)
+        self._write(
+            user_id, lambda shelf: self._writer.append(shelf, source, encodable(session_id), records, request)
+        )
+
+    def write(self, user_id: str, pieces: Sequence[Piece]) -> list[Ingested]:
+        if len({piece.id for piece in pieces}) < len(pieces):
+            raise InvalidInput("pieces must have different ids")
+        safe = [Piece(encodable(p.id), p.unique, p.offset, cleaned(list(p.records))) for p in pieces]
+        return self._write(user_id, lambda shelf: self._writer.write(shelf, safe))
+
+    def known(self, user_id: str) -> dict[str, int]:
+        sources = self._read(user_id, lambda shelf: shelf.catalog.sources(), [])
+        return {s.session_id: s.length for s in sources if s.key == history_key(s.session_id)}
+
+    def hits(
+        self, user_id: str, text: str, version: Version, count: int, min_score: float | None
+    ) -> list[Hit]:
+        if not self._shelves.exists(user_id):
+            return []
+        query = read_query(text, version)
+        meaning = meaning_of(query, self._encoder)
+        hits = self._shelves.use(user_id, lambda shelf: find(query, meaning, self._checked(shelf), count))
+        threshold = next(
+            score for score in (min_score, self._settings.min_score, MIN_SCORE) if score is not None
+        )
+        return fitting(hits, threshold)
+
+    def lookup(self, user_id: str, prefix: str) -> Kept:
+        prefix = encodable(prefix)
+        found = self._read(
+            user_id, lambda shelf: shelf.catalog.kept("id >= ?1 and id < ?1 || 'g' limit 2", prefix), []
+        )
+        if len(found) > 1:
+            raise InvalidInput(f"more than one id starts with {prefix!r}")
+        if not (found and prefix):
+            raise NotFound(f"no memory has the id {prefix[:80]!r}")
+        return found[0]
+
+    def session(self, user_id: str, session_id: str) -> list[Kept]:
+        keys = (history_key(encodable(session_id)), digest("session", session_id))
+        return self._read(
+            user_id, lambda shelf: shelf.catalog.kept("source in (?, ?) order by number", *keys), []
+        )
+
+    def past(self, user_id: str, path: str, symbol: str, limit: int) -> Past:
+        return self._read(
+            user_id, lambda shelf: past_of(shelf.catalog, encodable(path), encodable(symbol), limit), Past()
+        )
+
+    def status(self, user_id: str) -> Status:
+        query = "select outcome, is_commit, model, source from episodes where id is not null"
+        rows = self._read(user_id, lambda shelf: shelf.catalog.rows(query), [])
+        outcomes = Counter(row[0] for row in rows)
+        return Status(
+            user_id=user_id,
+            sources=len({row[3] for row in rows}),
+            episodes=len(rows),
+            commits=sum(row[1] for row in rows),
+            outcomes={outcome: outcomes[outcome] for outcome in ("passed", "failed", "unverified")},
+            without_vectors=sum(row[2] != self._encoder.name for row in rows),
+            embedder=self._encoder.name,
+            home=str(self._settings.home),
+            bytes=self._layout.size_of(user_id),
+        )
+
+    def reindex(self, user_id: str | None) -> int:
+        if self._encoder.name != "none" and self._encoder.encode(["a test"]) is None:
+            raise EmbeddingError(f"nothing was reindexed: {self._encoder.problem}")
+        users = self._shelves.users() if user_id is None else [user_id]
+        count = sum(self._read(user, self._writer.rebuild, 0) for user in users)
+        self._other_model = ""
+        return count
+
+    def warm_up(self) -> None:
+        self._long_lived = True
+        self._shelves.database()
+        _ = self._writer
+        if self._encoder.scale("a test"):
+            self._encoder.encode(["a test"])
+
+    def embedding_problem(self) -> str:
+        return self._encoder.problem or self._other_model
+
+    def close(self) -> None:
+        self._upkeep.stop()
+        self._shelves.close()
+
+    @cached_property
+    def _writer(self) -> "Writer":
+        from codemem.writer import Writer  # A search from a cold start should not load the parsers.
+
+        return Writer(self._encoder)
+
+    def _read(self, user_id: str, work: Callable[[Shelf], Result], nothing: Result) -> Result:
+        """Leaves no trace of a user who has stored nothing."""
+        return self._shelves.use(user_id, work) if self._shelves.exists(user_id) else nothing
+
+    def _write(self, user_id: str, work: Callable[[Shelf], Result]) -> Result:
+        result = self._shelves.use(user_id, work)
+        self._encoder.scale("a test")  # Calibrates now, so that a search from a cold start need not.
+        self._upkeep.note(user_id)
+        return result
+
+    def _checked(self, shelf: Shelf) -> Shelf:
+        """Notices vectors that are missing, or from another model."""
+        models, own = shelf.catalog.models(), self._encoder.name
+        if "" in models and self._long_lived:
+            self._upkeep.note(shelf.user_id)
+        if (others := models - {"", own}) and own != "none" and not self._other_model:
+            self._other_model = f"the store has vectors from {min(others)}, not {own}: run `codemem reindex`"
+            _log.warning("Searching older episodes by words alone: %s", self._other_model)
+        return shelf
+
+    def _tend(self, shelf: Shelf) -> bool:
+        shelf.compact_if_due()
+        return self._writer.fill_vectors(shelf)

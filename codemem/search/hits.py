@@ -1,0 +1,52 @@
+"""A result on its way from the index to a card."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from codemem.index.catalog import Kept
+from codemem.model import Standing
+from codemem.search.weights import FACTORS
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """`needle`, from the query, stands in the episode's source, in `excerpt`."""
+
+    needle: str
+    excerpt: str
+    is_whole_query: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    kept: Kept
+    signals: Mapping[str, float] = field(default_factory=dict)
+    """Each signal's raw value."""
+    shares: Mapping[str, float] = field(default_factory=dict)
+    """What each signal, and each kind of noise, adds to the score."""
+    quote: Quote | None = None
+    match: float = 0.0
+    """The score before version and noise, which move an episode in the list but never on or off it."""
+    standing: Standing = field(default_factory=Standing)
+    commit: str = ""
+    """The commit that holds the same fix as this session."""
+    supersedes: tuple[Kept, ...] = ()
+    superseded_by: tuple[Kept, ...] = ()
+
+    @property
+    def score(self) -> float:
+        return sum(self.shares.values())
+
+    def scaled(self, *reasons: str) -> "Hit":
+        hit = self
+        for reason in reasons:
+            hit = hit.adjusted(reason, hit.score * (FACTORS[reason] - 1))
+        return hit
+
+    def adjusted(self, reason: str, change: float) -> "Hit":
+        return replace(self, shares={**self.shares, reason: self.shares.get(reason, 0.0) + change})
+
+
+def in_order(hits: Iterable[Hit]) -> list[Hit]:
+    """Best first; of equals, the newest."""
+    return sorted(hits, key=lambda hit: (-round(hit.score, 9), -hit.kept.time, hit.kept.id))

@@ -1,0 +1,105 @@
+"""How results relate: one fix seen twice, and a fix that a later one replaced."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from codemem.model import Episode
+from codemem.parsing.traces import error_signature
+from codemem.search.hits import Hit
+from codemem.search.query import squeezed
+
+_SAME_EDITS = 0.8
+_LEAD = 1.01
+
+Edits = frozenset[tuple[str, str, str]]
+
+
+def edits_of(episode: Episode) -> Edits:
+    """The lines that the fix added to and removed from its locations, white space aside."""
+    places = {anchor.path for anchor in episode.locations}
+    return frozenset(
+        (change.path, line[0], squeezed(line))
+        for change in episode.fix
+        if change.path in places
+        for hunk in change.hunks
+        for line in hunk.lines
+        if line[:1] in "+-" and line[1:].strip()
+    )
+
+
+def merge_commits(hits: Sequence[Hit]) -> list[Hit]:
+    """A commit gives way to the session that made its fix, which knows more, and lends it its rank."""
+    sessions = [hit for hit in hits if not hit.kept.episode.is_commit]
+    if len(sessions) in (0, len(hits)):
+        return list(hits)
+    edits = {hit.kept.id: edits_of(hit.kept.episode) for hit in hits}
+    merged = {hit.kept.id: hit for hit in hits}
+    for commit in (hit for hit in hits if hit.kept.episode.is_commit):
+        twins = (merged[hit.kept.id] for hit in sessions if _alike(edits[hit.kept.id], edits[commit.kept.id]))
+        if session := next((twin for twin in twins if _accepts(twin, commit)), None):
+            del merged[commit.kept.id]
+            merged[session.kept.id] = _with_commit(session, commit)
+    return list(merged.values())
+
+
+def supersede(hits: Sequence[Hit]) -> list[Hit]:
+    """A newer verified fix of the same failure at the same symbol goes before the older ones."""
+    result = sorted(hits, key=lambda hit: (hit.kept.time, hit.kept.number))
+    for later in range(len(result)):
+        for earlier in range(later):
+            old, new = result[earlier], result[later]
+            if _replaces(new, old):
+                if new.score <= old.score:
+                    new = new.adjusted("supersedes", _LEAD * old.score - new.score)
+                result[later] = replace(new, supersedes=(old.kept, *new.supersedes))
+                result[earlier] = replace(
+                    old if old.superseded_by else old.scaled("superseded"), superseded_by=(new.kept,)
+                )
+    return result
+
+
+def _alike(one: Edits, other: Edits) -> bool:
+    return bool(one) and len(one & other) >= _SAME_EDITS * max(len(one), len(other))
+
+
+def _accepts(session: Hit, commit: Hit) -> bool:
+    failed = session.kept.episode.verdict.outcome == "failed"
+    return not session.commit and (not failed or bool(commit.kept.episode.reverted_by))
+
+
+def _with_commit(session: Hit, commit: Hit) -> Hit:
+    episode, known = session.kept.episode, commit.kept.episode
+    if known.reverted_by:  # The revert outweighs the session's passing tests.
+        episode = replace(episode, verdict=known.verdict, reverted_by=known.reverted_by)
+    best = commit if known.reverted_by or commit.score > session.score else session
+    kept = replace(session.kept, episode=replace(episode, cause=episode.cause or known.cause))
+    return replace(
+        best,
+        kept=kept,
+        commit=known.version.commit,
+        standing=commit.standing,
+        quote=session.quote or commit.quote,
+    )
+
+
+def _replaces(new: Hit, old: Hit) -> bool:
+    fresh, stale = new.kept.episode, old.kept.episode
+    if fresh.verdict.outcome != "passed" or fresh.verdict.scratch_only or stale.verdict.outcome == "failed":
+        return False
+    # A fix for another line of history replaces nothing on the asker's.
+    if new.standing.merged is False or new.signals.get("version", 0) < old.signals.get("version", 0):
+        return False
+    same_place = any(anchor.symbol and anchor in stale.locations for anchor in fresh.locations)
+    return same_place and _same_failure(fresh, stale) and edits_of(fresh) != edits_of(stale)
+
+
+def _same_failure(one: Episode, other: Episode) -> bool:
+    if one.title and one.title.casefold() == other.title.casefold():
+        return True
+    if not (one.symptom and other.symptom):
+        return False
+    if one.symptom.test and other.symptom.test:
+        return one.symptom.test == other.symptom.test
+    return " " in one.symptom.error and error_signature(one.symptom.error) == error_signature(
+        other.symptom.error
+    )
