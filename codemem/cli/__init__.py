@@ -1,21 +1,37 @@
 """The `codemem` command. Each subcommand imports what it needs when it runs, so that all start fast."""
 
+import io
+import sys
+
 import click
 
+from codemem.cli.history import history
+from codemem.cli.ingest import ingest
 from codemem.cli.reindex import reindex
+from codemem.cli.remember import remember
+from codemem.cli.search import search
 from codemem.cli.serve import serve
+from codemem.cli.show import show
+from codemem.cli.status import status
+from codemem.cli.terminal import plain
 from codemem.errors import CodememError
+
+_INTERRUPTED = 130  # As a shell reports it.
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # A card has characters that a legacy encoding lacks.
         try:
             return super().invoke(ctx)
         except CodememError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(plain(str(error))) from error
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
 
 
-@click.group(cls=_Commands, commands=[reindex, serve])
+@click.group(cls=_Commands, commands=[history, ingest, reindex, remember, search, serve, show, status])
 @click.version_option(package_name="codemem-swe", prog_name="codemem")
 def main() -> None:
     """Memory of software engineering experience for coding agents."""

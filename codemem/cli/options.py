@@ -1,0 +1,58 @@
+"""What the commands that work on one user's memory have in common."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from codemem.project import Project
+
+_Command = TypeVar("_Command", bound=Callable[..., None])
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+_OPTIONS = (
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON value."),
+    click.option(
+        "--repo",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="The repository, if not the one you stand in.",
+    ),
+    click.option("--user", metavar="USER", help="Whose memory. The default is the repository's."),
+)
+
+
+def project_options(command: _Command) -> _Command:
+    for option in _OPTIONS:
+        command = option(command)
+    return command
+
+
+def open_project(user: str | None, repo: Path | None) -> "Project":
+    from codemem.project import Project
+
+    return Project.open(user, repo)
+
+
+def standard_input() -> BinaryIO | None:
+    return sys.stdin.buffer if sys.stdin else None
+
+
+def text_from(words: Sequence[str], name: str) -> str:
+    """The words of an argument. A `-` among them adds standard input."""
+    text = " ".join(word for word in words if word != "-")
+    if "-" in words and (stdin := standard_input()):
+        text = f"{text}\n{_decoded(stdin.read())}"
+    if not text.strip():
+        raise click.UsageError(f"{name} is empty.")
+    return text.strip()
+
+
+def _decoded(data: bytes) -> str:
+    """UTF-8, 16 or 32. A byte that is no UTF-8 is read as Windows-1252."""
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
+    return text.translate(_STRAY_BYTES).replace("\r\n", "\n")

@@ -1,0 +1,73 @@
+"""`codemem search`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from codemem.cli.options import open_project, project_options, text_from
+from codemem.cli.terminal import counted, note, print_cards, print_json
+
+if TYPE_CHECKING:
+    from codemem.project import Project
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "-k", "--top-k", type=click.IntRange(1), default=10, show_default=True, help="The most results."
+)
+@click.option("--max-chars", type=click.IntRange(1), help="The budget for all cards together.")
+@click.option("--min-score", type=float, help="Leave out results that score less.")
+@click.option("--explain", is_flag=True, help="Show what each score is made of.")
+@click.option("--commit", metavar="HASH", help="The commit you ask about, if not the checkout's.")
+@click.option("--branch", metavar="NAME", help="The branch, likewise.")
+@click.option("--release", metavar="NAME", help="The release, likewise.")
+@project_options
+def search(
+    query: tuple[str, ...],
+    top_k: int,
+    max_chars: int | None,
+    min_score: float | None,
+    explain: bool,
+    user: str | None,
+    repo: Path | None,
+    as_json: bool,
+    **version: str | None,
+) -> None:
+    """Find what is known about a bug or a task.
+
+    A QUERY of - reads a traceback or a log from standard input.
+    """
+    if min_score is not None and math.isnan(min_score):
+        raise click.UsageError("--min-score must be a number.")
+    with open_project(user, repo) as project:
+        reply = project.memory.search(
+            user_id=project.user_id,
+            query=text_from(query, "QUERY"),
+            top_k=top_k,
+            max_chars=max_chars,
+            min_score=min_score,
+            explain=explain,
+            repo={name: value for name, value in version.items() if value} or None,
+            checkout=project.checkout,
+        )
+        if as_json:
+            print_json(reply)
+        elif reply["data"]:
+            print_cards(reply["data"], scores=True)
+        else:
+            _explain_silence(project)
+
+
+def _explain_silence(project: "Project") -> None:
+    if episodes := project.memory.status(user_id=project.user_id)["episodes"]:
+        note(
+            f"Nothing fits among {counted(episodes, 'episode')}. "
+            "Try the error's text, a file or a symbol; --min-score 0 shows weak matches."
+        )
+    else:
+        note(
+            f"Nothing is stored for {project.user_id} yet. Run `codemem ingest . --agents` in its repository."
+        )

@@ -1,0 +1,39 @@
+"""`codemem status`."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from codemem.cli.options import open_project, project_options
+from codemem.cli.terminal import counted, note, plain_line, print_json, say
+
+_MEGABYTE = 1_000_000
+
+
+@click.command()
+@project_options
+def status(user: str | None, repo: Path | None, as_json: bool) -> None:
+    """Show whose memory this is, and what it holds."""
+    with open_project(user, repo) as project:
+        facts = project.memory.status(user_id=project.user_id)
+    if as_json:
+        print_json(facts)
+        return
+    for label, value in _rows(facts):
+        say(f"{label:<10}{plain_line(value)}")
+    if not facts["sources"]:
+        note("Nothing is stored yet. Run `codemem ingest . --agents` in the repository.")
+
+
+def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in facts["outcomes"].items() if count)
+    sessions = facts["sources"] - facts["commits"]
+    missing = facts["without_vectors"] if facts["embedder"] != "none" else 0
+    advice = f"; {counted(missing, 'episode')} without vectors (run `codemem reindex`)" if missing else ""
+    yield "User", facts["user_id"]
+    yield "Sources", f"{counted(facts['commits'], 'commit')}, {counted(sessions, 'session')}"
+    yield "Episodes", f"{facts['episodes']:,}" + (f" ({outcomes})" if outcomes else "")
+    yield "Embedder", facts["embedder"] + advice
+    yield "Store", f"{facts['home']} ({facts['bytes'] / _MEGABYTE:,.1f} MB for this user)"
