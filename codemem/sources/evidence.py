@@ -46,7 +46,8 @@ def _in_order(evidence: list[Evidence]) -> list[Evidence]:
         start -= 1
     early = [item for item in evidence[: diffs[0]] if _passes(item)]
     before = [item for item in evidence[:start] if item not in early]
-    logs, after = evidence[end:] + early, []
+    logs = evidence[end:] + early
+    after: list[Evidence] = []
     for index, log in enumerate(logs):
         answered = any(map(_passes, logs[index:])) or any(_covers(other, log) for other in logs)
         (before if answered and not _passes(log) else after).append(log)

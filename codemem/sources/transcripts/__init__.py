@@ -8,7 +8,17 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from codemem.records import History
-from codemem.sources.transcripts import claude_code, codex, gemini_cli, message_lists
+from codemem.sources.transcripts import (
+    aider,
+    atif,
+    claude_code,
+    codex,
+    gemini_cli,
+    message_lists,
+    mini_swe_agent,
+    openhands,
+    swe_agent,
+)
 from codemem.sources.transcripts.document import Document
 
 
@@ -20,6 +30,11 @@ class Format(Protocol):
 
 # The first match wins, so plain message lists, which other formats resemble, come last.
 FORMATS: tuple[Format, ...] = (
+    aider,
+    atif,
+    mini_swe_agent,
+    openhands,
+    swe_agent,
     claude_code,
     codex,
     gemini_cli,

@@ -21,6 +21,7 @@ from codemem.sources.transcripts.fields import (
 from codemem.sources.transcripts.parts import prose
 
 _ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
+_REPLY_TYPES = ("_call", "reasoning", "agent_message", "AgentMessage")
 _NOT_HUMAN = re.compile(
     r"# AGENTS\.md instructions|</?(?:environment_context|user_instructions|user_shell_command|user_action"
     r"|turn_aborted|subagent_notification|hook_prompt|skill|image)\b"
@@ -65,11 +66,12 @@ class _Rollout:
                 # Only an event proves that a person wrote this. Files without events go by the reply.
                 if text := _human_text(item):
                     self._unconfirmed = Prompt(text, time)
-            elif work := [*self._speak(item, time), *self._calls.read(item)]:
-                if self._unconfirmed:
-                    yield from self._ask(self._unconfirmed)
-                self._asked = ""
-                yield from work
+            else:
+                if _is_reply(item):
+                    yield from self._ask(self._unconfirmed) if self._unconfirmed else ()
+                    self._asked = ""
+                yield from self._speak(item, time)
+                yield from self._calls.read(item)
 
     def _ask(self, prompt: Prompt) -> Iterator[Record]:
         self._unconfirmed = None
@@ -96,6 +98,10 @@ def _payload(row: Fields) -> Fields:
     """The row's subject. The first rollouts had no envelope."""
     payload = object_at(row, "payload") or row
     return object_at(payload, "item") if payload.get("type") == "item_completed" else payload
+
+
+def _is_reply(item: Fields) -> bool:
+    return item.get("role") == "assistant" or text_at(item, "type").endswith(_REPLY_TYPES)
 
 
 def _human_text(item: Fields) -> str:

@@ -1,0 +1,47 @@
+import gzip
+
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from codemem.sources.transcripts.document import Document
+from tests.sessions import jsonl
+
+ROWS = [{"text": "café \u2028 总计"}, {"n": 2}, {"n": 3}]
+TEXT = jsonl(ROWS)
+SPELLINGS = {
+    "bom": TEXT.encode("utf-8-sig"),
+    "utf-16": TEXT.encode("utf-16"),
+    "utf-16-le": TEXT.encode("utf-16-le"),
+    "utf-16-be": TEXT.encode("utf-16-be"),
+    "crlf": TEXT.replace("\n", "\r\n").encode(),
+    "blank lines": ("\n \n" + TEXT.replace("\n", "\n\n")).encode(),
+    "cut last row": TEXT.encode() + b'{"n": "\xe6\x80',
+    "cut first row": b'{"n": \n' + TEXT.encode(),
+    "invalid bytes": TEXT.encode().replace(b"\n", b"\n\xff\xfe\n", 1),
+    "gzip": gzip.compress(TEXT.encode()),
+    "gzip without its end": gzip.compress(TEXT.encode())[:-8],
+    "zstd in frames": zstandard.compress(TEXT[:9].encode()) + zstandard.compress(TEXT[9:].encode()),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_gives_the_same_rows(tmp_path, spelling):
+    (tmp_path / "file").write_bytes(SPELLINGS[spelling])
+    document = Document(tmp_path / "file")
+    assert list(document.rows()) == document.first_rows == ROWS
+    assert (document.value, document.fault, document.is_binary) == (None, "", False)
+
+
+def test_a_value_with_an_item_on_each_line_is_not_jsonl(tmp_path):
+    (tmp_path / "file").write_text('[\n{"n": 1},\n{"n": 2}\n]\n')
+    document = Document(tmp_path / "file")
+    assert (document.first_rows, document.value) == ([], [{"n": 1}, {"n": 2}])
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\n\ufeff")), min_size=1))
+def test_only_a_line_feed_ends_a_line(tmp_path_factory, lines):
+    path = tmp_path_factory.getbasetemp() / "lines"
+    path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    assert list(Document(path).lines()) == lines
