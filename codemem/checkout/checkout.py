@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from codemem.checkout.git import Git
+from codemem.checkout.git import Git, GitError
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
 from codemem.model import Episode, Standing, Version
@@ -98,7 +98,15 @@ class Checkout:
 
     def standings(self, episodes: Sequence[Episode]) -> list[Standing]:
         """How each episode stands to the code. Where git fails, the standing is unknown."""
-        return [Standing() for _ in episodes]
+        # A hook that only needs the identity does not pay for the parsers.
+        from codemem.checkout.standings import standings
+        from codemem.checkout.tree import Tree
+
+        try:
+            tree = Tree(self._git, self._pinned or ("HEAD" if self._is_bare else ""))
+            return standings(tree, episodes, self._repo)
+        except GitError:
+            return [Standing() for _ in episodes]
 
     @property
     def _git(self) -> Git:
