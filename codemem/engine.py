@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from codemem.backend import Status
 from codemem.embedding import Encoder, load_embedder
 from codemem.errors import EmbeddingError, InvalidInput, NotFound
-from codemem.index.catalog import Kept
+from codemem.index.catalog import Kept, Source
 from codemem.index.places import Past, past_of
 from codemem.index.shelf import Shelf
 from codemem.index.shelves import Shelves
@@ -61,7 +61,7 @@ class Engine:
         return self._write(user_id, lambda shelf: self._writer.write(shelf, safe))
 
     def known(self, user_id: str) -> dict[str, int]:
-        sources = self._read(user_id, lambda shelf: shelf.catalog.sources(), [])
+        sources: list[Source] = self._read(user_id, lambda shelf: shelf.catalog.sources(), [])
         return {s.session_id: s.length for s in sources if s.key == history_key(s.session_id)}
 
     def hits(
@@ -79,7 +79,7 @@ class Engine:
 
     def lookup(self, user_id: str, prefix: str) -> Kept:
         prefix = encodable(prefix)
-        found = self._read(
+        found: list[Kept] = self._read(
             user_id, lambda shelf: shelf.catalog.kept("id >= ?1 and id < ?1 || 'g' limit 2", prefix), []
         )
         if len(found) > 1:
@@ -101,7 +101,7 @@ class Engine:
 
     def status(self, user_id: str) -> Status:
         query = "select outcome, is_commit, model, source from episodes where id is not null"
-        rows = self._read(user_id, lambda shelf: shelf.catalog.rows(query), [])
+        rows: list[Any] = self._read(user_id, lambda shelf: shelf.catalog.rows(query), [])
         outcomes = Counter(row[0] for row in rows)
         return Status(
             user_id=user_id,

@@ -60,7 +60,7 @@ class Writer:
         """Store what is new in each piece, all in one commit. No two pieces may have the same id."""
         while True:
             changes = [change_for(piece, shelf.catalog) for piece in pieces]
-            staged = [change and self._staged(shelf, change) for change in changes]
+            staged = [self._staged(shelf, change) if change else None for change in changes]
             if not any(staged) or self._commit(shelf, [part for part in staged if part]):
                 return [
                     Ingested(piece.id, "stored", len(part.distilled.memos))
