@@ -56,7 +56,7 @@ class Buffer:
     @property
     def touched(self) -> bool:
         edited = self.sheet.edits or self.stranded or self.printed or any(p.edited for p in self.loose)
-        return bool(edited) or self.created or self.deleted or self.blind
+        return bool(edited or self.old_path) or self.created or self.deleted or self.blind
 
     def viewed(self, view: Viewed) -> "Buffer":
         start = 0 if view.whole else None if view.start is None else max(0, view.start - 1)

@@ -37,10 +37,12 @@ class State:
 
     def may_be(self, other: "State") -> bool:
         """Whether the two differ only by print statements, unknown edits, or scaffolding that is gone."""
+        # Edits of unknown place are still told apart by their text, until a diff shows more than they did.
+        unplaced = {change.path for change in other.changes if change.hunks and not change.exact}
         unknown = {
             _name(change.path)
             for change in self.changes
-            if not change.exact
+            if not (change.exact or (change.hunks and change.path in unplaced))
             or (change.status == "added" and not other.holds(Anchor(change.path)) and self.shares_file(other))
         }
         return all(

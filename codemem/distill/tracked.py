@@ -10,7 +10,7 @@ from codemem.distill.sheet import Sheet, sides
 from codemem.model import FileChange, Hunk
 
 MAX_POSITIONS = 24
-MAX_UNDOS = 4
+MAX_UNDOS = 12
 MAX_CLAIMED_HUNKS = 200
 
 

@@ -149,6 +149,8 @@ class Trials:
             symptom = symptom or next((run.failures[0] for run in cured), None)
             if not (edited or (symptom and symptom.at is not None)):
                 verdict = Verdict()
+        elif final.added_to_tests != self._state.added_to_tests:
+            verdict = Verdict()  # The tests were edited after they last ran.
         attempts = self._attempts(Judge(self._task, self._before), stage, verdict)
         return Findings(symptom, attempts, verdict, self._tests)
 

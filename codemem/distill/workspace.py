@@ -176,8 +176,22 @@ class Workspace:
 
     def _patch(self, changes: Sequence[FileChange], at: int) -> None:
         for change in changes:
-            file = self._files.reach(change.path)
-            self._files.put(file.edited(file.buffer.patched(change), at))
+            if change.status == "renamed" and not change.hunks:
+                self._move(change.old_path, change.path, at)
+            else:
+                file = self._files.reach(change.path)
+                self._files.put(file.edited(file.buffer.patched(change), at))
+
+    def _move(self, old_path: str, new_path: str, at: int) -> None:
+        self._begin_work()
+        self._files.reach(old_path)
+        target, source = self._files.reach(new_path), self._files.find(split(old_path))
+        if source.name == target.name or not (source.inside and target.inside):
+            return
+        origin = "" if source.buffer.created else source.buffer.old_path or source.name
+        buffer = replace(source.buffer, old_path="" if origin == target.name else origin, printed=None)
+        self._files.put(Tracked(source.spelling, source.name))
+        self._files.put(replace(target, edits_at=source.edits_at).edited(buffer, at))
 
     def _diff(self, changes: Sequence[FileChange], at: int) -> None:
         is_inherited = not (self._worked or self._files.changed)

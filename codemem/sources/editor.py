@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from codemem.events import FileEvent, Replaced, Restored, Splice, Spliced, Viewed, Wrote
+from codemem.events import Diffed, FileEvent, Patched, Replaced, Restored, Splice, Spliced, Viewed, Wrote
+from codemem.model import FileChange
 from codemem.parsing.apply_patch import parse_apply_patch
+from codemem.parsing.diffs import parse_diffs
 from codemem.parsing.listings import NUMBERED, numbered_views, plain_views, search_views, split_lines
 from codemem.parsing.plans import FixedPlan
 from codemem.records import ToolResult
@@ -20,6 +22,7 @@ _REFUSAL = re.compile(
     r"|no edit history|\[request interrupted|permission (?:to|denied)|usage:|could not|your proposed edit)",
     re.IGNORECASE,
 )
+_MOVE = re.compile(r"^\*\*\* Update File: (.+)\n\*\*\* Move to: (.+)", re.MULTILINE)
 _INTEGER = re.compile(r"-?\d{1,9}")
 _DEFAULT_READ_LIMIT = 2000
 _OPENING = 400
@@ -85,7 +88,20 @@ def write(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent
 
 
 def patch(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent]:
-    return parse_apply_patch(text_of(arguments, "input", "patch", "command", "patchText") or "")
+    text = text_of(arguments, "input", "patch", "command", "patchText") or ""
+    if "*** " not in text:
+        return [Patched(changes)] if (changes := parse_diffs(text)) else []
+    return [*parse_apply_patch(text), *(moved(old.strip(), new.strip()) for old, new in _MOVE.findall(text))]
+
+
+def moved(source: str, target: str) -> Patched:
+    return Patched((FileChange(target, status="renamed", old_path=source),))
+
+
+def submit(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent]:
+    """The patch that is handed in: an argument, or else what the tool printed."""
+    changes = parse_diffs(text_of(arguments, "patch") or (result.text if result else ""))
+    return [Diffed(changes)] if changes else []
 
 
 def editor(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent]:

@@ -23,6 +23,9 @@ def join(directory: str, path: str) -> str:
 
 def locate(event: FileEvent, directory: str) -> FileEvent | None:
     """The event with its path joined to `directory`; None if it names no definite file."""
+    if isinstance(event, Patched) and all(change.old_path and not change.hunks for change in event.changes):
+        moves = ((change, join(directory, change.old_path)) for change in event.changes)
+        return Patched(tuple(replace(c, path=join(directory, c.path), old_path=old) for c, old in moves))
     if isinstance(event, Patched | Diffed | Stashed) or event == Restored():
         return event
     if not 0 < len(event.path) < _LONGEST_PATH or event.path.startswith(("/dev/", "$", "`")):

@@ -1,12 +1,12 @@
 """Shell commands that write, patch, copy or remove files."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from posixpath import basename
 
 from codemem.events import FileEvent, Patched, Removed, Replaced, Restored, Spliced, Wrote
-from codemem.parsing.apply_patch import parse_apply_patch
 from codemem.parsing.diffs import parse_diffs
+from codemem.parsing.languages import language_of
 from codemem.parsing.sed import perl_edits, sed_edits
 from codemem.parsing.shell import Command, unescape
 from codemem.records import ToolResult
@@ -56,13 +56,13 @@ def file_edits(command: Command, stdin: str | None, directory: str, files: Files
     if name in ("sed", "gsed", "perl") and not command.target:
         return list(perl_edits(command) if name == "perl" else sed_edits(command, files.texts))
     if name in ("apply_patch", "applypatch"):
-        return list(parse_apply_patch(stdin or "".join(command.arguments)))
+        return list(editor.patch({"patch": stdin or "".join(command.arguments)}, None))
     if name == "rm":
         return [Removed(path) for path in command.parse()[1]]
     if name in ("cp", "mv"):
         return _copied(command, directory, files)
     if name == "patch":
-        return applied_patch(command, [command.parse("-i", "-p")[0].get("-i", "")], stdin, files)
+        return _patched(command, stdin, files)
     if name == "tee" and stdin is not None:
         options, paths = command.parse()
         return [Wrote(path, stdin, "-a" in options or "--append" in options) for path in paths]
@@ -100,6 +100,31 @@ def applied_patch(command: Command, names: list[str], stdin: str | None, files: 
     return [Patched(changes)] if changes else []
 
 
+def _patched(command: Command, stdin: str | None, files: Files) -> list[FileEvent]:
+    """In `patch FILE PATCHFILE`, FILE is patched whatever name the patch gives."""
+    options, operands = command.parse("-i", "-p", "-d", "-o", "-F", "-r")
+    edits = applied_patch(command, [options.get("-i", ""), *operands[1:2]], stdin, files)
+    match operands, edits:
+        case [path, *_], [Patched([change])]:
+            return [Patched((replace(change, path=path, old_path="", status="modified"),))]
+    return edits
+
+
+def renamed(command: Command) -> list[FileEvent]:
+    """`mv` of one file of code. Of other names there is no telling a file from a folder."""
+    paths = command.parse()[1]
+    if len(paths) != 2 or not language_of(paths[0]) or any(mark in "".join(paths) for mark in "*$`"):
+        return []
+    source, target = paths
+    if _is_folder(target):
+        target = f"{target}/{basename(source)}"
+    return [editor.moved(source, target)] if language_of(target) else []
+
+
+def _is_folder(path: str) -> bool:
+    return path.endswith("/") or "." not in basename(path).strip(".")
+
+
 def _copied(command: Command, directory: str, files: Files) -> list[FileEvent]:
     paths = command.parse()[1]
     if len(paths) != 2:
@@ -116,9 +141,8 @@ def _copied(command: Command, directory: str, files: Files) -> list[FileEvent]:
         _remember(files.origins, basename(target), join(directory, source))
         return []
     if name in files.texts:
-        is_folder = target.endswith("/") or "." not in basename(target).strip(".")
-        return [Wrote(f"{target}/{name}" if is_folder else target, files.texts[name]), *gone]
-    return []
+        return [Wrote(f"{target}/{name}" if _is_folder(target) else target, files.texts[name]), *gone]
+    return renamed(command) if command.name == "mv" else []
 
 
 def editor_edits(command: Command, result: ToolResult | None) -> list[FileEvent]:

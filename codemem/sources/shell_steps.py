@@ -9,7 +9,15 @@ from codemem.parsing.scripts import script_edits
 from codemem.parsing.shell import Pipeline
 from codemem.records import ToolResult
 from codemem.sources import editor, shell_git, shell_reads
-from codemem.sources.shell_edits import Files, applied_patch, editor_edits, file_edits, input_of, printed_by
+from codemem.sources.shell_edits import (
+    Files,
+    applied_patch,
+    editor_edits,
+    file_edits,
+    input_of,
+    printed_by,
+    renamed,
+)
 
 _QUIET = re.compile(
     r"|mkdir|touch|chmod|chown|rm|rmdir|cp|mv|ln|sleep|true|:|set|unset|source|\.|exit|fi|done|\}|for|while"
@@ -20,7 +28,7 @@ _LOOKING = re.compile(
     r"|sort|uniq|cut|tr|tee|od|xxd|date|whoami|printenv|realpath|basename|dirname|less|more|fd|xargs|git|ps"
     r"|uname|patch|apply_?patch|submit|search_dir|search_file|find_file"
 )
-_QUIET_GIT = frozenset({"add", "config", "apply", "restore"})
+_QUIET_GIT = frozenset({"add", "config", "apply", "mv", "restore"})
 _CHECKOUT_GIT = frozenset(
     {"checkout", "switch", "rev-parse", "log", "status", "branch", "remote", "describe"}
 )
@@ -106,6 +114,8 @@ def _read_git(step: Step, stdin: str | None, files: Files) -> None:
             files.note_saved_diff(saved)
     elif git.name == "apply":
         step.edits = applied_patch(git, git.parse("-p")[1], stdin, files)
+    elif git.name == "mv" and not directory:
+        step.edits = renamed(git)
     else:
         step.shows_history = git.name in ("show", "diff", "format-patch") or "-p" in git.words
         step.edits = shell_git.git_edits(git, directory)

@@ -20,6 +20,7 @@ _UNPARSED = re.compile(
     r"(?:/\w+/)?(?:ba|z)?sh: [^\n]{0,60}(?:syntax error|unexpected EOF)|\(eval\):\d+: parse"
 )
 _OPENING = 2000
+_MOST_AWAITED_CHARS = 200_000
 
 
 @dataclass(slots=True)
@@ -27,6 +28,8 @@ class Terminal:
     home: str = ""
     directory: str = ""
     files: Files = field(default_factory=Files)
+    unfinished: Ran | None = None
+    """The last command that was not seen to end."""
 
     def copy(self) -> "Terminal":
         return replace(self, files=self.files.copy())
@@ -52,7 +55,17 @@ class Terminal:
                 step.runs = step.shows_checkout
         if stays and not workdir:
             self.directory = self.home if was_reset else end
-        return self._events(steps, output, code, answered=result is not None)
+        events = self._events(steps, output, code, answered=result is not None)
+        if code is None and events and isinstance(events[-1], Ran):
+            self.unfinished = events[-1]
+        return events
+
+    def resume(self, result: ToolResult) -> list[Ran]:
+        """More output of a command that was left running. It is reported, whole, when the command ends."""
+        earlier = self.unfinished or Ran("", "")
+        ran = Ran(earlier.command, (earlier.output + result.text)[-_MOST_AWAITED_CHARS:], result.exit_code)
+        self.unfinished = ran if result.exit_code is None else None
+        return [] if self.unfinished else [ran]
 
     def _steps(
         self, pipelines: list[Pipeline], start: str, result: ToolResult | None

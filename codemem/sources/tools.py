@@ -7,7 +7,7 @@ from typing import Literal
 
 from codemem.events import FileEvent, Ran
 from codemem.records import ToolCall, ToolResult
-from codemem.sources import editor
+from codemem.sources import editor, window
 from codemem.sources.terminal import Terminal
 
 Kind = Literal["shell", "read", "search", "edit", "plan", "other"]
@@ -45,10 +45,12 @@ _TOOLS: dict[str, _FileTool | _Shell] = {
             _FileTool("edit", editor.editor),
         ),
         ("apply_patch applypatch", _FileTool("edit", editor.patch)),
+        ("submit", _FileTool("other", editor.submit)),
     )
     for name in names.split()
 }
 _EVENTLESS: dict[str, Kind] = {"todowrite": "plan", "update_plan": "plan", "glob": "search"}
+_TYPES_INTO_SHELL = "write_stdin"
 _UNFINISHED = ("Command running in background", "Command timed out", "[Request interrupted")
 
 
@@ -63,7 +65,12 @@ def kind_of(call: ToolCall) -> Kind:
 
 def read_call(call: ToolCall, result: ToolResult | None, terminal: Terminal) -> Sequence[FileEvent | Ran]:
     """Without a result, an edit is taken as applied and anything else gives nothing."""
-    tool = _TOOLS.get(_name(call))
+    name = _name(call)
+    if result and window.is_window(name, result):
+        return terminal.note(window.window_events(name, call.arguments, result))
+    if result and name == _TYPES_INTO_SHELL:
+        return terminal.resume(result)
+    tool = _TOOLS.get(name)
     if isinstance(tool, _Shell):
         return _run(tool, call, result, terminal)
     if tool is None or (kind_of(call) == "edit" and editor.is_refused(result)):
@@ -83,6 +90,9 @@ def _run(
     shell: _Shell, call: ToolCall, result: ToolResult | None, terminal: Terminal
 ) -> list[FileEvent | Ran]:
     script = _script(call.arguments)
+    program = "".join(script.split(maxsplit=1)[:1])
+    if result and window.is_window(program, result):
+        return [*terminal.note(window.window_events(program, window.typed_arguments(script), result))]
     if (
         result
         and result.is_error
