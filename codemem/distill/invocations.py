@@ -16,7 +16,8 @@ _TOKEN = re.compile(rf"\d?>&[\d-]|&>>?|\d?>>?|&&|\|\||[;|&\n()<]|{_WORD}", re.DO
 _SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
 _REDIRECT = re.compile(r"[\d&]?>>?|<")
 _PREFIX = re.compile(
-    r"(?:(?:\w+=\S*|env|time|sudo|exec|do|then|npx|xvfb-run|timeout(?: -\S+)* \d\S*|bundle exec"
+    r"(?:(?:\w+=\S*|env|time|sudo|exec|do|then|npx(?: -y| --yes)?|bunx|(?:pnpm|yarn|npm) exec"
+    r"|xvfb-run|timeout(?: -\S+)* \d\S*|bundle exec"
     r"|(?:uv|poetry|pipenv|pdm|hatch|pixi) run(?: --\S+)*"
     r"|(?:conda|mamba|micromamba) run(?: -[np] \S+| --\S+)*) )*"
     r"(?:\S*/)?"
@@ -25,19 +26,36 @@ _PYTHON = r"(?:python|pypy)[\d.]*(?:\.exe)?(?: -[WX] ?\S+| -[uBsEIObq]+)*"
 _RUNNERS = (
     r"py\.?test(?:-3)?|unittest|nose(?:tests|2)?|tox|nox|run_?tests?\.(?:py|sh)|(?<=bin/)(?:doc)?test"
     r"|(?:manage\.py|setup\.py|django|django-admin|go|cargo|dotnet|swift|mix|deno|rails|rake|bazel) test"
-    r"|cargo nextest run|(?:npm|pnpm|yarn|bun)(?: run)? test[\w:-]*|node --test|jest|vitest(?: run)?|mocha"
-    r"|(?:make|just|mvnw?|gradlew?|sbt|composer)(?: \S+){0,8}? (?:\S*:)?(?:tests?|check|verify)(?:[-_]\w+)?"
-    r"|rspec|phpunit|ctest"
+    r"|cargo nextest run|(?:npm|pnpm|yarn|bun)(?: run)? test[\w:-]*"
+    r"|node(?: --\S+){0,8}? --test|jest|vitest(?: run)?|mocha"
+    r"|(?:make|just|mvnw?(?:\.cmd)?|gradlew?(?:\.bat)?|sbt|composer)"
+    r"(?: \S+){0,8}? (?:\S*:)?(?:tests?|check|verify)(?:[-_]\w+)?"
+    r"|rspec|phpunit(?:\.phar)?|ctest|gotestsum|cargo \+\S+ test"
 )
 _SUITE = re.compile(rf"(?:(?:{_PYTHON}|coverage run|bash|sh|php) (?:-m )?(?:\S*/)?)?(?:{_RUNNERS})(?= |$)")
 _INTERPRETERS = rf"{_PYTHON}|node|ruby|php|perl|bash|sh|tsx|ts-node|java|(?:go|cargo) run"
 _SCRIPT = re.compile(rf"(?:{_INTERPRETERS}|\S+\.(?:py|sh))(?= |$)")
-_WRAPPER = re.compile(r"\./|scripts/|bin/|(?:make|just|docker|podman|npm|pnpm|yarn) ")
+_WRAPPER = re.compile(r"\./|scripts/|bin/|(?:make|just|docker|podman|npm|pnpm|yarn|mvn|gradle|composer) ")
 _NO_RUN = {"--version", "-V", "--help", "-h", "--collect-only", "--co", "--list", "--no-run", "setup.py"}
 _TOOLS = {"pip", "venv", "py_compile", "compileall", "flake8", "black", "isort", "ruff", "mypy", "json.tool"}
-_FILTERS = {"-k", "-m", "-run", "-t", "--filter", "--grep", "--deselect", "--ignore", "--tag", "--tests"}
+_FILTERS = {
+    *("-k", "-m", "-run", "-t", "--filter", "--grep", "--deselect", "--ignore", "--tag", "--tests"),
+    *("--test-name-pattern", "--testNamePattern", "--example", "--skip"),
+}
 _SELF_FILTERS = {"-Dtest", "--lf", "--last-failed"}
-_VALUED = {"-p", "-n", "-W", "-c", "-o", "-e", "--tb", "--settings", "--parallel", "--verbosity", "--maxfail"}
+_VALUED = {
+    *("-p", "-n", "-W", "-c", "-o", "-e", "--tb", "--settings", "--parallel", "--verbosity"),
+    *(
+        "--maxfail",
+        "--reporter",
+        "--test-reporter",
+        "--format",
+        "--features",
+        "--config",
+        "-timeout",
+        "-tags",
+    ),
+}
 _EVERYTHING = {".", "./...", "discover"}
 
 
@@ -116,6 +134,7 @@ def _invocation(words: list[str], owns_exit_code: bool, body: str) -> Invocation
     length = head.count(" ", 0, match.end()) + 1
     arguments = [word.strip("'\"") for word in words[length:]]
     if suite:
+        arguments += [word for word in words[:length] if word.startswith("-Dtest=")]
         return Invocation("suite", shown, *_tests(arguments), owns_exit_code)
     if match[0].endswith((".py", ".sh")):
         arguments.insert(0, words[length - 1])

@@ -1,10 +1,14 @@
 """What a test runner's log says, in no runner's dialect."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from codemem.model import Failure
+
+NUMBER_THEN_WORD = re.compile(r"(?P<count>\d{1,9}) (?P<label>[a-z]+)")
+WORD_THEN_NUMBER = re.compile(r"(?P<label>[A-Za-z]+):? (?P<count>\d{1,9})")
 
 MAX_DETAILED = 30
 """Failing tests beyond this many are named, but their tracebacks are not read."""
@@ -37,3 +41,31 @@ def sections(log: str, heading: re.Pattern[str]) -> Iterator[tuple[re.Match[str]
 def counts(summary: str, pattern: re.Pattern[str]) -> dict[str, int]:
     """The numbers of a summary line, by a pattern with the groups `label` and `count`."""
     return {match["label"]: int(match["count"]) for match in pattern.finditer(summary)}
+
+
+def totals(summaries: Iterable[str], pattern: re.Pattern[str]) -> Counter[str]:
+    """The sum of the `counts` of several summaries, as from the packages of one workspace."""
+    total: Counter[str] = Counter()
+    for summary in summaries:
+        total.update(counts(summary, pattern))
+    return total
+
+
+def report_of(
+    runner: str,
+    failures: Iterable[Failure],
+    passed_tests: Iterable[str] = (),
+    tally: tuple[int, int] | None = None,
+) -> TestReport | None:
+    """`tally` is how many passed and failed, by the summary. A failure without a test is one to load."""
+    distinct: dict[str | Failure, Failure] = {}
+    for failure in failures:  # Runners repeat failures at the end, and those past `MAX_DETAILED` are bare.
+        known = distinct.setdefault(failure.test or failure, failure)
+        if not known.error:
+            distinct[failure.test or failure] = failure
+    found, names = tuple(distinct.values()), tuple(passed_tests)
+    if tally is None and not found:
+        return TestReport(runner, len(names), passed_tests=names, complete=False) if names else None
+    passed, failed = tally or (len(names), 0)
+    ran = passed or any(failure.test for failure in found) or (failed and not found)
+    return TestReport(runner, passed, max(failed, len(found)), found, names, not ran, tally is not None)

@@ -1,15 +1,11 @@
-"""Errors in any text: tracebacks as Python, pytest and IPython print them, and bare error lines."""
+"""Tracebacks as Python, pytest and IPython print them, and bare error lines in any language."""
 
 import re
 from dataclasses import dataclass, field, replace
 
 from codemem.model import Anchor, Failure
+from codemem.parsing.traces.errors import ERROR_CLASS, MAX_ERROR, MAX_FRAMES
 
-MAX_LINE = 400
-MAX_ERROR = 300
-MAX_FRAMES = 40
-
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 _NAME = r"(?P<symbol>[\w.<>]+)"
 _FRAMES = (
     re.compile(rf'File "(?P<path>[^"]+)"(?:,? line \d+(?:,? in {_NAME})?| in (?P<page>\w+))'),
@@ -20,7 +16,6 @@ _FRAMES = (
 _PYTEST_PLACE = re.compile(r"(?P<path>\S+\.py):\d+:(?: (?P<raised>[A-Z]\w+))?$")
 _DEFINITION = re.compile(r"(?:async )?def (\w+)\(")
 _KINDS = "Error|Exception|Warning|DoesNotExist|NotFound|Interrupt"
-_CLASS = re.compile(r"(?P<name>(?:[\w<>]+\.)*_?[A-Z]\w*|(?:\w+\.)+\w*error)(?::(?: |$)|$)")
 _KIND = re.compile(rf"(?:{_KINDS})$")
 _QUOTED_ERROR = re.compile(r"(?<![\w.])(?:\w{1,40}\.){0,8}[A-Z]\w{1,60}(?:Error|Exception): +[^\s#]")
 _CODE_ABOUT_ERRORS = ("except", "class ", ":raise", "assert", "print(", "if ", "elif ", "with ")
@@ -33,58 +28,22 @@ _STRAY = re.compile(
     rf"\n[E \t]*+[\w.]++(?<=[a-z]):.*(?:\s*+{_STRAY_END})?"
 )
 
-_VARYING = (
-    (re.compile(r"(?:/private)?/(?:tmp|var/folders|var/tmp)/[^\s'\"]*|\S{0,80}\\Temp\\[^\s'\"]*"), "<tmp>"),
-    (re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\]+[\w.@~-]+){2,}[/\\]+"), ""),
-    (re.compile(r"\b0x[0-9a-fA-F]+|\b(?=[a-f-]{0,8}\d)[0-9a-f][0-9a-f-]{7,}\b"), "0"),
-    (re.compile(r"(?<![A-Za-z_\d])\d+(?:\.\d+)*(?:e[-+]?\d+)?"), "0"),
-    (re.compile(r"^(?:\w+\.)+(?=\w+(?::|$))"), ""),
-    (re.compile(r"[\"`]"), "'"),
-    (re.compile(r"\s+"), " "),
-)
 
-
-def plain(text: str) -> str:
-    """The text without colour codes and carriage returns."""
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def error_signature(error: str) -> str:
-    """The error less what varies between runs of the same failure: addresses, numbers, folders."""
-    signature = error.strip()[:MAX_ERROR]
-    for pattern, blank in _VARYING:
-        signature = pattern.sub(blank, signature)
-    return signature.rstrip(" .:")
-
-
-def error_kind(error: str) -> str:
-    """The unqualified class of an error, such as `KeyError`; empty if the line names none."""
-    match = _CLASS.match(error[:MAX_ERROR])
-    return match["name"].rpartition(".")[2] if match else ""
-
-
-def find_failures(text: str) -> list[Failure]:
-    """Every distinct error in `text`, in order. Each link of a chained traceback is one failure."""
-    if not any(sign in text for sign in ("Error", "Exception", 'File "', "Traceback", "E  ")):
-        return []
+def read(lines: list[str]) -> list[Failure]:
     scan = _Scan()
-    for line in plain(text).split("\n"):
-        scan.feed(line[:MAX_LINE])
-    return list(dict.fromkeys(reversed(scan.failures)))[::-1]
+    for line in lines:
+        scan.feed(line)
+    return scan.failures
 
 
-def final_failure(text: str, test: str = "") -> Failure:
-    """The error that ended a program's output. One with a traceback beats a line that was merely logged."""
+def without_strays(text: str) -> str:
+    """The text less the tracebacks that did not stop the program."""
     if any(sign in text for sign in _STRAY_SIGNS):
-        text = _STRAY.sub("", plain(text))
+        text = _STRAY.sub("", text)
     head, cut, tail = text.partition(_STRAY_END)
     if cut:  # What is left of a start-up traceback whose first line was cut off is indented.
         text = "\n".join(line for line in head.split("\n") if not line.startswith(" ")) + tail
-    found = find_failures(text)
-    traced = [failure for failure in found if failure.frames] or found
-    return replace(traced[-1], test=test) if traced else Failure(test=test)
+    return text
 
 
 @dataclass(slots=True)
@@ -145,12 +104,12 @@ class _Scan:
         elif text.startswith("assert "):
             self._close(f"AssertionError: {text}")
             self.in_marked_block = True
-        elif not self._frame(text, 0) and _CLASS.match(text):
+        elif not self._frame(text, 0) and ERROR_CLASS.match(text):
             self._close(text)
             self.in_marked_block = True
 
     def _error(self, text: str, indent: int) -> None:
-        if (match := _CLASS.match(text)) and self._is_error(match["name"], text, indent):
+        if (match := ERROR_CLASS.match(text)) and self._is_error(match["name"], text, indent):
             self._close(text)
         elif self.frames and indent > self.frame_indent:
             return  # The frame's source line.
