@@ -25,6 +25,9 @@ _REVERT_FORMULA = re.compile(
     re.IGNORECASE,
 )
 _BULLETS = ("- ", "* ")
+_QUOTED = ("    ", "\t", "Traceback (")
+_CODE = "```\n```"
+"""Stands in for quoted code or output, at which a cause must end."""
 
 
 def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode:
@@ -63,7 +66,7 @@ def _without_trailers(message: str) -> str:
 
 def _symptom(message: str, fix: Sequence[FileChange]) -> Failure | None:
     """The error that the message quotes. Of its frames, those in changed files can be placed."""
-    failure = final_failure(message)
+    failure = final_failure(message.replace("```", "\n"))
     frames = (
         Anchor(change.path, frame.symbol)
         for frame in failure.frames
@@ -74,18 +77,23 @@ def _symptom(message: str, fix: Sequence[FileChange]) -> Failure | None:
 
 
 def _with_cause(episode: Episode) -> Episode:
-    body = _unwrapped(episode.task.partition("\n")[2])
+    paragraphs = episode.task.partition("\n")[2].strip("\n").split("\n\n")
+    body = "\n\n".join(_CODE if _is_quoted(text) else _unwrapped(text) for text in paragraphs)
     # The body is weighed against the subject alone, or it would count as an echo of itself.
     cause = root_cause(with_diagnoses((), body, 0), replace(episode, task=episode.title))
     return replace(episode, cause=cause.quote, cause_at=0) if cause else episode
 
 
+def _is_quoted(paragraph: str) -> bool:
+    return paragraph.startswith(_QUOTED) and "```" not in paragraph
+
+
 def _unwrapped(text: str) -> str:
     """Messages are wrapped by hand, and a sentence must be on one line to be quoted whole."""
-    lines = [""]
-    for line in text.split("\n"):
-        if line and lines[-1] and not line.lstrip().startswith((*_BULLETS, "```")) and "```" not in lines[-1]:
-            lines[-1] += f" {line.strip()}"
+    lines: list[str] = []
+    for line in map(str.strip, text.split("\n")):
+        if lines and not line.startswith((*_BULLETS, "```")) and "```" not in lines[-1]:
+            lines[-1] += f" {line}"
         else:
             lines.append(line)
     return "\n".join(lines)

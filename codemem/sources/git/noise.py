@@ -26,6 +26,7 @@ _ABOUT_STYLE = re.compile(
     r"|black|prettier|line endings)\b|^format\b",
     re.IGNORECASE,
 )
+_ABOUT_A_FAULT = re.compile(r"\b(?:fix\w{0,3}|bug|missing|wrong|broken)\b", re.IGNORECASE)
 _FEW_HUNKS = 3
 _MECHANICAL_FILES, _MECHANICAL_HUNKS, _MECHANICAL_VARIETY = 20, 100, 0.15
 
@@ -54,7 +55,8 @@ def reason_to_skip(message: str, changes: Sequence[FileChange]) -> str:
 def _is_layout_only(message: str, changes: Sequence[FileChange]) -> bool:
     """In one or two places, a comma or an indent may well be the fix."""
     hunks = [hunk for change in changes for hunk in change.hunks]
-    if len(hunks) <= _FEW_HUNKS and not _ABOUT_STYLE.search(message.partition("\n")[0]):
+    subject = message.partition("\n")[0]
+    if len(hunks) <= _FEW_HUNKS and (_ABOUT_A_FAULT.search(subject) or not _ABOUT_STYLE.search(subject)):
         return False
     return all(change.hunks for change in changes) and all(_side(h, "-") == _side(h, "+") for h in hunks)
 

@@ -12,7 +12,8 @@ _MAX_MERGED = 30
 _NAMED = re.compile(
     r"(?:\bthis\s{1,4}reverts\s{1,4}commit|\Arevert(?:s|ed)?(?: commit)?)\s{1,4}([0-9a-f]{7,64})\b", re.I
 )
-_QUOTED = re.compile(r"revert(?::? \"(.{1,300})\"\.?|: (.{1,300}?))(?: \(#\d{1,9}\))?", re.IGNORECASE)
+_QUOTED = re.compile(r"revert(?::? \"(.{1,300})\"\.?|: (.{1,300}?))", re.IGNORECASE)
+_REQUEST_NUMBER = re.compile(r" \(#\d{1,9}\)$")
 
 
 class Reverts:
@@ -31,7 +32,7 @@ class Reverts:
 
     def meet(self, sha: str, message: str) -> dict[str, tuple[Reverted, ...]]:
         """Pass a commit. Returns the memories that it undoes or restores, each with all its reverts."""
-        subject = message.partition("\n")[0].strip()
+        subject = _subject(message)
         effects: dict[str, bool] = {}
         if len(self._graph.parents[sha]) == 1:
             for target in self._targets(sha, message, subject):
@@ -39,6 +40,8 @@ class Reverts:
                 effects |= {first: not again for first, again in self._undid.get(target, {}).items()}
         self._by_prefix[sha[:_SHORTEST_ID]].append(sha)
         self._by_subject[subject] = "" if subject in self._by_subject else sha
+        if subject.startswith("Merge pull request"):  # Its revert quotes the request's title, from the body.
+            self._by_subject.setdefault(_subject(message.partition("\n\n")[2]), sha)
         if effects:
             self._undid[sha] = effects
         for target, again in effects.items():
@@ -48,7 +51,7 @@ class Reverts:
     def _targets(self, sha: str, message: str, subject: str) -> list[str]:
         named = [target for name in _NAMED.findall(message) if (target := self._by_id(name.lower()))]
         if not named and (quoted := _QUOTED.fullmatch(subject)):  # A rebase leaves the id stale.
-            named = [target] if (target := self._by_subject.get(quoted[1] or quoted[2], "")) else []
+            named = [target] if (target := self._by_subject.get(_subject(quoted[1] or quoted[2]), "")) else []
         # A revert on a branch that was never merged leaves the commit in force where it was made.
         branch = self._graph.version(sha).branch
         groups = (
@@ -59,3 +62,8 @@ class Reverts:
     def _by_id(self, name: str) -> str:
         found = [sha for sha in self._by_prefix.get(name[:_SHORTEST_ID], ()) if sha.startswith(name)]
         return found[0] if len(found) == 1 else ""
+
+
+def _subject(message: str) -> str:
+    """Less the number that a squash merge appends, which a revert may or may not quote."""
+    return _REQUEST_NUMBER.sub("", message.partition("\n")[0].strip())
