@@ -48,14 +48,21 @@ def _evidence(document: Document) -> Evidence | None:
     text = _head_and_tail(document.lines(), _LONGEST_DIFF if opens_as_patch else _LONGEST_LOG)
     diff = plain(text) if text.lstrip().startswith("\x1b") else text
     is_diff = bool(parse_diffs(diff))
-    if not (is_diff and opens_as_patch) and _is_log(strip_diffs(text)):
+    if is_diff and opens_as_patch:
+        return Evidence("diff", diff)
+    rest = strip_diffs(diff)
+    if _is_log(rest):
         return Evidence("log", text)
-    return Evidence("diff", diff) if is_diff else None
+    # A manual that quotes a diff is mostly something else.
+    return Evidence("diff", diff) if is_diff and len(rest) < len(diff) / 2 else None
 
 
 def _is_log(text: str) -> bool:
     """Prose and source code name errors too, so one with no frames must be the last word."""
-    if read_test_log(text) or any(failure.frames for failure in find_failures(text)):
+    report = read_test_log(text)
+    if report and (report.complete or report.passed or report.failed or report.failures):
+        return True
+    if any(failure.frames for failure in find_failures(text)):
         return True
     return bool(find_failures(text.rstrip().rpartition("\n")[2]))
 

@@ -40,7 +40,13 @@ def test_a_huge_log_keeps_its_head_and_tail(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["# Notes\n\nValueError: is what it raises.\nMore.\n", '{"name": "shop"}', "[]"]
+    "text",
+    [
+        "# Notes\n\nValueError: is what it raises.\nMore.\n",
+        "Read on.\n" * 40 + DIFF,
+        '{"name": "shop"}',
+        "[]",
+    ],
 )
 def test_other_files_are_unknown(tmp_path, text):
     with pytest.raises(UnknownFormat):
