@@ -12,10 +12,16 @@ _MAX_MENTIONS = 100
 _MAX_CHARS = 30_000
 
 
-def excerpt_outline(language: Language, lines: Sequence[str], name: str) -> tuple[Definition, ...]:
-    """The definitions around those of a name; none unless the excerpt parses cleanly."""
+def excerpt_outline(language: Language, lines: Sequence[str], symbol: str) -> tuple[Definition, ...]:
+    """The definitions around those of a symbol; none unless the excerpt parses cleanly."""
+    owner, _, name = symbol.rpartition(".")
     word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
     mentions = [at for at, line in enumerate(lines) if name in line and word.search(line)]
+    owners = [at for at, line in enumerate(lines) if owner.rpartition(".")[2] in line] if owner else []
+    if len(mentions) > len(owners) > 0:
+        # A file of many classes repeats the names of their methods.
+        inside = {below for at in owners for below in _block(language, lines, at)}
+        mentions = [at for at in mentions if at in inside]
     if len(mentions) > _MAX_MENTIONS:
         return ()
     fragment = Fragment(language, lines)

@@ -30,6 +30,11 @@ class Place:
         return any(change.status == "deleted" for change in self._changes)
 
     @property
+    def seems_in_place(self) -> bool:
+        today = self.tree.file(self.anchor.path)
+        return today is not None and all(name in today.text for name in self.anchor.symbol.split("."))
+
+    @property
     def is_applied(self) -> bool:
         """Whether today's file shows the edit. Without lines to look for, it does not."""
         today = self.tree.file(self.anchor.path)
@@ -79,6 +84,8 @@ class Place:
         return net <= 0 if self.is_attempt else net >= 0
 
     def _is_as_left(self, today: Source, found: list[Definition], left: Source) -> bool:
+        if all(each.kind == "function" and today.own_text(each) not in left.squeezed for each in found):
+            return False  # Settled without parsing the old file.
         before = left.find(self.anchor.symbol)
         before = [each for each in before if each.name == self.anchor.symbol] or before
         return bool(before) and {*map(left.own_text, before)} <= {*map(today.own_text, found)}

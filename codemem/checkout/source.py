@@ -104,7 +104,9 @@ class Source:
         name, language = last_name(symbol), language_of(self.path)
         if not language or not re.search(rf"{re.escape(name)}(?!\w)", self.text):
             return []
-        near = [each for each in excerpt_outline(language, self.lines, name) if is_called(each.name, symbol)]
+        near = [
+            each for each in excerpt_outline(language, self.lines, symbol) if is_called(each.name, symbol)
+        ]
         if near and all(each.kind in _LEAVES for each in near):
             return near
         return [each for each in self.definitions if is_called(each.name, symbol)]

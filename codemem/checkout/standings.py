@@ -11,6 +11,7 @@ from codemem.checkout.tree import TODAY, Tree
 from codemem.model import Anchor, Episode, Freshness, Standing
 
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
+_MAX_MOVES = 3
 _Finding = tuple[Freshness, Anchor | None]
 
 
@@ -67,7 +68,7 @@ def _findings(tree: Tree, places: list[list[Place]]) -> list[list[_Finding]]:
     flat = [place for own in places for place in own]
     tree.load((commit, place.anchor.path) for place in flat for commit in (TODAY, place.commit))
     paths = renamed(tree, {place.anchor.path for place in flat if tree.lacks(place.anchor.path)})
-    judged = [[_judge(place, paths) for place in own] for own in places]
+    judged = [_judge_enough(own, paths) for own in places]
     moves = new_places(tree, (each for own in judged for each in own if isinstance(each, Lost)))
 
     def settled(each: _Finding | Lost) -> _Finding:
@@ -76,6 +77,18 @@ def _findings(tree: Tree, places: list[list[Place]]) -> list[list[_Finding]]:
         return ("moved", moves[each]) if each in moves else ("gone", None)
 
     return [list(map(settled, own)) for own in judged]
+
+
+def _judge_enough(places: Sequence[Place], renames: dict[str, str]) -> list[_Finding | Lost]:
+    """Once the episode is neither current nor gone, only a few moves are still worth a parse."""
+    judged: list[_Finding | Lost] = []
+    for place in places:
+        states = [each[0] for each in judged if not isinstance(each, Lost)]
+        if states.count("moved") >= _MAX_MOVES:
+            break
+        if {"changed", "moved"}.isdisjoint(states) or not place.seems_in_place:
+            judged.append(_judge(place, renames))
+    return judged
 
 
 def _judge(place: Place, renames: dict[str, str]) -> _Finding | Lost:

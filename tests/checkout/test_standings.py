@@ -211,3 +211,9 @@ def test_stored_text_means_nothing_to_git(repo, fix, text):
     odd = Episode(0, 1, "Odd", locations=(Anchor(text, text),), version=Version(commit=text))
     assert repo.standing(odd) == Standing("gone")
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_move_is_reported_beside_a_change(repo):
+    fix = repo.fix({"a.txt": "Round half up.\n", PATH: FIXED})
+    repo.write({"a.txt": "Round down.\n", PATH: FIXED.replace("Cart", "Basket")})
+    assert both(repo, fix) == ("moved", Anchor(PATH, "Basket.total"))
