@@ -25,10 +25,10 @@ _EMPTY = "nothing to remember"
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """`done` of `total` have been read: the commits of the repository `name`, or the files, `name` next."""
+    """The file `name`, or a commit of the repository `name`, is being read, and is `number` of `total`."""
 
     name: str
-    done: int
+    number: int
     total: int
     unit: str
 
@@ -98,17 +98,17 @@ class _Run:
 
     def histories(self, paths: Sequence[Path], found: Sequence[Path]) -> Iterator[History]:
         inputs, named = self._inputs([*paths, *found]), set(paths)
-        for done, path in enumerate(inputs):
+        for number, path in enumerate(inputs, 1):
             with self._guard(_name(path)):
                 if path != STDIN and is_repository(path):
                     yield from self._commits(path)
                 else:
-                    self.on_progress(Progress(_name(path), done, len(inputs), "files"))
+                    self.on_progress(Progress(_name(path), number, len(inputs), "files"))
                     yield from self._file(path, path in named)
         with self._guard(", ".join(map(_name, self._together)) or "--task"):
             if self._together:
                 yield history_of(list(self._together.values()), self.task)
-            elif self.task:
+            elif self.task and not self.summary.errors:
                 raise InvalidInput("no diff or test log came with it")
 
     def count(self, result: Ingested) -> None:
@@ -201,7 +201,7 @@ class _Run:
         try:
             yield
         except InvalidInput as error:
-            self.summary.errors.append(Problem(name, str(error)))
+            self.summary.errors.append(Problem(name, str(error).removeprefix(f"{name}: ")))
         except OSError as error:
             self.summary.errors.append(Problem(name, error.strerror or str(error)))
 

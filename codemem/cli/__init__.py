@@ -25,7 +25,9 @@ class _Commands(click.Group):
             sys.stdout.reconfigure(errors="replace")  # A card has characters that a legacy encoding lacks.
         try:
             return super().invoke(ctx)
-        except CodememError as error:
+        except BrokenPipeError:
+            raise  # click ends quietly on it.
+        except (CodememError, OSError) as error:
             raise click.ClickException(plain(str(error))) from error
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)

@@ -12,7 +12,7 @@ from codemem.cli.terminal import counted, note, plain_line, print_cards, print_j
 _PLACE = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]*)(?::\d*)*(?P<symbol>.*)", re.DOTALL)
 
 
-@click.command()
+@click.command(short_help="Show what was fixed and tried in a file.")
 @click.argument("place", metavar="PATH[:SYMBOL]")
 @click.option(
     "-n", "--limit", type=click.IntRange(1), default=20, show_default=True, help="The most results."
@@ -39,4 +39,4 @@ def history(place: str, limit: int, user: str | None, repo: Path | None, as_json
     elif symbol:
         note(f"Nothing is known about {symbol} in {path}. Try the whole file: `codemem history {path}`.")
     else:
-        note(f"Nothing is known about {path}. Check the path, or run `codemem ingest . --agents`.")
+        note(f"Nothing is known about {path!r}. Name a file, or run `codemem ingest . --agents`.")

@@ -34,7 +34,7 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
         yield lambda step: bar.update(
             task,
             description=plain_line(step.name)[-_NAME_CHARS:],
-            completed=step.done,
+            completed=step.number,
             total=step.total,
             unit=step.unit,
         )
@@ -47,4 +47,4 @@ class _Lines:
     def __call__(self, step: Progress) -> None:
         if (now := time.monotonic()) >= self._due:
             self._due = now + _SECONDS_A_LINE
-            note(f"Reading {step.name} ({step.done:,}/{step.total:,} {step.unit})")
+            note(f"Reading {step.name} ({step.number:,}/{step.total:,} {step.unit})")

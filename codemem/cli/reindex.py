@@ -5,7 +5,7 @@ import click
 from codemem.errors import EmbeddingError
 
 
-@click.command()
+@click.command(short_help="Rebuild episodes, vectors and the search index.")
 @click.option("--user", metavar="USER_ID", help="Rebuild this user's memory only.")
 def reindex(user: str | None) -> None:
     """Rebuild episodes, vectors and the search index from what was added."""

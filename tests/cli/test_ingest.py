@@ -1,8 +1,10 @@
+import gzip
 import json
 import os
 import re
 import signal
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -97,6 +99,24 @@ def test_bad_files_are_named_and_the_others_are_stored(outside):
     ]
     assert "Error: missing.jsonl: No such file" in result.stderr
     assert "Error: runs/cut.traj.json: broken JSON" in result.stderr
+
+
+def test_a_transcript_that_breaks_halfway_is_an_error_and_can_be_mended(repo, outside):
+    text = transcript("s", *(f"{QUESTION} Take {number}." for number in range(200))).encode()
+    packed = gzip.compress(text)
+    path = outside / "s.jsonl.gz"
+    path.write_bytes(packed[:-8] + bytes(8))  # Only the checksum, at the very end, is wrong.
+    result = codemem("ingest", path, ".")
+    assert (result.exit_code, result.stderr.count(f"Error: {path}: broken compressed data")) == (1, 1)
+    path.write_bytes(packed)
+    codemem("ingest", path)
+    assert counts(path, ".") == (0, 3, 0)
+
+
+def test_a_pipe_is_read_like_a_file(repo, outside):
+    os.mkfifo(outside / "pipe")
+    threading.Thread(target=write, args=(outside / "pipe", DIFF), daemon=True).start()
+    assert counts(outside / "pipe") == (1, 0, 0)
 
 
 def test_a_grown_transcript_adds_only_its_new_part(repo, outside):
