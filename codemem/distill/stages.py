@@ -139,7 +139,7 @@ class Judge:
             if new := {failure.test for failure in real} - {failure.test for failure in old}:
                 shown = [failure for failure in run.failures if failure.test in new]
                 bad.append((run, max(shown, key=lambda failure: _telling(failure, state))))
-            elif run.status == "passed" or (failures and run.passes > len(failures) - len(real)):
+            elif run.status == "passed" or (failures and run.passes > len(failures)):
                 good.append(run)
         already = tuple(excused)[:MAX_ALREADY_FAILING]
         if bad:

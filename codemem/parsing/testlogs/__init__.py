@@ -4,7 +4,7 @@ A reader gets the log without colours, timestamps and blank lines, and with a li
 patterns can therefore begin with a literal line feed, which is searched many times faster than `^`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 
 from codemem.parsing.testlogs.report import TestReport
@@ -51,7 +51,7 @@ def read_test_log(output: str) -> TestReport | None:
     )
 
 
-def _reports(log: str, readers: dict[str, tuple[str, ...]]) -> Iterator[TestReport]:
+def _reports(log: str, readers: Mapping[str, tuple[str, ...]]) -> Iterator[TestReport]:
     for name, signs in readers.items():
         if any(sign in log for sign in signs) and (report := import_module(f"{__name__}.{name}").read(log)):
             yield report

@@ -13,7 +13,7 @@ _LEVEL = r"\n(?:\[(?:INFO|WARNING|ERROR)\] )?"
 _SUMMARY = re.compile(rf"{_LEVEL}Tests (run: \d{{1,9}}(?:, [A-Z][a-z]{{5,7}}: \d{{1,9}}){{3,4}})(?=\n)")
 _HEADING = re.compile(
     rf"{_LEVEL}(?!Tests run)([\w.$]{{1,300}}+)([^\n]{{0,300}}?)"
-    r" (?:--)? ?Time elapsed: [^\n<]{{1,30}}<<< [A-Z]{{5,7}}!"
+    r" (?:--)? ?Time elapsed: [^\n<]{1,30}<<< [A-Z]{5,7}!"
 )
 _OWNER = re.compile(r"(.*)\(((?:\w+\.)*[A-Z][\w$]*)\)$")
 _LISTED = re.compile(r"\n\[ERROR\]   ([A-Z][\w$]{0,200}\.\w{1,200})(?::\d{1,9}|>)\S{0,300} (?:» )?([^\n]*)")

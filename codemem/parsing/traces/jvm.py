@@ -18,7 +18,8 @@ _RUNTIME = (
     *("org.junit.", "org.opentest4j.", "org.testng.", "org.hamcrest.", "org.gradle.", "org.apache.maven."),
 )
 _JAVAC = re.compile(
-    r"\s*(?:\[ERROR\] |:compile\w*Java)?(?P<path>\S.*?\.java):(?:\d+: error:|\[\d+,\d+\](?: error:)?) (?P<error>.+)"
+    r"\s*(?:\[ERROR\] |:compile\w*Java)?(?P<path>\S.*?\.java):"
+    r"(?:\d+: error:|\[\d+,\d+\](?: error:)?) (?P<error>.+)"
 )
 _KOTLINC = re.compile(r"(?:e:|\[ERROR\]) (?P<path>\S+\.kt):(?:\d+:\d+| \(\d+, \d+\):?) (?P<error>.+)")
 
