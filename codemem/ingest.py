@@ -3,24 +3,28 @@
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from codemem.checkout import Checkout
+from codemem.distill.boundaries import is_greeting
 from codemem.errors import InvalidInput
 from codemem.project import Project
-from codemem.records import History, Ingested, Record, Skipped
+from codemem.records import History, Ingested, Prompt, Prose, Record, Setting, Skipped
 from codemem.sources.agent_folders import transcripts_for
 from codemem.sources.files import Evidence, UnknownFormat, history_of, read_file
-from codemem.sources.folders import is_repository, join_events, walk
+from codemem.sources.folders import is_code_or_manual, is_repository, join_events, walk
 from codemem.sources.git import KNOWN, read_repository
 from codemem.sources.transcripts.document import Document
 
 STDIN = Path("-")
 _EMPTY = "nothing to remember"
+_QUOTES_A_LOG = "source code or documentation"
+_SMALL_TALK_RECORDS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,13 +164,15 @@ class _Run:
             return
         if not isinstance(content, Evidence):
             for history in content:
-                yield replace(history, records=self._records(history, _name(path)))
+                yield replace(history, records=_unless_small_talk(self._records(history, _name(path))))
+        elif not named and content.kind == "log" and is_code_or_manual(path):
+            self._skip(Skipped(str(path), _QUOTES_A_LOG))
         elif named or self.task:
             self._together[path] = content
         else:
             yield history_of([content], "")
 
-    def _records(self, history: History, name: str) -> Iterable[Record]:
+    def _records(self, history: History, name: str) -> Iterator[Record]:
         """A transcript that breaks halfway keeps its start, and grows once it is mended."""
         self._broken.add(history.id)
         with self._guard(name):
@@ -204,6 +210,16 @@ class _Run:
             self.summary.errors.append(Problem(name, str(error).removeprefix(f"{name}: ")))
         except OSError as error:
             self.summary.errors.append(Problem(name, error.strerror or str(error)))
+
+
+def _unless_small_talk(records: Iterator[Record]) -> Iterator[Record]:
+    """A session of greetings alone gives nothing. Once it has grown, it is stored from its start."""
+    opening = list(islice(records, _SMALL_TALK_RECORDS))
+    asked = [record for record in opening if not isinstance(record, Setting | Prose)]
+    only_greets = asked and all(isinstance(record, Prompt) and is_greeting(record.text) for record in asked)
+    if len(opening) == _SMALL_TALK_RECORDS or not only_greets:
+        yield from opening
+        yield from records
 
 
 def _has_no_text(path: Path) -> bool:

@@ -14,6 +14,10 @@ _NUDGE_WORDS = STOP_WORDS | frozenset(
     job""".split()  # noqa: SIM905
 )
 _CHINESE_NUDGE = re.compile(r"(?:[好是对行嗯的吧了请\W]|继续|可以|谢谢|没问题){1,20}")
+_GREETING = re.compile(
+    r"(?i)(?:\W{0,4}(?:hi|hello|hey|there|good (?:morning|afternoon|evening)|are you there"
+    r"|how are you(?: doing)?(?: today)?|thanks|thank you|你好)){1,4}\W{0,9}"
+)
 _ABOUT_TESTS = re.compile(r"(?i)\b(?:fix|make|run|why)\b.{0,40}\btests?\b")
 _NEW_TOPIC = re.compile(
     r"(?i)\b(?:new|next|another|different|separate|second|unrelated) (?:task|bug|issue|thing|question"
@@ -52,6 +56,10 @@ def is_nudge(prompt: str) -> bool:
     return bool(_CHINESE_NUDGE.fullmatch(prompt.strip())) or all(
         word.lower() in _NUDGE_WORDS or len(word) == 1 for word in words(prompt)
     )
+
+
+def is_greeting(prompt: str) -> bool:
+    return bool(_GREETING.fullmatch(prompt))
 
 
 def states_a_task(prompt: str) -> bool:

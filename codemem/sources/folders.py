@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from codemem.parsing.languages import language_of
 from codemem.records import Skipped
 
 _DEPENDENCIES = frozenset({"node_modules", "__pycache__", "site-packages", "venv"})
+_MANUALS = frozenset({".md", ".mdx", ".rst", ".adoc"})
 _EVENT_FILE = re.compile(r"(?:event-)?(\d{1,12})(?:-[\w-]{1,64})?\.json")
 
 
@@ -32,6 +34,11 @@ def walk(path: Path) -> Iterator[Path | Skipped]:
             yield Skipped(str(child), reason)
         else:
             yield from walk(child)
+
+
+def is_code_or_manual(path: Path) -> bool:
+    """Such a file may quote a whole test log, and then only its name tells it from one."""
+    return path.suffix.lower() in _MANUALS or language_of(path.name) is not None
 
 
 def join_events(folder: Path, into: Path) -> Path:

@@ -12,6 +12,7 @@ import pytest
 from tests.cli.driving import COMMAND, DIFF, LOG, USER, answer, codemem, commit, git, transcript, write
 from tests.histories import TASK, patch
 from tests.servers import serving
+from tests.sessions import claude_row, jsonl
 
 QUESTION = "Why does the invoice service fail to import its messages?"
 BROKEN = '{\n  "trajectory_format": "mini-swe-agent-1",\n  "messages": [\n    {"role": "user", "content": "Fi'
@@ -204,3 +205,19 @@ def test_a_running_server_and_the_commands_see_each_others_writes():
             printed = answer("search", query)
             assert printed["data"][0]["id"] == served["data"][0]["id"]
             assert (printed.keys(), printed["data"][0].keys()) == (served.keys(), served["data"][0].keys())
+
+
+def test_code_and_manuals_that_quote_a_log_count_only_when_named(repo, outside):
+    write(outside / "found" / "test_report.py", f'SAMPLE = """\n{LOG}"""\n')
+    manual = write(outside / "found" / "guide.md", f"You will see:\n\n{LOG}")
+    write(outside / "found" / "run.txt", LOG)
+    assert counts(outside / "found") == (1, 0, 2)
+    assert counts(manual) == (1, 0, 0)
+
+
+def test_a_session_of_greetings_is_skipped_until_it_has_a_task(repo, outside):
+    rows = [claude_row("user", "Hi, how are you doing?"), claude_row("assistant", "Well. What shall we do?")]
+    path = write(outside / "talk.jsonl", jsonl(rows))
+    assert answer("ingest", path)["skipped_by_reason"] == {"nothing to remember": ["s1"]}
+    write(path, jsonl([*rows, claude_row("user", f"Hi, {TASK}")]))
+    assert counts(path) == (1, 0, 0)

@@ -21,6 +21,7 @@ _NOTICE = re.compile(
 _UNDONE = re.compile(r"Removed: [0-9a-f]{7}|Commit `?[0-9a-f]{7}.{0,300} was reset and removed")
 _OTHERS_APPLIED = re.compile(r"(?:# )?The other \d{1,4} SEARCH/REPLACE blocks? w")
 _INSTRUCTIONS = re.compile(r"\[Y/n/instructions\] (.{4,})")
+_AGREED_TO_FIX = re.compile(r"Attempt to fix (lint|test) errors\?(?:.{0,60}:)? [yY](?:es)?\s{0,9}")
 _APPLIED = "Applied edit to "
 
 
@@ -46,6 +47,7 @@ class _Session:
     output: list[str] = field(default_factory=list)
     creates: bool = False
     calls: int = 0
+    has_task: bool = False
 
     def read(self, lines: list[str]) -> Iterator[Record]:
         for speaker, said in turns(lines):
@@ -65,6 +67,7 @@ class _Session:
         verb, rest = (command[1], text[command.end() :]) if command else ("", text)
         self.command = (rest or "test") if verb in _RUNS else ""
         if rest and rest != "<blank>" and verb in ("", *_ASKS):
+            self.has_task = True
             yield Prompt(rest, self.time)
 
     def _follow(self, line: str) -> Iterator[Record]:
@@ -85,6 +88,10 @@ class _Session:
                 yield from self._call("text_editor", {"command": "undo_edit", "path": path})
         elif instructions := _INSTRUCTIONS.search(line):
             yield Prompt(instructions[1], self.time)
+        elif not self.has_task and (agreed := _AGREED_TO_FIX.fullmatch(line)):
+            # With `--lint` or `--test`, this answer is all that the user asks.
+            self.has_task = True
+            yield Prompt(f"Fix the {agreed[1]} errors", self.time)
 
     def _end_run(self, failed: bool) -> Iterator[Record]:
         command, output = self.command, capped("\n".join(self.output))

@@ -20,6 +20,7 @@ from codemem.sources.transcripts.fields import Fields, parsed
 
 _HEAD_LINES = 50
 _SAMPLE_BYTES = 4096
+_NEWLINE_WITHIN_CHARS = 1_000_000
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MOST_CONTROL_SHARE = 0.1
@@ -36,10 +37,10 @@ class Document:
 
     def lines(self) -> Iterator[str]:
         """Every line, without its ending. Each call starts again from the top."""
-        encoding = self._encoding
+        encoding, newline = self._encoding, self._newline
         # A compressed file that is still being written ends early, and loses only its end.
         with self._open() as stream, suppress(EOFError):
-            for line in io.TextIOWrapper(stream, encoding, errors="replace", newline="\n"):
+            for line in io.TextIOWrapper(stream, encoding, errors="replace", newline=newline):
                 yield line.rstrip("\r\n").removeprefix("\ufeff")
 
     def rows(self) -> Iterator[Fields]:
@@ -111,6 +112,15 @@ class Document:
         if abs(even - odd) > len(self._sample) / 8:
             return "utf-16-be" if even > odd else "utf-16-le"
         return "utf-8"
+
+    @cached_property
+    def _newline(self) -> str:
+        """A lone CR ends a line only where no LF does, as progress bars use it to redraw one line."""
+        encoding, line = self._encoding, ""
+        with self._open() as stream, suppress(EOFError):
+            text = io.TextIOWrapper(stream, encoding, errors="replace", newline="\n")
+            line = text.readline(_NEWLINE_WITHIN_CHARS)
+        return "\r" if "\r" in line[:-1] and not line.endswith("\n") else "\n"
 
     @contextmanager
     def _open(self) -> Iterator[io.BufferedReader]:

@@ -104,3 +104,13 @@ def test_lines_in_any_order_still_give_the_session(histories, lines):
     [history] = histories(OPENING + "\n".join(lines))
     assert history.records[0] == Setting()
     assert history.records[1].text.startswith("The kiln cools too far")
+
+
+@pytest.mark.parametrize("answer", ["y", "(Y)es/(N)o [Yes]: y"])
+def test_agreeing_to_fix_lint_is_the_task_only_where_there_is_no_other(histories, answer):
+    work = quoted(f"Attempt to fix lint errors? {answer}") + "\n" + reply(block()) + APPLIED
+    [alone], [asked] = (
+        distill(histories(opening + work)[0].records) for opening in (OPENING.partition("####")[0], OPENING)
+    )
+    assert (alone.task, asked.task) == ("Fix the lint errors", "The kiln cools too far")
+    assert added(alone) == added(asked) == [("kiln/oven.py", "    return heat - 1")]

@@ -16,6 +16,8 @@ SPELLINGS = {
     "utf-16-le": TEXT.encode("utf-16-le"),
     "utf-16-be": TEXT.encode("utf-16-be"),
     "crlf": TEXT.replace("\n", "\r\n").encode(),
+    "cr": TEXT.replace("\n", "\r").encode(),
+    "cr in utf-16": TEXT.replace("\n", "\r").encode("utf-16"),
     "blank lines": ("\n \n" + TEXT.replace("\n", "\n\n")).encode(),
     "cut last row": TEXT.encode() + b'{"n": "\xe6\x80',
     "cut first row": b'{"n": \n' + TEXT.encode(),
@@ -45,3 +47,8 @@ def test_only_a_line_feed_ends_a_line(tmp_path_factory, lines):
     path = tmp_path_factory.getbasetemp() / "lines"
     path.write_bytes("".join(f"{line}\n" for line in lines).encode())
     assert list(Document(path).lines()) == lines
+
+
+def test_a_progress_bar_stays_one_line(tmp_path):
+    (tmp_path / "file").write_bytes(b"10%\r100%\ndone\n")
+    assert list(Document(tmp_path / "file").lines()) == ["10%\r100%", "done"]
