@@ -14,10 +14,12 @@ from codemem.distill.boundaries import (
 )
 from codemem.distill.diagnosis import Diagnosis, root_cause, with_diagnoses
 from codemem.distill.related import locations_of, related_to
+from codemem.distill.states import same_file
 from codemem.distill.trials import Trials
 from codemem.distill.workspace import Workspace
 from codemem.events import Event, Ran
-from codemem.model import Anchor, Episode, Failure, Outcome, Version
+from codemem.model import Anchor, Episode, Failure, FileChange, Outcome, Verdict, Version
+from codemem.parsing.paths import role
 from codemem.parsing.requests import task_of
 from codemem.parsing.versions import stated_version, version_in_run
 from codemem.records import Prompt, Prose, Setting
@@ -40,6 +42,7 @@ class OpenTask:
         self._diagnoses: tuple[Diagnosis, ...] = ()
         self._early_prose = self._late_prose = self._answer = ""
         self._acted = False
+        self._last_run_on: tuple[FileChange, ...] = ()
 
     @property
     def version(self) -> Version:
@@ -76,7 +79,8 @@ class OpenTask:
                 self._acted = True
                 self._stated = self._stated.filled_from(version_in_run(event.command, event.output))
                 self.workspace.notice(event)
-                self._trials.observe(event, at, self.workspace.changes(), self.workspace.is_scratch)
+                self._last_run_on = self.workspace.changes()
+                self._trials.observe(event, at, self._last_run_on, self.workspace.is_scratch)
             case _:
                 self._acted = True
                 self.workspace.apply(event, at)
@@ -92,6 +96,7 @@ class OpenTask:
     def episode(self, end: int) -> Episode:
         fix = self.workspace.fix()
         findings = self._trials.conclude(fix)
+        verdict = self._unless_outdated(findings.verdict)
         locations = locations_of(fix)
         symptom = self._anchored(findings.symptom)
         tests = self._in_repository(findings.tests)
@@ -107,7 +112,7 @@ class OpenTask:
                 replace(attempt, changes=self.workspace.settle(attempt.changes))
                 for attempt in findings.attempts
             ),
-            verdict=replace(findings.verdict, command=self._portable(findings.verdict.command)),
+            verdict=replace(verdict, command=self._portable(verdict.command)),
             prose=self._early_prose + self._late_prose,
             answer=self._answer,
             edits_at=self.workspace.edits_at(),
@@ -144,6 +149,20 @@ class OpenTask:
     def _outcome(self) -> Outcome:
         return self._trials.conclude(self.workspace.changes()).verdict.outcome
 
+    def _unless_outdated(self, verdict: Verdict) -> Verdict:
+        """A test that failed, was then edited and never ran again says nothing against the fix."""
+        if verdict.outcome != "failed" or verdict.failure is None:
+            return verdict
+        ran = {change.path: _edited_lines(change) for change in self._last_run_on}
+        places = [verdict.failure.test.partition("::")[0], *(frame.path for frame in verdict.failure.frames)]
+        outdated = any(
+            role(change.path) == "test"
+            and any(same_file(place, change.path) for place in places if place)
+            and _edited_lines(change) != ran.get(change.path, [])
+            for change in self.workspace.changes()
+        )
+        return Verdict(already_failing=verdict.already_failing) if outdated else verdict
+
     def _portable(self, command: str) -> str:
         """The command with its arguments' paths as seen from the repository's root."""
         program, *arguments = command.split(" ")
@@ -173,3 +192,8 @@ class OpenTask:
     def _in_repository(self, anchors: tuple[Anchor, ...]) -> tuple[Anchor, ...]:
         placed = ((self.workspace.relative(anchor.path), anchor.symbol) for anchor in anchors)
         return tuple(Anchor(path, symbol) for path, symbol in placed if path)
+
+
+def _edited_lines(change: FileChange) -> list[str]:
+    """Sorted, since a diff printed later may cut the same edit into other hunks."""
+    return sorted(line for hunk in change.hunks for line in hunk.lines if line.startswith(("+", "-")))
