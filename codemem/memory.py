@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from codemem.backend import Backend, Status
+from codemem.batches import ingested
 from codemem.checkout import Checkout
 from codemem.engine import Engine
 from codemem.errors import InvalidInput
 from codemem.model import Version
-from codemem.pieces import Piece, batches
+from codemem.pieces import Piece
 from codemem.records import History, Ingested, Note
 from codemem.search.cards import full_card
 from codemem.search.hits import Hit, in_order
@@ -125,28 +126,7 @@ class Memory:
 
     def ingest(self, *, user_id: str, histories: Iterable[History]) -> Iterator[Ingested]:
         """Store what is new in each history, and report on each once all of it is on disk."""
-        last: Ingested | None = None
-        try:
-            for batch in batches(histories):
-                said = [piece for piece in batch if piece.records]
-                written = iter(self._backend.write(user_id, said) if said else [])
-                for piece in batch:
-                    result = next(written) if piece.records else Ingested(piece.id, "empty")
-                    if last and piece.offset:
-                        result = (
-                            last
-                            if result.status == "known"
-                            else replace(result, episodes=last.episodes + result.episodes)
-                        )
-                    elif last:
-                        yield last
-                    last = result
-        except Exception:
-            if last:
-                yield last
-            raise
-        if last:
-            yield last
+        return ingested(histories, lambda pieces: self._backend.write(user_id, pieces))
 
     def known(self, *, user_id: str) -> dict[str, int]:
         """For each ingested history, how many of its records are stored."""

@@ -1,16 +1,13 @@
-"""Histories in batches of bounded size, and what of each is not stored yet."""
+"""A piece of a history, and what of it is not stored yet."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog, Source
-from codemem.records import History, Record, Setting, text_of
+from codemem.records import Record, Setting
 from codemem.store.entries import digest
-
-_BATCH_CHARS = 2_000_000
-_BATCH_PIECES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,26 +28,6 @@ class Change:
     session_id: str
     offset: int
     records: Sequence[Record]
-
-
-def batches(histories: Iterable[History]) -> Iterator[list[Piece]]:
-    """If reading fails, what was read before still comes, and then the error."""
-    batch: dict[str, Piece] = {}
-    size = 0
-    try:
-        for history in histories:
-            for piece, chars in _pieces(history):
-                if piece.id in batch or size >= _BATCH_CHARS or len(batch) >= _BATCH_PIECES:
-                    yield list(batch.values())
-                    batch, size = {}, 0
-                batch[piece.id] = piece
-                size += chars
-    except Exception:
-        if batch:
-            yield list(batch.values())
-        raise
-    if batch:
-        yield list(batch.values())
 
 
 def change_for(piece: Piece, catalog: Catalog) -> Change | None:
@@ -77,18 +54,3 @@ def history_key(history_id: str, variant: int = 0) -> str:
 def _is_same(stored: Record, read: Record) -> bool:
     """A hook knows the commit that a session began at; the same transcript read later does not."""
     return stored == read or (isinstance(stored, Setting) and isinstance(read, Setting))
-
-
-def _pieces(history: History) -> Iterator[tuple[Piece, int]]:
-    """A history without a unique id stays in one piece, since only all of it tells which source it is."""
-    records: list[Record] = []
-    offset = chars = 0
-    for record in history.records:
-        records.append(record)
-        chars += len(text_of(record))
-        if history.unique and chars >= _BATCH_CHARS:
-            yield Piece(history.id, True, offset, records), chars
-            records, offset, chars = [], offset + len(records), 0
-    if records or not offset:
-        said = offset or chars or not all(isinstance(record, Setting) for record in records)
-        yield Piece(history.id, history.unique, offset, records if said else []), chars

@@ -1,6 +1,6 @@
 import pytest
 
-from codemem import pieces
+from codemem import batches
 from codemem.errors import InvalidInput, NotFound
 from codemem.model import FileChange, Version
 from codemem.parsing.diffs import parse_diffs
@@ -38,7 +38,7 @@ def test_a_second_run_adds_only_what_has_grown(memory):
 
 def test_a_long_history_is_written_in_pieces_to_the_same_effect(memory, monkeypatch):
     list(memory.ingest(user_id="bob", histories=[History("s", PRICING)]))
-    monkeypatch.setattr(pieces, "_BATCH_CHARS", 200)
+    monkeypatch.setattr(batches, "_BATCH_CHARS", 200)
     assert [status for status, _ in ingest(memory, History("s", iter(PRICING)))] == ["stored"]
     assert ingest(memory, History("s", iter(PRICING))) == [("known", 0)]
     assert search(memory, TASK)[0]["content"] == search(memory, TASK, "bob")[0]["content"]

@@ -73,7 +73,11 @@ def embedded_texts(episode: Episode) -> tuple[str, str]:
     if not episode.fix:  # What is worth remembering may be in the answer.
         return opening_of(f"{episode.task} {episode.answer}"), title
     place = _anchor_text(episode.locations[:4]).translate(_PLACE_BREAKS)[:_TITLE_CHARS]
-    return opening_of(f"{title}. {place}. {episode.cause or body}"), f"{place}. {title}"
+    brief = f"{place}. {title}"
+    changes_source = any(role(change.path) == "source" for change in episode.fix)
+    if episode.is_commit and not (body.strip() and changes_source):  # One short text says it all.
+        return brief, brief
+    return opening_of(f"{title}. {place}. {episode.cause or body}"), brief
 
 
 def opening_of(text: str) -> str:

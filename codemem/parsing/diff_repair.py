@@ -145,7 +145,8 @@ def _counted_length(run: list[str], old: int, new: int) -> int | None:
             rest = run[length:]
             if rest and rest[0].startswith("\\"):
                 return length + 1
-            return None if rest and rest[0] and not _LOOKALIKE.match(rest[0][:200]) else length
+            goes_on = any(map(str.strip, rest)) and rest[0] and not _LOOKALIKE.match(rest[0][:200])
+            return None if goes_on else length
     return None
 
 

@@ -115,5 +115,5 @@ def _description(evidence: list[Evidence]) -> str:
         if failure.error or failure.test:
             return " in ".join(filter(None, (failure.error, failure.test)))
     changes = (change for item in evidence if item.kind == "diff" for change in parse_diffs(item.text))
-    paths = list(dict.fromkeys(change.path for change in changes))[:_PATHS_IN_TASK]
+    paths = list(dict.fromkeys(change.path.replace("\\", "/") for change in changes))[:_PATHS_IN_TASK]
     return f"Change {', '.join(paths)}" if paths else "Log of a test run"

@@ -130,3 +130,8 @@ def test_any_text_gives_well_formed_hunks(text):
     lines = [line for change in parse_diffs(text) for hunk in change.hunks for line in hunk.lines]
     assert all(line[0] in " +-\\" and "\n" not in line for line in lines)
     assert len(strip_diffs(text)) <= len(text)
+
+
+def test_a_line_of_spaces_after_the_last_hunk_is_no_context():
+    diff = "--- a/cart.py\n+++ b/cart.py\n@@ -1,2 +1,2 @@\n total = 0\n-rate = 1\n+rate = 2\n"
+    assert parse_diffs(diff + "   \n\n") == parse_diffs(diff)

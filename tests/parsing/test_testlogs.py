@@ -124,3 +124,8 @@ LINES = [
 def test_colours_and_line_endings_never_change_a_report(lines):
     coloured = "\r\n".join(f"\x1b[1m{line}\x1b[0m" for line in lines)
     assert read_test_log(coloured) == read_test_log("\n".join(lines))
+
+
+def test_a_pytest_id_from_windows_has_slashes_in_its_path_alone():
+    report = read_test_log("FAILED tests\\test_cart.py::test_total[a\\n] - assert 1\n== 1 failed in 0.1s ==")
+    assert [failure.test for failure in report.failures] == ["tests/test_cart.py::test_total[a\\n]"]

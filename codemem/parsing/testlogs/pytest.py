@@ -53,7 +53,13 @@ def _results(log: str) -> dict[str, tuple[str, str]]:
     results = {}
     if " PASSED" in log or " FAILED" in log or " ERROR" in log:
         results = {test: (status, "") for test, status in _VERBOSE.findall(log)}
-    return results | {test: (status, message) for status, test, message in _LISTED.findall(log)}
+    results |= {test: (status, message) for status, test, message in _LISTED.findall(log)}
+    return {_with_slashes(test): result for test, result in results.items()}
+
+
+def _with_slashes(test: str) -> str:
+    path, mark, name = test.partition("::")
+    return path.replace("\\", "/") + mark + name
 
 
 def _failures(log: str, results: dict[str, tuple[str, str]]) -> tuple[Failure, ...]:
