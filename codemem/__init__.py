@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 from codemem.errors import CodememError
 
 if TYPE_CHECKING:
+    from codemem.client import Client
     from codemem.memory import Memory
 
-__all__ = ["CodememError", "Memory"]
-_LAZY = {"Memory": "codemem.memory"}  # So that `codemem --help` does not wait for numpy.
+__all__ = ["Client", "CodememError", "Memory"]
+# So that `codemem --help` does not wait for numpy.
+_LAZY = {"Client": "codemem.client", "Memory": "codemem.memory"}
 
 
 def __getattr__(name: str) -> Any:

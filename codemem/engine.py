@@ -10,20 +10,21 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from codemem.backend import Status
 from codemem.embedding import Encoder, load_embedder
 from codemem.errors import EmbeddingError, InvalidInput, NotFound
+from codemem.forgetting import forget
 from codemem.index.catalog import Kept, Source
 from codemem.index.places import Past, past_of
 from codemem.index.shelf import Shelf
 from codemem.index.shelves import Shelves
 from codemem.model import Version
-from codemem.pieces import Piece, history_key
+from codemem.pieces import Piece, cleaned_pieces, history_key
 from codemem.records import Ingested, Message
 from codemem.search.hits import Hit
 from codemem.search.query import read_query
 from codemem.search.ranking import find, fitting, meaning_of
 from codemem.search.weights import MIN_SCORE
 from codemem.settings import Settings
-from codemem.sources.cleaning import cleaned, encodable
-from codemem.store.entries import Request, digest
+from codemem.sources.cleaning import encodable, storable
+from codemem.store.entries import Primary, Request, Vote, digest
 from codemem.store.layout import Layout
 from codemem.upkeep import Upkeep
 
@@ -45,7 +46,7 @@ class Engine:
         self._other_model = ""
 
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
-        records = cleaned(list(messages))
+        records = storable(messages)
         said = (f"{m.time} {m.role} {m.version and astuple(m.version)} {m.text}" for m in records)
         request = Request(digest(request_id), digest(session_id, *said))
         # Adds without a session have nothing to do with each other.
@@ -57,7 +58,7 @@ class Engine:
     def write(self, user_id: str, pieces: Sequence[Piece]) -> list[Ingested]:
         if len({piece.id for piece in pieces}) < len(pieces):
             raise InvalidInput("pieces must have different ids")
-        safe = [Piece(encodable(p.id), p.unique, p.offset, cleaned(list(p.records))) for p in pieces]
+        safe = cleaned_pieces(pieces)
         return self._write(user_id, lambda shelf: self._writer.write(shelf, safe))
 
     def known(self, user_id: str) -> dict[str, int]:
@@ -89,10 +90,23 @@ class Engine:
         return found[0]
 
     def session(self, user_id: str, session_id: str) -> list[Kept]:
-        keys = (history_key(encodable(session_id)), digest("session", session_id))
+        name = encodable(session_id)
         return self._read(
-            user_id, lambda shelf: shelf.catalog.kept("source in (?, ?) order by number", *keys), []
+            user_id, lambda shelf: shelf.catalog.kept("session_id = ? order by number", name), []
         )
+
+    def vote(self, user_id: str, prefix: str, helpful: bool) -> str:
+        vote = Vote(self.lookup(user_id, prefix).id, helpful)
+        self._write(user_id, lambda shelf: shelf.commit(Primary(votes=(vote,)), (), ()))
+        return vote.id
+
+    def forget(self, user_id: str, prefix: str | None, session_id: str | None) -> int:
+        """One episode, one session's, or with neither all."""
+        if prefix is not None:
+            condition: tuple[str, ...] = ("id = ?", self.lookup(user_id, prefix).id)
+        else:
+            condition = ("true",) if session_id is None else ("session_id = ?", encodable(session_id))
+        return self._read(user_id, lambda shelf: forget(shelf, *condition), 0)
 
     def past(self, user_id: str, path: str, symbol: str, limit: int) -> Past:
         return self._read(

@@ -27,3 +27,11 @@ class EmbeddingError(CodememError):
 
 class NotFound(CodememError, LookupError):
     """This user has no memory with that id."""
+
+
+class Unreachable(StoreError):
+    """The server did not answer, or kept failing."""
+
+
+class Refused(CodememError):
+    """The server does not accept the key for this request."""

@@ -69,7 +69,7 @@ def ingest(
     """
     with tempfile.TemporaryDirectory(prefix="codemem-") as spool:
         run = _Run(project, task, stdin, Path(spool), on_progress)
-        for result in project.memory.ingest(user_id=project.user_id, histories=run.histories(paths, found)):
+        for result in project.ingest(run.histories(paths, found)):
             run.count(result)
         return run.summary
 

@@ -3,7 +3,7 @@
 import os
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -24,6 +24,7 @@ from codemem.search.ranking import SHORTLIST
 from codemem.search.reply import Item, item_for, items_for
 from codemem.settings import Settings
 from codemem.sources.contract import read_messages, read_version
+from codemem.sources.echoes import without_cards
 from codemem.store.entries import digest
 
 _MAX_RESULTS = 1_000
@@ -78,8 +79,9 @@ class Memory:
         explain: bool = False,
         repo: Repo = None,
         checkout: Place = None,
+        without: Collection[str] = (),
     ) -> dict[str, Any]:
-        """`{"data": [...]}`: the cards that fit the query, best first, or none."""
+        """`{"data": [...]}`: the cards that fit the query, best first, or none; `without` these ids."""
         _require_text(query=query, user_id=user_id)
         max_chars = self._max_chars if max_chars is None else max_chars
         here = _opened(checkout)
@@ -92,7 +94,8 @@ class Memory:
         )
         if here:
             hits = _checked(in_order(hits)[: max(_CHECKED_RESULTS, wanted)], here)
-        return {"data": items_for(final_order(hits)[:top_k], max_chars, explain)}
+        unseen = [hit for hit in final_order(hits) if hit.kept.id not in without]
+        return {"data": items_for(unseen[:top_k], max_chars, explain)}
 
     def get(self, *, user_id: str, id: str, checkout: Place = None) -> Item:
         """One memory with its card uncut. Any unambiguous start of its id will do."""
@@ -115,14 +118,32 @@ class Memory:
     def remember(self, *, user_id: str, text: str, repo: Repo = None, checkout: Place = None) -> Item:
         """Keep a piece of advice. The same text again stores nothing new."""
         _require_text(user_id=user_id, text=text)
-        if not text.strip():
-            raise InvalidInput("text is blank: there is nothing to remember")
-        name = f"note-{digest(text.strip())[:16]}"
+        if not (text := without_cards(text).strip()):
+            raise InvalidInput("text is blank, or only codemem's own cards: there is nothing to remember")
+        name = f"note-{digest(text)[:16]}"
         if not (known := self._backend.session(user_id, name)):
-            note = Note(text.strip(), _version(repo, _opened(checkout)), time.time_ns() // 1_000_000)
-            self._backend.write(user_id, [Piece(name, True, 0, [note])])
+            note = Note(text, _version(repo, _opened(checkout)), time.time_ns() // 1_000_000)
+            # Not unique, since a note that was forgotten may be given anew.
+            self._backend.write(user_id, [Piece(name, False, 0, [note])])
             known = self._backend.session(user_id, name)
         return item_for(Hit(known[0]), full_card(Hit(known[0]), _UNCUT_CHARS))
+
+    def feedback(self, *, user_id: str, id: str, helpful: bool) -> dict[str, Any]:
+        """Mark a memory helpful or misleading, which moves its rank within bounds."""
+        _require_text(user_id=user_id, id=id)
+        if not isinstance(helpful, bool):
+            raise InvalidInput("helpful must be true or false")
+        return {"success": True, "id": self._backend.vote(user_id, id, helpful)}
+
+    def forget(
+        self, *, user_id: str, id: str | None = None, session_id: str | None = None, all: bool = False
+    ) -> dict[str, Any]:
+        """Remove one memory, a session's, or all. They stay forgotten when their source comes again."""
+        named = {name: value for name, value in (("id", id), ("session_id", session_id)) if value is not None}
+        _require_text(user_id=user_id, **named)
+        if len(named) + (all is True) != 1 or "" in named.values():
+            raise InvalidInput("give exactly one of id, session_id and all: true")
+        return {"success": True, "forgotten": self._backend.forget(user_id, id, session_id)}
 
     def ingest(self, *, user_id: str, histories: Iterable[History]) -> Iterator[Ingested]:
         """Store what is new in each history, and report on each once all of it is on disk."""

@@ -7,6 +7,7 @@ from itertools import count
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog, Source
 from codemem.records import Record, Setting
+from codemem.sources.cleaning import encodable, storable
 from codemem.store.entries import digest
 
 
@@ -30,11 +31,15 @@ class Change:
     records: Sequence[Record]
 
 
+def cleaned_pieces(pieces: Sequence[Piece]) -> list[Piece]:
+    return [Piece(encodable(p.id), p.unique, p.offset, storable(p.records)) for p in pieces]
+
+
 def change_for(piece: Piece, catalog: Catalog) -> Change | None:
     """None when the piece is stored already."""
     for variant in count():
         source = catalog.source(history_key(piece.id, variant))
-        if piece.offset > source.length:
+        if not 0 <= piece.offset <= source.length:
             raise InvalidInput(f"a piece starts at record {piece.offset} of a history of {source.length}")
         stored = catalog.records(source.key, piece.offset, piece.offset + len(piece.records))
         if all(map(_is_same, stored, piece.records)):

@@ -6,7 +6,7 @@ renamed. A `time` is in Unix milliseconds.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from codemem.model import FileChange, Version
 
@@ -93,6 +93,7 @@ class Note:
 
 
 Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting | Commit | Reverted | Note
+RECORD_TYPES = {kind.__name__: kind for kind in get_args(Record)}
 
 
 @dataclass(frozen=True, slots=True)

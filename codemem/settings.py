@@ -27,6 +27,7 @@ class Settings:
 
     home: Path = field(default_factory=lambda: Path.home() / ".codemem")
     api_key: str | None = field(default=None, repr=False)
+    url: str | None = field(default=None, repr=False)
     max_chars: int = 12_000
     min_score: float | None = None  # None leaves the threshold to the ranker.
     embedder: str = "onnx"
@@ -93,6 +94,7 @@ def _url(text: str) -> str:
 _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "home": (_folder, "the path of a folder"),
     "api_key": (_key, "printable ASCII"),
+    "url": (_url, "an http:// or https:// URL"),
     "max_chars": (_count, "a whole number above 0"),
     "min_score": (_number, "a finite number"),
     "embedder": (str, "text"),

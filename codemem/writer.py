@@ -124,19 +124,22 @@ class Writer:
                 return distiller, []
         distiller = Distiller()
         episodes = distiller.extend(shelf.catalog.records(source.key, 0, source.length))
-        ids = {episode_id(shelf.user_id, source.key, episode.start) for episode in episodes}
+        ids = {memo.id for memo in self._named(shelf, source.key, episodes)}
         return distiller, [] if ids == shelf.catalog.episode_ids(source.key) else episodes
 
     def _redistilled(self, shelf: Shelf, key: str) -> Distilled:
         episodes = Distiller().extend(shelf.catalog.records(key))
+        return Distilled(key, tuple(self._named(shelf, key, episodes)), complete=True)
+
+    def _named(self, shelf: Shelf, key: str, episodes: Sequence[Episode]) -> list[Memo]:
         memos = (Memo(episode_id(shelf.user_id, key, episode.start), episode) for episode in episodes)
-        return Distilled(key, tuple(memos), complete=True)
+        return [memo for memo in memos if not shelf.catalog.is_forgotten(key, memo.id, memo.episode)]
 
     def _memos(self, shelf: Shelf, key: str, episodes: Sequence[Episode]) -> tuple[Memo, ...]:
         """An episode that has only grown keeps its vectors."""
         memos = []
-        for episode in episodes:
-            memo = Memo(episode_id(shelf.user_id, key, episode.start), episode)
+        for memo in self._named(shelf, key, episodes):
+            episode = memo.episode
             old = shelf.catalog.memo(memo.id)
             if (
                 old

@@ -14,6 +14,7 @@ from codemem.model import Episode, Standing, Version
 _SETTINGS = r"^(codemem\.|remote\.origin\.url$)"
 _RELEASE_TAGS = "*[0-9][._][0-9]*", "v[0-9]*"
 _MAX_ORIGINS = 8
+_FALSE = ("false", "no", "off", "0", "")
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,11 @@ class Checkout:
     def config(self, name: str) -> list[str]:
         """The values of `git config codemem.NAME`; the last is the one that git would use."""
         return list(self._settings.get(f"codemem.{name.lower()}", ()))
+
+    @property
+    def is_enabled(self) -> bool:
+        """False after `git config codemem.enabled false`."""
+        return all(value.strip().lower() not in _FALSE for value in self.config("enabled")[-1:])
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         """A path that the user typed, from the root. One that only makes sense from there is unchanged."""

@@ -5,6 +5,8 @@ import sys
 
 import click
 
+from codemem.cli.feedback import feedback
+from codemem.cli.forget import forget
 from codemem.cli.history import history
 from codemem.cli.ingest import ingest
 from codemem.cli.reindex import reindex
@@ -33,7 +35,21 @@ class _Commands(click.Group):
             ctx.exit(_INTERRUPTED)
 
 
-@click.group(cls=_Commands, commands=[history, ingest, reindex, remember, search, serve, show, status])
+_COMMANDS = [
+    feedback,
+    forget,
+    history,
+    ingest,
+    reindex,
+    remember,
+    search,
+    serve,
+    show,
+    status,
+]
+
+
+@click.group(cls=_Commands, commands=_COMMANDS)
 @click.version_option(package_name="codemem-swe", prog_name="codemem")
 def main() -> None:
     """Memory of software engineering experience for coding agents."""

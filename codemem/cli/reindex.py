@@ -4,14 +4,16 @@ import click
 
 from codemem.errors import EmbeddingError
 
+_PATIENCE_SECONDS = 86_400.0  # A server answers when it has finished.
+
 
 @click.command(short_help="Rebuild episodes, vectors and the search index.")
 @click.option("--user", metavar="USER_ID", help="Rebuild this user's memory only.")
 def reindex(user: str | None) -> None:
     """Rebuild episodes, vectors and the search index from what was added."""
-    from codemem.memory import Memory
+    from codemem.project import open_memory
 
-    with Memory() as memory:
+    with open_memory(timeout=_PATIENCE_SECONDS) as memory:
         count = memory.reindex(user)
         click.echo(f"Rebuilt {count} episode{'' if count == 1 else 's'}.")
         if memory.embedding_problem:

@@ -14,9 +14,7 @@ from codemem.cli.terminal import print_json, say
 def remember(text: tuple[str, ...], user: str | None, repo: Path | None, as_json: bool) -> None:
     """Store a note. A TEXT of - reads standard input."""
     with open_project(user, repo) as project:
-        item = project.memory.remember(
-            user_id=project.user_id, text=text_from(text, "TEXT"), checkout=project.checkout
-        )
+        item = project.remember(text_from(text, "TEXT"))
     if as_json:
         print_json(item)
     else:

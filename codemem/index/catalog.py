@@ -15,15 +15,20 @@ from codemem.index.postings import MAX_EPISODES
 from codemem.model import Episode
 from codemem.records import Record, text_of
 from codemem.store.codec import pack, unpack, unpack_records
-from codemem.store.entries import Addition, Distilled, Entry, Memo
+from codemem.store.entries import Addition, Distilled, Entry, Memo, Vote, task_key
 
 LAYOUT = 1  # Part of the file's name: raise it when the tables or the terms change, and it is rebuilt.
+MAX_VOTES = 3
 _BUSY_SECONDS = 120
 _SCHEMA = """
 create table if not exists mark (seq, received, version, stamp);
 insert into mark select 0, 0, 0, 0 where not exists (select * from mark);
 create table if not exists requests (key text primary key, body text) without rowid;
 create table if not exists sources (key text primary key, session_id, length, revision) without rowid;
+create index if not exists sources_by_session on sources (session_id);
+create table if not exists votes (episode text primary key, balance) without rowid;
+create table if not exists forgotten (id text primary key, source, task) without rowid;
+create index if not exists forgotten_by_task on forgotten (task);
 create table if not exists records (source, offset, count, received, packed);
 create index if not exists records_by_source on records (source, offset);
 -- A removed episode keeps its row, emptied, so that readers of later revisions learn of it.
@@ -42,8 +47,8 @@ create table if not exists mentions (number, revision, hashes);
 create index if not exists mentions_by_number on mentions (number);
 create index if not exists mentions_by_revision on mentions (revision);
 """
-_KEPT = """select body, number, id, source, session_id, received from episodes
-           join sources on key = source where id is not null"""
+_KEPT = """select body, number, id, source, session_id, received, coalesce(balance, 0) from episodes
+           join sources on key = source left join votes on episode = id where id is not null"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +81,8 @@ class Kept:
     source: str
     session_id: str
     received: int
+    votes: int = 0
+    """Times marked helpful, less times marked misleading."""
 
     @property
     def time(self) -> int:
@@ -147,6 +154,13 @@ class Catalog:
     def episode_ids(self, source: str) -> set[str]:
         return {row[0] for row in self.rows("select id from episodes where source = ?", source)}
 
+    def is_forgotten(self, source: str, episode_id: str, episode: Episode) -> bool:
+        return bool(
+            self.rows(
+                "select 1 from forgotten where id = ? or task = ?", episode_id, task_key(source, episode)
+            )
+        )
+
     def models(self) -> set[str]:
         """The models that made the vectors, with "" if some episode has none. One index look-up each."""
         found = {row[0] for row in self.rows("select model from episodes where model = '' limit 1")}
@@ -171,10 +185,25 @@ class Catalog:
             self.rows("insert or replace into requests values (?, ?)", request.key, request.body)
         for addition in entry.primary.additions:
             self._add_records(addition, entry)
+        for vote in entry.primary.votes:
+            self._count(vote, entry.seq)
+        for mark in entry.primary.forgotten:
+            self.rows("insert or replace into forgotten values (?, ?, ?)", mark.id, mark.source, mark.task)
+            self.rows("update sources set revision = ? where key = ?", entry.seq, mark.source)
+            self._remove([mark.id], entry.seq)
         offsets = {addition.source: addition.offset for addition in entry.primary.additions}
         for distilled in entry.derived:
             self._put_episodes(distilled, 0 if distilled.complete else offsets.get(distilled.source), entry)
         self.rows("update mark set seq = ?, received = ?", entry.seq, entry.received)
+
+    def _count(self, vote: Vote, seq: int) -> None:
+        """The balance is bounded, so that a run of votes is soon outweighed by a change of mind."""
+        self.rows(
+            """insert into votes values (?1, ?2)
+               on conflict do update set balance = max(-?3, min(?3, balance + ?2))""",
+            *(vote.id, 1 if vote.helpful else -1, MAX_VOTES),
+        )
+        self.rows("update episodes set revision = ? where id = ?", seq, vote.id)
 
     def _add_records(self, addition: Addition, entry: Entry) -> None:
         key, offset, count = addition.source, addition.offset, addition.count
@@ -199,6 +228,8 @@ class Catalog:
             self._remove(list(received), entry.seq)
         records = [] if unread is None else self.records(distilled.source, unread)
         for memo in distilled.memos:
+            if self.is_forgotten(distilled.source, memo.id, memo.episode):
+                continue
             number = self._put_episode(
                 memo, distilled.source, entry.seq, received.get(memo.id, entry.received)
             )

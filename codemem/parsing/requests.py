@@ -34,7 +34,7 @@ def task_of(request: str) -> str:
             text = inner
             break
     for opening, closing in _HARNESS_SPANS:
-        text = _without_spans(text, opening, closing)
+        text = without_spans(text, opening, closing)
     if label := _TASK_LABEL.search(text):
         text = _TRAILER.split(text[label.end() :], maxsplit=1)[0]
     lines = (line.rstrip() for line in _FIELD.sub("", text).split("\n"))
@@ -47,7 +47,7 @@ def _wraps(tag: str, text: str) -> bool:
     return text.startswith(f"<{tag}>") or f"\n<{tag}>" in text
 
 
-def _without_spans(text: str, opening: str, closing: str) -> str:
+def without_spans(text: str, opening: str, closing: str) -> str:
     kept, position = [], 0
     while (start := text.find(opening, position)) >= 0 and (end := text.find(closing, start)) >= 0:
         kept.append(text[position:start])

@@ -122,6 +122,7 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     more = len(episode.locations) - _MAX_PLACES
     places = _places(episode.locations[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")
     yield "Where", _clip(places, _LINE_CHARS) + _freshness(hit.standing)
+    yield "Feedback", "marked misleading" if hit.kept.votes < 0 else ""
     yield "Committed as", hit.commit[:7]
     yield "Supersedes", _clip("; ".join(map(_reference, hit.supersedes)), _LINE_CHARS)
     yield "Superseded by", _clip("; ".join(map(_reference, hit.superseded_by)), _LINE_CHARS)

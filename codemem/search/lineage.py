@@ -89,6 +89,8 @@ def _replaces(new: Hit, old: Hit) -> bool:
     # A fix for another line of history replaces nothing on the asker's.
     if new.standing.merged is False or new.signals.get("version", 0) < old.signals.get("version", 0):
         return False
+    if new.kept.votes < min(0, old.kept.votes):
+        return False
     same_place = any(anchor.symbol and anchor in stale.locations for anchor in fresh.locations)
     return same_place and _same_failure(fresh, stale) and edits_of(fresh) != edits_of(stale)
 

@@ -12,12 +12,17 @@ _BULK_FILES, _BULK_LINES = 20, 1_500
 
 def final_order(hits: Sequence[Hit]) -> list[Hit]:
     weighed, seen = [], set()
-    for hit in merge_commits(in_order(hit.scaled(*_kinds(hit)) for hit in hits)):
+    for hit in merge_commits(in_order(_with_votes(hit.scaled(*_kinds(hit))) for hit in hits)):
         episode = hit.kept.episode
         essence = (edits_of(episode) or (episode.task, episode.answer), episode.verdict.outcome == "failed")
         weighed.append(hit.scaled("duplicate") if essence in seen else hit)
         seen.add(essence)
     return in_order(supersede(weighed))
+
+
+def _with_votes(hit: Hit) -> Hit:
+    votes = hit.kept.votes
+    return hit.scaled(*["helpful" if votes > 0 else "misleading"] * abs(votes))
 
 
 def _kinds(hit: Hit) -> Iterator[str]:

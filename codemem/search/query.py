@@ -42,7 +42,7 @@ class Query:
 
 def read_query(request: str, version: Version = Version()) -> Query:
     """An over-long request is shortened to its start and its end."""
-    request = cleaned(_shortened(request, _READ_CHARS, _READ_CHARS))  # It may go to an embedding endpoint.
+    request = sendable(request)
     text = _shortened(task_of(request), _HEAD_CHARS, _TAIL_CHARS)
     failures = find_failures(text)
     errors = tuple(dict.fromkeys(failure.error for failure in failures if failure.error))
@@ -62,6 +62,11 @@ def read_query(request: str, version: Version = Version()) -> Query:
         code=frozenset(line for line in lines if len(line) >= MIN_CODE_CHARS),
         version=version.filled_from(stated_version(request)),
     )
+
+
+def sendable(request: str) -> str:
+    """Bounded and redacted, since it may go to a server or an embedding endpoint."""
+    return cleaned(_shortened(request, _READ_CHARS, _READ_CHARS))
 
 
 def squeezed(line: str) -> str:

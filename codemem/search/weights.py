@@ -37,7 +37,7 @@ RUNNER_UP = 0.8  # Of the threshold, once the best match has passed it.
 
 VERSION_GAIN = 0.15  # The same commit raises a score by this much of itself.
 
-# Noise and staleness multiply the score.
+# Noise, staleness and feedback multiply the score.
 FACTORS = {
     "failed": 0.8,
     "unverified": 0.98,
@@ -49,4 +49,6 @@ FACTORS = {
     "moved": 0.97,
     "gone": 0.7,
     "unmerged": 0.85,
+    "helpful": 1.1,  # These two count once for each vote, up to three.
+    "misleading": 0.75,
 }

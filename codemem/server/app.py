@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -11,6 +12,7 @@ from fastapi.security import APIKeyHeader, HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from codemem import wire
 from codemem.memory import Memory
 from codemem.server import schemas
 from codemem.server.access import has_key, is_from_foreign_page
@@ -23,6 +25,7 @@ ERRORS = {
     422: "The body is not the contract. Nothing was stored.",
     503: "The store is unavailable. Retry after `Retry-After` seconds.",
 }
+MISSING = {404: "The user has no memory with that id."}
 CONFLICT = {409: "The `request_id` was used before with another body."}
 
 
@@ -56,6 +59,23 @@ def create_app(memory: Memory, settings: Settings) -> FastAPI:
     async def search(request: Request) -> Response:
         """Cards of the user's past work, best first; none if nothing fits."""
         return await handle(request, _search, searching)
+
+    @app.post("/feedback", **_documentation(schemas.FeedbackRequest, schemas.FeedbackReply, ERRORS | MISSING))
+    async def feedback(request: Request) -> Response:
+        """Mark a memory helpful or misleading, which moves its rank within bounds."""
+        return await handle(request, _feedback, adding)
+
+    @app.post("/forget", **_documentation(schemas.ForgetRequest, schemas.ForgetReply, ERRORS | MISSING))
+    async def forget(request: Request) -> Response:
+        """Remove memories. They stay forgotten when their source comes again."""
+        return await handle(request, _forget, adding)
+
+    @app.post("/v1/{operation}", include_in_schema=False)
+    async def call(operation: str, request: Request) -> Response:
+        if operation not in wire.OPERATIONS:
+            raise HTTPException(404, "Not Found")
+        threads = adding if operation in wire.WRITES else searching
+        return await handle(request, partial(_call, operation), threads)
 
     @app.get("/health")
     async def health() -> schemas.Health:
@@ -104,6 +124,22 @@ def _search(memory: Memory, body: bytes) -> dict[str, Any]:
         explain=request.explain,
         repo=request.repo,
     )
+
+
+def _feedback(memory: Memory, body: bytes) -> dict[str, Any]:
+    request = schemas.FeedbackRequest.parse(body)
+    return memory.feedback(user_id=str(request.user_id), id=str(request.id), helpful=request.helpful)
+
+
+def _forget(memory: Memory, body: bytes) -> dict[str, Any]:
+    request = schemas.ForgetRequest.parse(body)
+    named = {name: str(value) for name, value in request if name != "all" and value is not None}
+    return memory.forget(all=request.all, **named)
+
+
+def _call(operation: str, memory: Memory, body: bytes) -> object:
+    arguments = wire.read_arguments(operation, schemas.parse_object(body))
+    return wire.to_json(getattr(memory._backend, operation)(**arguments))
 
 
 def _documentation(body: type[schemas.Body], reply: type, errors: dict[int, str]) -> dict[str, Any]:

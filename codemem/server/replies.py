@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from fastapi import Response
 
-from codemem.errors import CodememError, Conflict, InvalidInput, StoreError
+from codemem.errors import CodememError, Conflict, InvalidInput, NotFound, StoreError
 
 RETRY_AFTER_SECONDS = 2
 
@@ -20,6 +20,8 @@ def answer(work: Callable[[], object]) -> Response:
         return _json(200, work())
     except InvalidInput as error:
         return refusal(422, str(error))
+    except NotFound as error:
+        return refusal(404, str(error))
     except Conflict as error:
         return refusal(409, str(error))
     except StoreError as error:

@@ -3,7 +3,15 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, PlainValidator, ValidationError, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    PlainValidator,
+    StrictBool,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
 
 from codemem.errors import InvalidInput
 from codemem.model import Freshness
@@ -41,18 +49,23 @@ _REPO_SCHEMA = {
 Repo = Annotated[Any, WithJsonSchema({"anyOf": [_REPO_SCHEMA, {"type": "string"}, {"type": "null"}]})]
 
 
+def parse_object(body: bytes) -> dict[str, Any]:
+    try:
+        fields = json.loads(body, strict=False)  # pydantic's own parser refuses lone surrogates.
+    except json.JSONDecodeError as error:
+        raise InvalidInput(f"body: Invalid JSON at character {error.pos}") from None
+    except (ValueError, RecursionError):
+        raise InvalidInput("body: Invalid UTF-8, an overlong number or too deep nesting") from None
+    if not isinstance(fields, dict):
+        raise InvalidInput("body: Input should be a JSON object")
+    return fields
+
+
 class Body(BaseModel):
     @classmethod
     def parse(cls, body: bytes) -> Self:
         """Raises `InvalidInput` that names the fields at fault and quotes none of the body."""
-        try:
-            fields = json.loads(body, strict=False)  # pydantic's own parser refuses lone surrogates.
-        except json.JSONDecodeError as error:
-            raise InvalidInput(f"body: Invalid JSON at character {error.pos}") from None
-        except (ValueError, RecursionError):
-            raise InvalidInput("body: Invalid UTF-8, an overlong number or too deep nesting") from None
-        if not isinstance(fields, dict):
-            raise InvalidInput("body: Input should be a JSON object")
+        fields = parse_object(body)
         try:
             return cls.model_validate({name: fields[name] for name in cls.model_fields if name in fields})
         except ValidationError as error:
@@ -81,6 +94,31 @@ class SearchRequest(Body):
     min_score: float | None = Field(None, allow_inf_nan=False, description="The threshold for silence.")
     explain: bool = Field(False, description="Add each signal's share of the score.")
     repo: Repo = None
+
+
+class FeedbackRequest(Body):
+    user_id: Text
+    id: Text
+    helpful: StrictBool = Field(description="False marks the memory misleading.")
+
+
+class ForgetRequest(Body):
+    """Exactly one of `id`, `session_id` and `all`."""
+
+    user_id: Text
+    id: Text | None = None
+    session_id: Text | None = None
+    all: StrictBool = False
+
+
+class FeedbackReply(BaseModel):
+    success: Literal[True]
+    id: str
+
+
+class ForgetReply(BaseModel):
+    success: Literal[True]
+    forgotten: int = Field(description="How many memories were removed.")
 
 
 class AddReply(BaseModel):

@@ -10,7 +10,7 @@ from codemem.sources.blocks import Fence, agent_blocks, result_blocks, shell_fen
 from codemem.sources.results import is_wrapped, without_reminders
 
 _SILENT_ROLES = frozenset({"system", "developer"})
-_AGENT_ROLES = frozenset({"assistant", "ai", "model", "agent"})
+AGENT_ROLES = frozenset({"assistant", "ai", "model", "agent"})
 _RESULT_ROLES = frozenset({"tool", "function", "observation"})
 _THOUGHT = re.compile(r"(?:THOUGHT:|DISCUSSION\n)\s*")
 _DIFF_STARTS = ("diff --git ", "--- ", "Index: ", "diff -", "```diff")
@@ -45,7 +45,7 @@ class Chat:
         role, text = message.role.strip().lower(), without_reminders(message.text)
         if role in _SILENT_ROLES:
             return []
-        if role in _AGENT_ROLES:
+        if role in AGENT_ROLES:
             unanswered, self._held = self.unanswered(), []
             return [*unanswered, *self._from_agent(text, message.time)]
         parts = self._from_outside(text, message.time, role in _RESULT_ROLES, awaited)

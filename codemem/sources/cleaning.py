@@ -1,14 +1,18 @@
 """What every record goes through before it is written or sent anywhere."""
 
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
 from codemem.parsing.secrets import MARKER, is_secret_name, redact
+from codemem.records import Record
+from codemem.sources.echoes import without_cards
 
 _MAX_DEPTH = 64
 _MAX_INTEGER = 2**63
 
 Value = TypeVar("Value")
+Kind = TypeVar("Kind", bound=Record)
 
 
 def encodable(text: str) -> str:
@@ -16,6 +20,15 @@ def encodable(text: str) -> str:
     if not text.isascii():
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text.replace("\0", "\ufffd")
+
+
+def storable(records: Iterable[Kind]) -> list[Kind]:
+    """Cleaned, and without codemem's own cards."""
+    return cleaned([_without_cards(record) for record in records])
+
+
+def _without_cards(record: Any) -> Any:
+    return replace(record, text=without_cards(record.text)) if hasattr(record, "text") else record
 
 
 def cleaned(value: Value) -> Value:

@@ -1,15 +1,14 @@
 """Values to bytes: MessagePack inside a checksummed zstd frame."""
 
 from collections.abc import Iterable
-from typing import TypeVar, get_args
+from typing import TypeVar
 
 import msgspec
 import zstandard
 
-from codemem.records import Record
+from codemem.records import RECORD_TYPES, Record
 
 DAMAGE = (zstandard.ZstdError, msgspec.DecodeError)
-_RECORD_TYPES = {kind.__name__: kind for kind in get_args(Record)}
 
 Value = TypeVar("Value")
 
@@ -28,4 +27,4 @@ def pack_records(records: Iterable[Record]) -> bytes:
 
 def unpack_records(data: bytes) -> list[Record]:
     tagged = unpack(data, list[tuple[str, msgspec.Raw]])
-    return [msgspec.msgpack.decode(fields, type=_RECORD_TYPES[name]) for name, fields in tagged]
+    return [msgspec.msgpack.decode(fields, type=RECORD_TYPES[name]) for name, fields in tagged]

@@ -27,11 +27,28 @@ class Addition:
 
 
 @dataclass(frozen=True, slots=True)
+class Vote:
+    id: str
+    helpful: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """`task`, a `task_key`, also hides the same task sent to that source again."""
+
+    id: str
+    source: str
+    task: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Primary:
     """What nothing else could rebuild."""
 
     request: Request | None = None
     additions: tuple[Addition, ...] = ()
+    votes: tuple[Vote, ...] = ()
+    forgotten: tuple[Forgotten, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +83,10 @@ class Entry:
 def digest(*parts: str) -> str:
     """A name for any strings, lone surrogates included, that is safe in paths and filters."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def task_key(source: str, episode: Episode) -> str:
+    return digest(source, episode.task or " ".join(change.path for change in episode.fix))
 
 
 def episode_id(user_id: str, source: str, start: int) -> str:
