@@ -8,6 +8,7 @@ import click
 from codemem.cli.feedback import feedback
 from codemem.cli.forget import forget
 from codemem.cli.history import history
+from codemem.cli.hook import hook
 from codemem.cli.ingest import ingest
 from codemem.cli.reindex import reindex
 from codemem.cli.remember import remember
@@ -39,6 +40,7 @@ _COMMANDS = [
     feedback,
     forget,
     history,
+    hook,
     ingest,
     reindex,
     remember,

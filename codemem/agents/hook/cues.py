@@ -1,0 +1,29 @@
+"""Whether a prompt or a command's output is worth a recall, and the query for it."""
+
+import re
+
+_NO_TASK = re.compile(r"/[\w:-]+(?:\s|$)|!|<(?:command-|local-command-|bash-|task-notification|hook_prompt)")
+_SIGNS = ("error", "fail", "exception", "traceback", "panic", "fatal", "assert", "not ok", ".go:", *"✖✗✘❌●")
+_READ_CHARS = 100_000  # From each end of an output.
+
+
+def task_in(prompt: str) -> str:
+    """Empty for "yes, go on", a greeting, a slash command, or a notice from the agent's harness."""
+    from codemem.distill.boundaries import is_greeting, is_harness_notice, is_nudge
+
+    prompt = prompt.strip()
+    if _NO_TASK.match(prompt) or is_nudge(prompt) or is_greeting(prompt) or is_harness_notice(prompt):
+        return ""
+    return prompt
+
+
+def failure_in(command: str, output: str, exit_code: int | None = None) -> str:
+    """Empty unless the output shows a failure. The parsers are loaded only if it has a sign of one."""
+    if len(output) > 2 * _READ_CHARS:
+        output = f"{output[:_READ_CHARS]}\n{output[-_READ_CHARS:]}"
+    lowered = output.lower()
+    if not any(sign in lowered for sign in _SIGNS):
+        return ""
+    from codemem.agents.hook.failures import failure_query
+
+    return failure_query(command, output, exit_code)

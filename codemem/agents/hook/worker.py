@@ -1,0 +1,91 @@
+"""The short-lived process that ingests a repository's sessions, so that the agent need not wait."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import Timeout
+
+from codemem.agents.hook.guard import Guard
+from codemem.agents.hook.sessions import Session, Sessions
+from codemem.checkout import Checkout
+from codemem.errors import InvalidInput
+from codemem.ingest import ingest
+from codemem.model import Version
+from codemem.project import Project, open_memory
+from codemem.records import History, Ingested, Record, Setting
+from codemem.settings import Settings
+
+_LIFE_SECONDS = 600.0
+# An agent may write its last rows after its stop hook. The store's upkeep also begins within this pause.
+_LINGER_SECONDS = 2.5
+_ROUNDS = 3
+
+
+def work(checkout: Checkout, log: Callable[[str], None], linger: float = _LINGER_SECONDS) -> None:
+    """A repository has at most one worker running and one waiting, which does the work of all later ones."""
+    sessions, user_id = Sessions(Settings.from_env().home), checkout.user_id
+    waiting, running = sessions.lock("waiting", user_id), sessions.lock("running", user_id)
+    try:
+        waiting.acquire(blocking=False)
+    except Timeout:
+        return
+    with running, Project(open_memory(), user_id, checkout) as project:
+        waiting.release()
+        sessions.prune()
+        for number in range(_ROUNDS):
+            if not (due := list(sessions.due(user_id))) and number:
+                break
+            for session in due:
+                _ingest(session, project, sessions, log)
+            time.sleep(linger)
+
+
+def _ingest(session: Session, project: Project, sessions: Sessions, log: Callable[[str], None]) -> None:
+    """If the store fails, the session stays due. A transcript that cannot be read waits until it changes."""
+    stamp = session.stamp()
+    # Another clone has its own settings. One that is gone, as a worktree may be, goes by this one's.
+    checkout = Checkout.at(Path(session.root)) or project.checkout
+    if checkout and not checkout.is_enabled:
+        sessions.drop(session.id)
+        return
+    started = _Started(project.memory, project.user_id, checkout, session.start)
+    try:
+        for problem in ingest(started, [], found=session.files()).errors:
+            log(f"{problem.name}: {problem.cause}")
+    except InvalidInput as error:
+        log(f"{session.transcript}: {error}")
+    sessions.update(session, lambda now: replace(now, ingested=stamp))
+
+
+@dataclass(frozen=True, slots=True)
+class _Started(Project):
+    """A project that tells each history the commit at which it began."""
+
+    start: Version
+
+    def ingest(self, histories: Iterable[History]) -> Iterator[Ingested]:
+        return Project.ingest(self, (replace(each, records=self._records(each)) for each in histories))
+
+    def _records(self, history: History) -> Iterator[Record]:
+        """The transcript's own `Setting` is replaced, so that `codemem ingest` later finds the same records."""
+        for number, record in enumerate(history.records):
+            if number == 0 and isinstance(record, Setting):
+                if record.cwd and (origin := Checkout.at(record.cwd)) and not origin.is_enabled:
+                    return  # It began where codemem is switched off, and only then came here.
+                if self.start.commit.startswith(record.version.commit):
+                    record = replace(record, version=record.version.filled_from(self.start))
+            yield record
+
+
+def main(root: str) -> None:
+    guard = Guard("ingest")
+    with guard.watching(_LIFE_SECONDS):
+        if checkout := Checkout.at(root):
+            work(checkout, guard.log)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
