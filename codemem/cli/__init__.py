@@ -5,11 +5,14 @@ import sys
 
 import click
 
+from codemem.cli.doctor import doctor
 from codemem.cli.feedback import feedback
 from codemem.cli.forget import forget
 from codemem.cli.history import history
 from codemem.cli.hook import hook
 from codemem.cli.ingest import ingest
+from codemem.cli.install import install, uninstall
+from codemem.cli.mcp import mcp
 from codemem.cli.reindex import reindex
 from codemem.cli.remember import remember
 from codemem.cli.search import search
@@ -37,17 +40,21 @@ class _Commands(click.Group):
 
 
 _COMMANDS = [
+    doctor,
     feedback,
     forget,
     history,
     hook,
     ingest,
+    install,
+    mcp,
     reindex,
     remember,
     search,
     serve,
     show,
     status,
+    uninstall,
 ]
 
 

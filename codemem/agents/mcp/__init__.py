@@ -1,0 +1,1 @@
+"""The MCP server. Nothing heavier than the SDK is imported until the first tool is called."""

@@ -1,0 +1,47 @@
+"""An agent, as the parts of its settings that codemem fills."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+Data = dict[str, Any]
+
+
+class Malformed(ValueError):
+    """Settings that cannot be edited safely. The text goes on from the file's name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Presence:
+    """What one file has of codemem."""
+
+    programs: tuple[str, ...] = ()  # One for each entry; empty text where it runs none.
+    missing: str = ""
+    disabled: str = ""  # The setting that stops the agent from using it.
+
+
+class Part(Protocol):
+    """Each method raises `Malformed` for data of the wrong shape."""
+
+    @property
+    def path(self) -> Path: ...
+    def add(self, data: Data, program: Sequence[str]) -> None: ...
+    def remove(self, data: Data) -> None: ...
+    def presence(self, data: Data) -> Presence: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    name: str
+    parts: Callable[[Path | None], Sequence[Part]]  # Of the repository at a root, or with None of the user.
+    next_step: str
+    next_step_in_project: str
+
+
+def object_at(data: Data, key: str) -> Data:
+    """Empty if it is absent."""
+    value = data.get(key, {})
+    if not isinstance(value, dict):
+        raise Malformed(f'has a "{key}" that is not an object')
+    return value

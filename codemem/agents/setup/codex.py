@@ -1,0 +1,39 @@
+"""Codex: hooks in `hooks.json`, and the MCP server in `config.toml`."""
+
+import os
+from dataclasses import fields, replace
+from pathlib import Path
+
+from codemem.agents.setup.agent import Agent, Data, Part, Presence, object_at
+from codemem.agents.setup.hooks import Event, Hooks
+from codemem.agents.setup.servers import Server
+from codemem.settings import Settings
+
+_EVENTS = (Event("SessionStart"), Event("UserPromptSubmit"), Event("PostToolUse", "Bash"), Event("Stop"))
+_MODEL_CACHE = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "XDG_CACHE_HOME")
+_START_SECONDS = 30
+_HOOK_SWITCHES = ("hooks", "codex_hooks")
+
+
+class _Config(Server):
+    def presence(self, data: Data) -> Presence:
+        presence, features = super().presence(data), object_at(data, "features")
+        off = (f"features.{name} is false" for name in _HOOK_SWITCHES if features.get(name) is False)
+        return replace(presence, disabled=next(off, presence.disabled))
+
+
+def _parts(root: Path | None) -> list[Part]:
+    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+    folder = root / ".codex" if root else home
+    # Codex gives a server only the variables that are named.
+    variables = [*(f"CODEMEM_{field.name.upper()}" for field in fields(Settings)), "CODEMEM_REPO"]
+    options = {"env_vars": [*variables, *_MODEL_CACHE], "startup_timeout_sec": _START_SECONDS}
+    return [Hooks(folder / "hooks.json", _EVENTS), _Config(folder / "config.toml", "mcp_servers", options)]
+
+
+CODEX = Agent(
+    "codex",
+    _parts,
+    next_step="Restart Codex, and trust the hooks with /hooks: it skips them until then.",
+    next_step_in_project="Restart Codex, trust the project, and trust the hooks with /hooks.",
+)

@@ -1,0 +1,123 @@
+"""Settings files: all are read and edited in memory first, then replaced together."""
+
+import difflib
+import os
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from codemem.agents.setup import json_text, toml_text
+from codemem.agents.setup.agent import Data, Malformed, Part, Presence
+from codemem.errors import InvalidInput
+
+_BOM = "\ufeff"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """None stands for no file."""
+
+    path: Path
+    before: str | None
+    after: str | None
+
+    def diff(self) -> str:
+        """Without context, since the lines around may hold other tools' keys."""
+        before, after = ((text or "").splitlines() for text in (self.before, self.after))
+        old, new = (os.devnull if text is None else str(self.path) for text in (self.before, self.after))
+        return "\n".join(difflib.unified_diff(before, after, old, new, n=0, lineterm=""))
+
+
+def presence_of(part: Part) -> Presence:
+    with _named(part.path):
+        syntax = toml_text if part.path.suffix == ".toml" else json_text
+        return part.presence(syntax.parse((_read(part.path) or "").removeprefix(_BOM)))
+
+
+def additions(parts: Sequence[Part], program: Sequence[str]) -> list[Change]:
+    return _changes(parts, lambda part, data: part.add(data, program))
+
+
+def removals(parts: Sequence[Part]) -> list[Change]:
+    return _changes(parts, lambda part, data: part.remove(data))
+
+
+def apply(changes: Sequence[Change], private: bool) -> None:
+    """No file is replaced until every draft is on disk. New files are the owner's alone if `private`."""
+    with ExitStack() as cleanup:
+        moves = []
+        for change in changes:
+            target = Path(os.path.realpath(change.path))
+            draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+            with _named(change.path):
+                _require_writable(target)
+                if change.after is not None:
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    cleanup.callback(draft.unlink, missing_ok=True)
+                    _write(draft, change.after.encode(), target, private)
+            moves.append((None if change.after is None else draft, target))
+        for change in changes:
+            if _read(change.path) != change.before:
+                raise InvalidInput(f"Another program has just written {change.path}. Run this again.")
+        for source, target in moves:
+            if source:
+                source.replace(target)
+            else:
+                target.unlink()
+
+
+def _changes(parts: Sequence[Part], edit: Callable[[Part, Data], None]) -> list[Change]:
+    changes = []
+    for part in parts:
+        syntax = toml_text if part.path.suffix == ".toml" else json_text
+        with _named(part.path):
+            before = _read(part.path)
+            text = (before or "").removeprefix(_BOM)
+            data = syntax.parse(text)
+            edit(part, data)
+            if data == syntax.parse(text):
+                continue
+            after = (_BOM if (before or "").startswith(_BOM) else "") + syntax.rewrite(text, data)
+        is_spent = after == syntax.EMPTY and not part.path.is_symlink()
+        changes.append(Change(part.path, before, None if is_spent else after))
+    return changes
+
+
+def _read(path: Path) -> str | None:
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+
+
+def _require_writable(target: Path) -> None:
+    """A rename would get round a file's own permissions."""
+    if target.exists() and not (os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)):
+        raise Malformed("is read-only")
+
+
+def _write(draft: Path, content: bytes, target: Path, private: bool) -> None:
+    draft.touch(0o600 if private or target.exists() else 0o666, exist_ok=False)
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    if target.exists():
+        owner = target.stat()
+        with suppress(OSError, AttributeError):  # Only root may give a file away, and not on Windows.
+            os.chown(draft, owner.st_uid, owner.st_gid)
+        shutil.copymode(target, draft)
+
+
+@contextmanager
+def _named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Malformed as error:
+        raise InvalidInput(f"{path} {error}.") from None
+    except UnicodeError:
+        raise InvalidInput(f"{path} is not UTF-8 text.") from None
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be used: {error.strerror}.") from None

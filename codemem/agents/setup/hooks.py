@@ -1,0 +1,104 @@
+"""codemem's hooks in the nesting that Claude Code and Codex share: event, group, handler."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from codemem.agents.setup.agent import Data, Malformed, Presence, object_at
+from codemem.agents.setup.program import assignments, hook_program
+
+_TIMEOUT_SECONDS = 15  # A recall takes about one; this allows for a cold disk or a slow server.
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    name: str
+    matcher: str = ""
+
+
+@dataclass(frozen=True)
+class Hooks:
+    path: Path
+    events: Sequence[Event]
+
+    def add(self, data: Data, program: Sequence[str]) -> None:
+        """An entry that is in the right group stays in its place, so that no other hook moves."""
+        hooks = data["hooks"] = self._hooks(data)
+        kept = []
+        for event in self.events:
+            groups = hooks.setdefault(event.name, [])
+            fitting = [group for group in groups if group.get("matcher", "") == event.matcher]
+            handler = next(iter(_ours(fitting)), None)
+            if handler is None:
+                handler = {}
+                groups.append(({"matcher": event.matcher} if event.matcher else {}) | {"hooks": [handler]})
+            command = assignments(handler.get("command", "")) + shlex.join([*program, "hook"])
+            handler.pop("args", None)
+            handler.update(type="command", command=command)
+            handler.setdefault("timeout", _TIMEOUT_SECONDS)
+            kept.append(handler)
+        _drop_ours(hooks, kept)
+
+    def remove(self, data: Data) -> None:
+        if hooks := self._hooks(data):
+            _drop_ours(hooks, [])
+            if not hooks:
+                del data["hooks"]
+
+    def presence(self, data: Data) -> Presence:
+        hooks = self._hooks(data)
+        lacking = [event.name for event in self.events if not _ours(hooks.get(event.name))]
+        return Presence(
+            programs=tuple(_program(handler) or "" for groups in hooks.values() for handler in _ours(groups)),
+            missing=f"the hook on {', '.join(lacking)}" if lacking else "",
+            disabled="disableAllHooks is true" if data.get("disableAllHooks") is True else "",
+        )
+
+    def _hooks(self, data: Data) -> Data:
+        """Only the events that codemem writes to must have the shape that it knows."""
+        hooks = object_at(data, "hooks")
+        for event in self.events:
+            groups = hooks.get(event.name, [])
+            if not (_is_objects(groups) and all(_is_objects(group.get("hooks", [])) for group in groups)):
+                raise Malformed(f'has a "hooks.{event.name}" that is not a list of groups of hooks')
+        return hooks
+
+
+def _is_objects(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+
+
+def _objects(value: object) -> list[Data]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _program(handler: Data) -> str | None:
+    command, arguments = handler.get("command"), handler.get("args")
+    if not isinstance(command, str):
+        return None
+    return hook_program(
+        shlex.join([command, *map(str, arguments)]) if isinstance(arguments, list) else command
+    )
+
+
+def _ours(groups: object) -> list[Data]:
+    return [each for group in _objects(groups) for each in _objects(group.get("hooks")) if _program(each)]
+
+
+def _drop_ours(hooks: Data, kept: Sequence[Data]) -> None:
+    """With the groups and events that this empties."""
+    for event, groups in list(hooks.items()):
+        for group in _objects(groups):
+            if doomed := _without(_ours([group]), kept):
+                group["hooks"] = _without(group["hooks"], doomed)
+                if not group["hooks"]:
+                    hooks[event] = _without(hooks[event], [group])
+        if groups and hooks[event] == []:
+            del hooks[event]
+
+
+def _without(items: Sequence[Any], unwanted: Sequence[Any]) -> list[Any]:
+    """By identity, as a duplicate of an entry is equal to it."""
+    return [item for item in items if not any(item is other for other in unwanted)]

@@ -1,0 +1,59 @@
+"""codemem's entry in a table of MCP servers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
+from pathlib import Path
+from typing import Any
+
+from codemem.agents.setup.agent import Data, Presence, object_at
+
+NAME = "codemem"
+_SCOPE_FLAGS = ("--user", "--repo")
+
+
+@dataclass(frozen=True)
+class Server:
+    path: Path
+    table: str
+    options: Mapping[str, Any]
+
+    def add(self, data: Data, program: Sequence[str]) -> None:
+        """What the user has added to an older entry stays: variables, limits, whose memory it is."""
+        servers = data[self.table] = object_at(data, self.table)
+        old = object_at(servers, NAME)
+        entry = servers[NAME] = old if "command" in old else {}
+        entry.update(command=program[0], args=[*program[1:], "mcp", *_scope(entry.get("args"))])
+        for key, value in self.options.items():
+            entry[key] = _merged(entry.get(key), value)
+
+    def remove(self, data: Data) -> None:
+        servers = object_at(data, self.table)
+        if NAME in servers:
+            del servers[NAME]
+            if not servers:
+                del data[self.table]
+
+    def presence(self, data: Data) -> Presence:
+        entry = object_at(object_at(data, self.table), NAME)
+        if not entry:
+            return Presence(missing="the MCP server")
+        arguments = entry.get("args")
+        return Presence(
+            programs=(str(entry.get("command", "")),),
+            missing="" if isinstance(arguments, list) and "mcp" in arguments else "the argument `mcp`",
+            disabled="the server has enabled = false" if entry.get("enabled") is False else "",
+        )
+
+
+def _scope(arguments: object) -> list[Any]:
+    words = arguments if isinstance(arguments, list) else []
+    return list(dropwhile(lambda word: not str(word).startswith(_SCOPE_FLAGS), words))
+
+
+def _merged(theirs: Any, ours: Any) -> Any:
+    if isinstance(theirs, list) and isinstance(ours, list):
+        return theirs + [each for each in ours if each not in theirs]
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return theirs | {key: value for key, value in ours.items() if key not in theirs}
+    return theirs if isinstance(theirs, int | float) else ours
