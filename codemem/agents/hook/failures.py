@@ -13,8 +13,8 @@ _VIEWERS = frozenset(
 )
 _LOG_SUFFIXES = (".log", ".out", ".output")
 _COMPILER_ERROR = re.compile(
-    r"^(?:error\[E\d{1,5}\]|\S{1,300}:\d{1,9}(?::\d{1,9})?: (?:fatal )?error|\S{1,300} (?:- )?error TS\d{1,6})"
-    r": .{1,300}",
+    r"^(?:error\[E\d{1,5}\]|\S{1,300}:\d{1,9}(?::\d{1,9})?: (?:fatal )?error"
+    r"|\S{1,300} (?:- )?error TS\d{1,6}): .{1,300}",
     re.MULTILINE,
 )
 _ERROR_LINE = re.compile(r"^[^\n]{0,200}?\b(?:error|fatal)\b[^\n]{0,20}?: .{1,300}", re.MULTILINE | re.I)

@@ -1,6 +1,5 @@
-"""The hook's errors. The agent is never shown them, so they go to a small file that `codemem doctor` reads."""
+"""The hook's errors. The agent never sees them, so they go to a small file that `codemem doctor` reads."""
 
-import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,7 +36,7 @@ def log_error(home: Path, event: str, cause: str) -> None:
         with path.open("ab", buffering=0) as file:
             file.write(line.encode())
         if path.stat().st_size > MAX_BYTES:
-            os.replace(path, _previous(path))
+            path.replace(_previous(path))
 
 
 def _previous(path: Path) -> Path:

@@ -54,7 +54,7 @@ def _noted(call: Call, session: Session, sessions: Sessions) -> Session:
 
 
 def _start_worker(checkout: Checkout) -> None:
-    """An agent waits until a hook's pipes are closed, and may end its process group. The worker has neither."""
+    """An agent waits for a hook's pipes to close, and may end its process group: the worker has neither."""
     subprocess.Popen(
         [sys.executable, "-P", "-m", _WORKER, str(checkout.root)],  # -P: import nothing from the repository.
         stdin=subprocess.DEVNULL,

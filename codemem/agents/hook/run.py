@@ -40,5 +40,5 @@ def _answer(call: Call) -> str:
 def _print(event: str, context: str) -> None:
     reply = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
     # Past sys.stdout, whose last flush would change the exit status if the agent has closed the pipe.
-    with open(os.dup(1), "wb") as stdout:
+    with os.fdopen(os.dup(1), "wb") as stdout:
         stdout.write(f"{json.dumps(reply)}\n".encode())

@@ -19,12 +19,12 @@ from codemem.records import History, Ingested, Record, Setting
 from codemem.settings import Settings
 
 _LIFE_SECONDS = 600.0
-# An agent may write its last rows after its stop hook. The store's upkeep also begins within this pause.
-_LINGER_SECONDS = 2.5
+_LAG_SECONDS = 1.0  # An agent may write its last rows after its stop hook has run.
+_UPKEEP_SECONDS = 2.5  # The store compacts itself this soon after a write, if the process is still there.
 _ROUNDS = 3
 
 
-def work(checkout: Checkout, log: Callable[[str], None], linger: float = _LINGER_SECONDS) -> None:
+def work(checkout: Checkout, log: Callable[[str], None], pause: Callable[[float], None] = time.sleep) -> None:
     """A repository has at most one worker running and one waiting, which does the work of all later ones."""
     sessions, user_id = Sessions(Settings.from_env().home), checkout.user_id
     waiting, running = sessions.lock("waiting", user_id), sessions.lock("running", user_id)
@@ -40,7 +40,7 @@ def work(checkout: Checkout, log: Callable[[str], None], linger: float = _LINGER
                 break
             for session in due:
                 _ingest(session, project, sessions, log)
-            time.sleep(linger)
+            pause(_UPKEEP_SECONDS if due else _LAG_SECONDS)
 
 
 def _ingest(session: Session, project: Project, sessions: Sessions, log: Callable[[str], None]) -> None:
@@ -70,7 +70,7 @@ class _Started(Project):
         return Project.ingest(self, (replace(each, records=self._records(each)) for each in histories))
 
     def _records(self, history: History) -> Iterator[Record]:
-        """The transcript's own `Setting` is replaced, so that `codemem ingest` later finds the same records."""
+        """No record is added, so that `codemem ingest` later finds the transcript known."""
         for number, record in enumerate(history.records):
             if number == 0 and isinstance(record, Setting):
                 if record.cwd and (origin := Checkout.at(record.cwd)) and not origin.is_enabled:
