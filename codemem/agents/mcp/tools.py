@@ -96,6 +96,7 @@ class Tools:
         """Remove one memory for good, for everyone who shares it. Call it when the user asks, or when a
         memory is plainly false. For one that just did not help, use `feedback`.
         """
+        _require(id=id)
         project = self._scope.project()
         project.memory.forget(user_id=project.user_id, id=id)
         return f"Forgot {id}."

@@ -9,7 +9,7 @@ from typing import Any
 from codemem.agents.setup.agent import Data, Malformed, Presence, object_at
 from codemem.agents.setup.program import assignments, hook_program
 
-_TIMEOUT_SECONDS = 15  # A recall takes about one; this allows for a cold disk or a slow server.
+_TIMEOUT_SECONDS = 15  # Longer than the hook's own deadline, at which it logs the cause and ends quietly.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +36,7 @@ class Hooks:
                 groups.append(({"matcher": event.matcher} if event.matcher else {}) | {"hooks": [handler]})
             command = assignments(handler.get("command", "")) + shlex.join([*program, "hook"])
             handler.pop("args", None)
-            handler.update(type="command", command=command)
-            handler.setdefault("timeout", _TIMEOUT_SECONDS)
+            handler.update(type="command", command=command, timeout=_TIMEOUT_SECONDS)
             kept.append(handler)
         _drop_ours(hooks, kept)
 

@@ -37,7 +37,7 @@ def hook_program(command: str) -> str | None:
         words = list(lexer)
     except ValueError:
         return None
-    if "hook" not in words[1:] or "\n" in command.strip() or any(_OPERATORS >= set(word) for word in words):
+    if "hook" not in words[1:] or "\n" in command.strip() or any(set(word) <= _OPERATORS for word in words):
         return None
     at = words.index("hook", 1) - 1
     return words[0] if _CODEMEM.search(words[at]) and (at == 0 or _LAUNCHER.search(words[0])) else None

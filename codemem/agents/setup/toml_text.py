@@ -8,6 +8,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Array
 
 from codemem.agents.setup.agent import Data, Malformed
 from codemem.agents.setup.servers import NAME
@@ -64,7 +65,7 @@ def _appended(text: str, entry: Data, newline: str) -> str:
     lines = [f"[{_TABLE}.{NAME}]"]
     for key, value in entry.items():
         item = tomlkit.item(value)
-        if isinstance(value, list) and len(value) > _LINE_ITEMS:
+        if isinstance(item, Array) and len(item) > _LINE_ITEMS:
             item.multiline(True)
         lines += f"{key} = {item.as_string()}".split("\n")
     if not text:

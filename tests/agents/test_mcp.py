@@ -1,0 +1,157 @@
+"""The real process, through the SDK's client."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+from codemem.agents.mcp.scope import Scope
+from codemem.project import NoRepository
+from codemem.sources.echoes import CLOSING, OPENING, without_cards
+from tests.checkout.repos import Repo
+from tests.cli.driving import COMMAND, DIFF, FIXED, USER
+from tests.histories import PRICING, RIGHT, TASK, add, assistant, patch, stock, user
+from tests.servers import free_port
+
+
+@pytest.fixture(autouse=True)
+def outside(isolated, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    monkeypatch.setenv("CODEMEM_EMBEDDER", "none")
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+def repository(path, name=USER):
+    repo = Repo.init(path)
+    repo.git("config", "codemem.name", name)
+    repo.commit({"cart/pricing.py": FIXED})
+    return repo
+
+
+class Agent:
+    def __init__(self, portal, client):
+        self.portal, self.client = portal, client
+
+    def says(self, tool, **arguments):
+        return self._call(tool, arguments, is_error=False)
+
+    def fails(self, tool, **arguments):
+        return self._call(tool, arguments, is_error=True)
+
+    def _call(self, tool, arguments, is_error):
+        result = self.portal.call(self.client.call_tool, tool, arguments)
+        [content] = result.content
+        assert result.is_error == is_error, content.text
+        return content.text
+
+
+@contextmanager
+def connected(folder, *arguments, **env):
+    server = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "mcp", *arguments], cwd=folder, env={**os.environ, **env}
+    )
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
+        yield Agent(portal, client)
+
+
+def test_an_agent_works_with_its_repositorys_memory(tmp_path, memory):
+    repo = repository(tmp_path / "cart")
+    stock(memory, USER)
+    add(memory, "both", [user("Raise the rate"), assistant(DIFF + patch("cart/rates.py", "a", "b"))], USER)
+    add(memory, "theirs", [user(f"{TASK} in the stranger's shop"), assistant(DIFF)], "another repository")
+    with connected(repo.path / "cart") as agent:
+        check_tool_list(agent)
+        found = check_reading(agent, repo)
+        check_writing(agent)
+        assert "no memory has the id 'nonsense'" in agent.fails("show", id="nonsense")
+        assert "id is empty" in agent.fails("forget", id="")
+        assert "id" in agent.fails("forget", all=True)
+        assert "query is empty" in agent.fails("search", query=" ")
+        repo.commit({"cart/pricing.py": PRICING})
+        assert agent.says("search", query=TASK) != found, "freshness follows the checkout"
+        repo.git("config", "codemem.enabled", "false")
+        for tool in ("search", "history", "show", "remember", "feedback", "forget"):
+            assert "switched off" in agent.fails(tool, query="a", path="a", id="a", text="a", helpful=True)
+
+
+def check_tool_list(agent):
+    tools = {tool.name: tool for tool in agent.portal.call(agent.client.list_tools).tools}
+    assert {name: tool.input_schema["required"] for name, tool in tools.items()} == {
+        "search": ["query"],
+        "history": ["path"],
+        "show": ["id"],
+        "remember": ["text"],
+        "feedback": ["id", "helpful"],
+        "forget": ["id"],
+    }
+    assert [name for name in tools if tools[name].annotations.read_only_hint] == ["search", "history", "show"]
+    assert [name for name in tools if tools[name].annotations.destructive_hint] == ["forget"]
+    assert all("Call it" in tool.description and len(tool.description) < 2000 for tool in tools.values())
+
+
+def check_reading(agent, repo):
+    found = agent.says("search", query=TASK)
+    assert found.startswith(OPENING) and found.endswith(CLOSING)
+    assert RIGHT in found and "stranger" not in found
+    shown = agent.says("show", id=re.search(r"\[memory (\w+)\]", found)[1][:8])
+    past = agent.says("history", path=str(repo.path / "cart/pricing.py"))
+    assert TASK in shown and TASK in past and "Changed together with: cart/rates.py" in past
+    assert not without_cards(found + shown + past).strip()
+    assert agent.says("history", path="pricing.py") == past
+    assert agent.says("history", path="cart/new.py") == "Nothing is remembered about cart/new.py."
+    assert agent.says("search", query="zebra quartz") == "No memory of this repository fits that query."
+    return found
+
+
+def check_writing(agent):
+    note = "Run make protos before the gateway tests, or they fail with ImportError"
+    memory_id = re.fullmatch(r"Remembered as (\w+)\.", agent.says("remember", text=note))[1]
+    assert note in agent.says("search", query=note)
+    assert agent.says("feedback", id=memory_id[:8], helpful=False) == f"Marked {memory_id} as misleading."
+    agent.says("forget", id=memory_id)
+    assert note not in agent.says("search", query=note)
+
+
+def test_a_missing_repository_and_a_dead_server_are_named(tmp_path):
+    url = f"http://127.0.0.1:{free_port()}"
+    with connected(tmp_path, "--repo", "cart", CODEMEM_URL=url, NO_PROXY="127.0.0.1") as agent:
+        assert "cart is not in a git repository" in agent.fails("search", query=TASK)
+        repository(tmp_path / "cart")
+        assert f"{url} failed: ConnectError" in agent.fails("search", query=TASK)
+
+
+def test_the_handshake_loads_nothing_heavy_and_the_end_of_input_ends_the_process():
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    listing = "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    script = f"{listing}; runpy.run_module('codemem', run_name='__main__')"
+    with subprocess.Popen([sys.executable, "-c", script, "mcp"], text=True, **pipes) as process:
+        print(request, file=process.stdin, flush=True)
+        reply = json.loads(process.stdout.readline())
+        rest, modules = process.communicate(timeout=60)
+    assert (reply["result"]["serverInfo"]["name"], rest, process.returncode) == ("codemem", "", 0)
+    assert set(modules.split()) & {"mcp", "numpy", "onnxruntime", "lancedb"} == {"mcp"}
+
+
+def test_the_repository_is_the_flags_the_variables_the_working_folders_or_claudes(tmp_path, monkeypatch):
+    flag, variable, working, claude = (repository(tmp_path / name, name).path for name in "abcd")
+    monkeypatch.setenv("CODEMEM_REPO", "${workspaceFolder}")
+    with pytest.raises(NoRepository):
+        Scope(None, None).project()
+    assert Scope("team", None).project().user_id == "team"
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(claude))
+    assert Scope(None, None).project().user_id == "d"
+    monkeypatch.chdir(working)
+    assert Scope(None, None).project().user_id == "c"
+    monkeypatch.setenv("CODEMEM_REPO", str(variable))
+    assert Scope(None, None).project().user_id == "b"
+    assert Scope(None, flag).project().user_id == "a"
