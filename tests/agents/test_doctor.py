@@ -1,14 +1,19 @@
 import json
 import shutil
+import socket
+import threading
+from contextlib import contextmanager
 
 import pytest
+import uvicorn
 
 from codemem import Memory
 from codemem.agents.hook.log import log_error
 from codemem.agents.setup import AGENTS, files
+from codemem.server.app import create_app
+from codemem.settings import Settings
 from tests.checkout.repos import Repo
 from tests.cli.driving import codemem, write
-from tests.servers import serving
 from tests.stores import home
 
 
@@ -81,10 +86,24 @@ def test_a_bad_variable(monkeypatch):
     assert "CODEMEM_URL must be" in examined("settings")["settings"]
 
 
+@contextmanager
+def team_server(settings):
+    """In a thread, since a process would take seconds to start."""
+    with Memory(settings=settings) as memory, socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(create_app(memory, settings), log_config=None))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
 def test_the_team_server(monkeypatch, tmp_path):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    with serving(tmp_path / "server", CODEMEM_API_KEY="right") as server:
-        monkeypatch.setenv("CODEMEM_URL", str(server.client.base_url))
+    with team_server(Settings(tmp_path / "server", api_key="right", embedder="none")) as url:
+        monkeypatch.setenv("CODEMEM_URL", url)
         assert "CODEMEM_API_KEY" in examined("server")["server"]
         monkeypatch.setenv("CODEMEM_API_KEY", "right")
         assert examined()["server"].startswith("ok")

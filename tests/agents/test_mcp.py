@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -17,7 +18,6 @@ from codemem.sources.echoes import CLOSING, OPENING, without_cards
 from tests.checkout.repos import Repo
 from tests.cli.driving import COMMAND, DIFF, FIXED, USER
 from tests.histories import PRICING, RIGHT, TASK, add, assistant, patch, stock, user
-from tests.servers import free_port
 
 
 @pytest.fixture(autouse=True)
@@ -106,6 +106,8 @@ def check_reading(agent, repo):
     assert not without_cards(found + shown + past).strip()
     assert agent.says("history", path="pricing.py") == past
     assert agent.says("history", path="cart/new.py") == "Nothing is remembered about cart/new.py."
+    assert "as `symbol`" in agent.says("history", path="cart/pricing.py:total")
+    assert "null" in agent.fails("history", path="a\0b")
     assert agent.says("search", query="zebra quartz") == "No memory of this repository fits that query."
     return found
 
@@ -119,12 +121,18 @@ def check_writing(agent):
     assert note not in agent.says("search", query=note)
 
 
-def test_a_missing_repository_and_a_dead_server_are_named(tmp_path):
-    url = f"http://127.0.0.1:{free_port()}"
-    with connected(tmp_path, "--repo", "cart", CODEMEM_URL=url, NO_PROXY="127.0.0.1") as agent:
+def test_failures_are_named_and_a_waiting_tool_holds_nothing_up(tmp_path):
+    listener = socket.create_server(("127.0.0.1", 0))
+    listener.settimeout(60)
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    with listener, connected(tmp_path, "--repo", "cart", CODEMEM_URL=url, NO_PROXY="127.0.0.1") as agent:
         assert "cart is not in a git repository" in agent.fails("search", query=TASK)
         repository(tmp_path / "cart")
-        assert f"{url} failed: ConnectError" in agent.fails("search", query=TASK)
+        waiting = agent.portal.start_task_soon(agent.client.call_tool, "search", {"query": TASK})
+        with listener.accept()[0]:
+            assert "query is empty" in agent.fails("search", query="") and not waiting.done()
+            listener.close()
+        assert waiting.result().is_error and f"{url} failed" in waiting.result().content[0].text
 
 
 def test_the_handshake_loads_nothing_heavy_and_the_end_of_input_ends_the_process():

@@ -64,7 +64,7 @@ def _explained(tool: Callable[..., str]) -> Callable[..., str]:
     def call(**arguments: object) -> str:
         try:
             return tool(**arguments)
-        except (CodememError, OSError) as error:
+        except (CodememError, OSError, ValueError) as error:
             raise ToolError(str(error)) from error
 
     return call

@@ -55,8 +55,9 @@ class Tools:
         )
         others = ", ".join(f"{other['path']} ({other['count']}×)" for other in reply["changes_with"])
         place = f"{symbol} in {path}" if symbol else path
+        hint = " Give only the file as `path`, and a name in it as `symbol`." if ":" in path else ""
         return framed(reply["data"], after=others and f"Changed together with: {others}") or (
-            f"Nothing is remembered about {place}."
+            f"Nothing is remembered about {place}.{hint}"
         )
 
     def show(self, id: Id) -> str:
