@@ -54,6 +54,13 @@ def project(repo):
 
 
 @pytest.fixture
+def team(tmp_path, monkeypatch):
+    with serving(tmp_path / "server") as server:
+        monkeypatch.setenv("CODEMEM_URL", str(server.client.base_url))
+        yield
+
+
+@pytest.fixture
 def past(repo, project):
     """The session `s1` has fixed the totals."""
     ingest(project, [transcript(repo, "s1")])
@@ -122,7 +129,7 @@ needs_proc = pytest.mark.skipif(not Path("/proc/self").exists(), reason="finds p
 
 
 @needs_proc
-def test_two_agents_stop_at_once_and_all_their_work_is_remembered(repo, project):
+def test_two_agents_stop_at_once_and_all_their_work_reaches_the_teams_server(team, repo, project):
     start = repo.git("rev-parse", "HEAD")
     assert hook(repo, "SessionStart", "a", source="startup") == hook(repo, "SessionStart", "crashed") == ""
     repo.commit({"notes.txt": "HEAD has moved on"})
@@ -140,6 +147,8 @@ def test_two_agents_stop_at_once_and_all_their_work_is_remembered(repo, project)
     found = project.memory.search(query=TASK, user_id=project.user_id)["data"]
     [own] = [item for item in found if item["session_id"] == "a" and item["outcome"] == "passed"]
     assert start[:7] in project.memory.get(user_id=project.user_id, id=own["id"])["content"]
+    assert f"+{NEW}" in ask(repo)
+    assert not (home() / "store").exists()
     assert repo.git("status", "--porcelain", "--ignored") == ""
     assert recent_errors(home()) == []
 
@@ -300,14 +309,3 @@ def test_session_files_have_safe_names_and_old_ones_are_pruned():
     sessions.prune()
     assert sessions.get("../old") is None
     assert sessions.get("new")
-
-
-def test_with_a_url_it_uses_the_teams_server(repo, tmp_path, monkeypatch):
-    with serving(tmp_path / "server") as server:
-        monkeypatch.setenv("CODEMEM_URL", str(server.client.base_url))
-        hook(repo, "SessionStart", "s1")
-        transcript(repo, "s1")
-        assert work(repo) == []
-        assert f"+{NEW}" in ask(repo)
-    assert not (home() / "store").exists()
-    assert recent_errors(home()) == []

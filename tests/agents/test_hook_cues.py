@@ -14,13 +14,24 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "cart/tax.py", line 3, i
 
 @pytest.mark.parametrize(
     "prompt",
-    ["yes, go on", "Hello there!", "/compact keep the plan", "/pr:review 12", "<task-notification>x", ""],
+    [
+        "yes, go on",
+        "what does this repo do?",
+        "bump the version",
+        "Hello there!",
+        "/compact keep the plan",
+        "/pr:review 12",
+        "<task-notification>x",
+        "",
+    ],
 )
 def test_these_prompts_state_no_task(prompt):
     assert task_in(prompt) == ""
 
 
-@pytest.mark.parametrize("prompt", [TASK, "/srv/shop/cart.py rounds wrongly"])
+@pytest.mark.parametrize(
+    "prompt", [TASK, "fix round_total", "折扣商品的总价多了一分钱", "/srv/shop/cart.py rounds wrongly"]
+)
 def test_these_prompts_state_a_task(prompt):
     assert task_in(prompt) == prompt
 

@@ -4,17 +4,21 @@ import re
 
 _NO_TASK = re.compile(r"/[\w:-]+(?:\s|$)|!|<(?:command-|local-command-|bash-|task-notification|hook_prompt)")
 _SIGNS = ("error", "fail", "exception", "traceback", "panic", "fatal", "assert", "not ok", ".go:", *"✖✗✘❌●")
+_MIN_TERMS = 3
 _READ_CHARS = 100_000  # From each end of an output.
 
 
 def task_in(prompt: str) -> str:
     """Empty for "yes, go on", a greeting, a slash command, or a notice from the agent's harness."""
     from codemem.distill.boundaries import is_greeting, is_harness_notice, is_nudge
+    from codemem.parsing.words import is_identifier, terms, words
 
     prompt = prompt.strip()
     if _NO_TASK.match(prompt) or is_nudge(prompt) or is_greeting(prompt) or is_harness_notice(prompt):
         return ""
-    return prompt
+    # "Bump the version" matches something in any history, and says too little to tell what.
+    opening = prompt[:_READ_CHARS]
+    return prompt if len(set(terms(opening))) >= _MIN_TERMS or any(map(is_identifier, words(opening))) else ""
 
 
 def failure_in(command: str, output: str, exit_code: int | None = None) -> str:
