@@ -1,9 +1,10 @@
 """mini-swe-agent, versions 1 and 2: a trajectory, a bare list of messages, or a live agent's list."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from codemem.records import History, Prompt, Prose, Record, Setting, ToolCall, ToolResult
 from codemem.sources.blocks import shell_fences
+from codemem.sources.echoes import OPENING
 from codemem.sources.results import is_wrapped
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
@@ -36,14 +37,18 @@ def matches(document: Document) -> bool:
 
 def read(document: Document) -> Iterator[History]:
     messages = objects_at(document.value, "messages") or objects_at(document.value)
+    yield history_of(messages, name=text_at(document.value, "instance_id"))
+
+
+def history_of(messages: Sequence[Fields], start: Setting | None = None, name: str = "") -> History:
+    """A live run and its saved trajectory give the same history, so it is stored once."""
     task = next((content_at(message, "content") for message in messages if message.get("role") == "user"), "")
-    name = text_at(document.value, "instance_id") or derived_id("mini-swe-agent", task)
-    yield History(name, records_of(messages), unique=False)
+    return History(name or derived_id("mini-swe-agent", task), records_of(messages, start), unique=False)
 
 
-def records_of(messages: Iterable[object]) -> Iterator[Record]:
+def records_of(messages: Iterable[object], start: Setting | None = None) -> Iterator[Record]:
     """The records of an agent's `messages`, finished or not."""
-    yield Setting()
+    yield start or Setting()
     waiting: list[ToolCall] = []
     begun = False
     for number, message in enumerate(objects_at(list(messages))):
@@ -54,6 +59,12 @@ def records_of(messages: Iterable[object]) -> Iterator[Record]:
             yield from [Prose(prose, time)] if prose else []
             yield from waiting
             begun = True
+        elif role == "user" and objects_at(message, "extra", "actions"):  # A person typed the command.
+            _, waiting = _turn(message, number)
+            yield from waiting
+            begun = True
+        elif role == "user" and text.startswith(OPENING) and "raw_output" not in object_at(message, "extra"):
+            continue
         elif role == "user" and (not begun or text.startswith(_PERSON_SAID)):
             yield from _submitted("", waiting)
             yield Prompt(text.partition(":")[2].strip() if begun else text, time)

@@ -1,0 +1,1 @@
+"""What the executables share. It runs in the container: standard library only, and Python 3.5."""
