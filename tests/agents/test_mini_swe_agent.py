@@ -41,6 +41,7 @@ def mini(isolated, monkeypatch, tmp_path_factory):
     for name, value in {
         "MSWEA_GLOBAL_CONFIG_DIR": str(tmp_path_factory.mktemp("mini")),
         "MSWEA_CONFIGURED": "1",
+        "CODEMEM_EMBEDDER": "none",  # Each run would load the model anew.
         "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -87,7 +88,8 @@ def cards(memory, query=TASK, user=USER):
     return [item["content"] for item in memory.search(user_id=user, query=query)["data"]]
 
 
-def test_a_later_run_is_shown_the_wrong_fix_and_the_right_one(agent, repo, memory):
+def test_a_later_run_is_shown_the_wrong_fix_and_the_right_one(agent, repo, memory, monkeypatch):
+    monkeypatch.delenv("CODEMEM_EMBEDDER")
     began_at = repo.git("rev-parse", "HEAD")
     first = agent(
         *FIXING[:-1], "git -c user.name=Fixture -c user.email=f@example.org commit -qam Round", SUBMIT
