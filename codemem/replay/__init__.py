@@ -1,0 +1,1 @@
+"""Measuring offline what memory is worth."""

@@ -1,0 +1,1 @@
+"""Replay of tasks whose hidden tests decide."""
