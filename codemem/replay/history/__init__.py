@@ -1,0 +1,1 @@
+"""Replay of a git history: would memory have pointed at the place of each fix?"""
