@@ -16,10 +16,10 @@ _NAME_CHARS = 36
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[[Progress], None]]:
+def showing_progress(verb: str = "Reading") -> Iterator[Callable[[Progress], None]]:
     console = Console(stderr=True)
     if not (sys.stderr.isatty() and console.is_interactive):
-        yield _Lines()
+        yield _Lines(verb)
         return
     columns = (
         bars.SpinnerColumn(),
@@ -41,10 +41,10 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
 
 
 class _Lines:
-    def __init__(self) -> None:
-        self._due = time.monotonic()
+    def __init__(self, verb: str) -> None:
+        self._verb, self._due = verb, time.monotonic()
 
     def __call__(self, step: Progress) -> None:
         if (now := time.monotonic()) >= self._due:
             self._due = now + _SECONDS_A_LINE
-            note(f"Reading {step.name} ({step.number:,}/{step.total:,} {step.unit})")
+            note(f"{self._verb} {step.name} ({step.number:,}/{step.total:,} {step.unit})")

@@ -19,6 +19,10 @@ class Run:
     """None if it was stopped at the time limit."""
     output: str
 
+    @property
+    def last_line(self) -> str:
+        return self.output.strip().rpartition("\n")[2][:300] or "no output"
+
 
 class Sandbox(Protocol):
     def run(self, command: str, folder: Path, seconds: float) -> Run:

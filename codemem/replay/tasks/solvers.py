@@ -1,0 +1,67 @@
+"""Agents. Each gets a checkout, an issue and the cards, changes the files, and says what it did."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from codemem.errors import InvalidInput
+from codemem.parsing.diffs import format_diff, parse_diffs
+from codemem.parsing.paths import role
+from codemem.replay.tasks.repository import GitFailed, git
+from codemem.replay.tasks.sandbox import Subprocess
+
+_CANNOT_RUN = (126, 127)  # The shell's codes.
+_PREFACE = "Records of earlier work follow. They may or may not bear on this task."
+
+
+class Solver(Protocol):
+    name: str
+
+    def solve(self, checkout: Path, issue: str, cards: Sequence[str]) -> str: ...
+
+
+class BuiltIn:
+    """Applies the first remembered diff that is not called a failure and fits the code."""
+
+    name = "built-in"
+
+    def solve(self, checkout: Path, issue: str, cards: Sequence[str]) -> str:
+        for number, card in enumerate(cards, 1):
+            changes = [change for change in parse_diffs(card) if role(change.path) not in ("test", "doc")]
+            if not changes or card.lower().startswith("failed attempt"):
+                continue
+            try:
+                git(checkout, "apply", "-C1", "--unidiff-zero", text=format_diff(changes))
+            except GitFailed:
+                continue
+            return f"Applied the diff of card {number}."
+        return "No card has a fix that applies."
+
+
+class Command:
+    def __init__(self, command: str, seconds: float) -> None:
+        self.name, self._seconds = command, seconds
+
+    def solve(self, checkout: Path, issue: str, cards: Sequence[str]) -> str:
+        shown = "\n\n".join(cards)
+        texts = {
+            "ISSUE": issue,
+            "CARDS": shown,
+            "PROMPT": f"{issue}\n\n{_PREFACE}\n\n{shown}" if cards else issue,
+        }
+        with tempfile.TemporaryDirectory(prefix="codemem-agent-") as folder:
+            files = {f"CODEMEM_{name}_FILE": Path(folder, f"{name.lower()}.md") for name in texts}
+            for path, text in zip(files.values(), texts.values(), strict=True):
+                path.write_text(f"{text}\n" if text else "", "utf-8", "replace")
+            # An agent that has codemem's hooks must neither recall from the user's store nor add to it.
+            shell = Subprocess(
+                {name: str(path) for name, path in files.items()} | {"CODEMEM_HOME": f"{folder}/home"}
+            )
+            with files["CODEMEM_PROMPT_FILE"].open("rb") as prompt:
+                run = shell.run(self.name, checkout, self._seconds, prompt)
+        if run.exit_code in _CANNOT_RUN:
+            raise InvalidInput(f"the agent cannot be run: {run.last_line}")
+        if run.exit_code is None:
+            return f"{run.output}\n(Stopped after {self._seconds:g} s.)"
+        return f"{run.output}\n(Exit code {run.exit_code}.)" if run.exit_code else run.output
