@@ -15,6 +15,7 @@ from codemem.cli.install import install, uninstall
 from codemem.cli.mcp import mcp
 from codemem.cli.reindex import reindex
 from codemem.cli.remember import remember
+from codemem.cli.replay import replay
 from codemem.cli.search import search
 from codemem.cli.serve import serve
 from codemem.cli.show import show
@@ -50,6 +51,7 @@ _COMMANDS = [
     mcp,
     reindex,
     remember,
+    replay,
     search,
     serve,
     show,
