@@ -17,7 +17,25 @@ def final_order(hits: Sequence[Hit]) -> list[Hit]:
         essence = (edits_of(episode) or (episode.task, episode.answer), episode.verdict.outcome == "failed")
         weighed.append(hit.scaled("duplicate") if essence in seen else hit)
         seen.add(essence)
-    return in_order(supersede(weighed))
+    return in_order(supersede(list(_varied(weighed))))
+
+
+def is_beside_the_code(hit: Hit) -> bool:
+    """A commit to docs, tests or settings alone, which the query neither quotes nor names a file of."""
+    episode = hit.kept.episode
+    if not episode.is_commit or hit.signals.get("path") or hit.signals.get("verbatim"):
+        return False
+    return all(role(anchor.path) != "source" for anchor in episode.locations)
+
+
+def _varied(hits: Sequence[Hit]) -> Iterator[Hit]:
+    """A busy file has many commits that match alike, and they would crowd out every other place."""
+    seen: set[str] = set()
+    for hit in hits:
+        episode = hit.kept.episode
+        files = {anchor.path for anchor in episode.locations} if episode.is_commit else set()
+        yield hit.scaled("same_files") if files and files <= seen else hit
+        seen |= files
 
 
 def _with_votes(hit: Hit) -> Hit:

@@ -15,6 +15,7 @@ from codemem.index.shelf import Shelf
 from codemem.search.hits import Hit, Quote
 from codemem.search.lexical import lexical_signals
 from codemem.search.mentions import Mentions
+from codemem.search.noise import is_beside_the_code
 from codemem.search.query import Query
 from codemem.search.signals import file_votes, part_signals
 from codemem.search.weights import (
@@ -104,7 +105,10 @@ def _scored(kept: Kept, signals: dict[str, float], quote: Quote | None) -> Hit:
         if match < floor:
             shares[reason], match = floor - match, floor
     hit = Hit(kept, signals, shares, quote, match)
-    return hit.adjusted("version", match * VERSION_GAIN * signals["version"]) if signals["version"] else hit
+    if signals["version"]:
+        hit = hit.adjusted("version", match * VERSION_GAIN * signals["version"])
+    # Weighed this early, or such commits would fill the few places that are checked against the code.
+    return hit.scaled("no_source") if is_beside_the_code(hit) else hit
 
 
 def _floors(

@@ -44,6 +44,8 @@ FACTORS = {
     "no_change": 0.9,
     "bulk": 0.8,
     "duplicate": 0.8,
+    "no_source": 0.6,  # These two are for commits only, and were chosen with `codemem replay history`.
+    "same_files": 0.75,
     "superseded": 0.9,
     "changed": 0.95,
     "moved": 0.97,
