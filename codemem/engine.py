@@ -20,8 +20,8 @@ from codemem.pieces import Piece, cleaned_pieces, history_key
 from codemem.records import Ingested, Message
 from codemem.search.hits import Hit
 from codemem.search.query import read_query
-from codemem.search.ranking import find, fitting, meaning_of
-from codemem.search.weights import MIN_SCORE
+from codemem.search.ranking import find, meaning_of
+from codemem.search.silence import default_threshold, fitting
 from codemem.settings import Settings
 from codemem.sources.cleaning import encodable, storable
 from codemem.store.entries import Primary, Request, Vote, digest
@@ -72,11 +72,11 @@ class Engine:
             return []
         query = read_query(text, version)
         meaning = meaning_of(query, self._encoder)
-        hits = self._shelves.use(user_id, lambda shelf: find(query, meaning, self._checked(shelf), count))
-        threshold = next(
-            score for score in (min_score, self._settings.min_score, MIN_SCORE) if score is not None
+        hits, size = self._shelves.use(
+            user_id, lambda shelf: (find(query, meaning, self._checked(shelf), count), shelf.size)
         )
-        return fitting(hits, threshold)
+        thresholds = (min_score, self._settings.min_score, default_threshold(size))
+        return fitting(hits, next(score for score in thresholds if score is not None))
 
     def lookup(self, user_id: str, prefix: str) -> Kept:
         prefix = encodable(prefix)

@@ -94,6 +94,7 @@ class Memory:
         )
         if here:
             hits = _checked(in_order(hits)[: max(_CHECKED_RESULTS, wanted)], here)
+        hits = [hit for hit in hits if hit.standing.is_missing or not hit.only_if_missing]
         unseen = [hit for hit in final_order(hits) if hit.kept.id not in without]
         return {"data": items_for(unseen[:top_k], max_chars, explain)}
 

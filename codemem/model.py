@@ -137,6 +137,8 @@ class Episode:
     is_commit: bool = False
     """The episode is the commit `version.commit`; otherwise that is where its work began."""
     reverted_by: str = ""
+    errands: tuple[str, ...] = ()
+    """The project's own commands, other than the verdict's, that were run after an edit and worked."""
 
     @property
     def title(self) -> str:
@@ -151,3 +153,5 @@ class Standing:
     moved_to: tuple[Anchor, ...] = ()
     merged: bool | None = None
     """Whether its commit is an ancestor of the checkout's; None if the checkout does not have it."""
+    is_missing: bool = False
+    """The code is as it was before the fix, which was therefore lost or never arrived."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from codemem.checkout.edits import hunks_at, is_applied, net_definition, side
 from codemem.checkout.moves import Lost
-from codemem.checkout.source import Source, defines
+from codemem.checkout.source import Source, defines, squeeze
 from codemem.checkout.tree import Tree
 from codemem.model import Anchor, Episode, FileChange, Freshness, Hunk
 from codemem.parsing.languages import language_of
@@ -41,6 +41,15 @@ class Place:
         if self.is_deletion:
             return self.tree.lacks(self.anchor.path)
         return bool(today and self._hunks and self._shows_lines(today))
+
+    @property
+    def is_as_before(self) -> bool:
+        """Whether today's file has the lines that each hunk started from."""
+        today = self.tree.file(self.anchor.path)
+        befores = [squeeze(side(hunk, "-")) for hunk in self._hunks]
+        if today is None or not befores or self.is_applied:
+            return False
+        return all(before and before in today.squeezed for before in befores)
 
     def judge(self, path: str) -> Freshness:
         """How the place stands, now that its file is at `path`. `gone` may yet turn out to be a move."""

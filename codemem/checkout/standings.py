@@ -40,7 +40,9 @@ def standings(tree: Tree, episodes: Sequence[Episode], repo: str) -> list[Standi
         if freshness == "gone" and not commit and episode.version.repo.lower() not in ("", repo.lower()):
             freshness = "unknown"
         merged = (commit not in unmerged or _has_landed(own)) if commit else None
-        results.append(Standing(freshness, tuple(dict.fromkeys(to for _, to in found if to)), merged))
+        moves = tuple(dict.fromkeys(to for _, to in found if to))
+        is_missing = freshness == "changed" and all(place.is_as_before for place in own)
+        results.append(Standing(freshness, moves, merged, is_missing))
     return results
 
 

@@ -13,6 +13,7 @@ from codemem.distill.boundaries import (
     states_a_task,
 )
 from codemem.distill.diagnosis import Diagnosis, root_cause, with_diagnoses
+from codemem.distill.errands import with_errand
 from codemem.distill.related import locations_of, related_to
 from codemem.distill.states import same_file
 from codemem.distill.trials import Trials
@@ -43,6 +44,7 @@ class OpenTask:
         self._early_prose = self._late_prose = self._answer = ""
         self._acted = False
         self._last_run_on: tuple[FileChange, ...] = ()
+        self._errands: tuple[str, ...] = ()
 
     @property
     def version(self) -> Version:
@@ -81,6 +83,8 @@ class OpenTask:
                 self.workspace.notice(event)
                 self._last_run_on = self.workspace.changes()
                 self._trials.observe(event, at, self._last_run_on, self.workspace.is_scratch)
+                if self._last_run_on:
+                    self._errands = with_errand(self._errands, event, self.workspace.is_scratch)
             case _:
                 self._acted = True
                 self.workspace.apply(event, at)
@@ -118,6 +122,7 @@ class OpenTask:
             edits_at=self.workspace.edits_at(),
             version=self.version,
             time=self.time,
+            errands=tuple(self._portable(errand) for errand in self._errands if errand != verdict.command),
         )
         cause = root_cause(self._diagnoses, episode)
         return replace(episode, cause=cause.quote, cause_at=cause.at) if cause else episode

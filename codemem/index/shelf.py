@@ -46,6 +46,11 @@ class Shelf:
     def nbytes(self) -> int:
         return self._corpus.nbytes
 
+    @property
+    def size(self) -> int:
+        """The number of episodes at the last reading."""
+        return self._corpus.size
+
     def sync(self) -> None:
         """Catch up with what anyone has committed. When nobody has, LanceDB is not touched."""
         if self._is_current():

@@ -34,7 +34,7 @@ _SHOUT = re.compile(
 _NO_PROSE = re.compile(r"\s{2}|\t|#|>>>|[-*] \[[ xX]\]|(?:from \S{1,200} )?import |In \[|Traceback ")
 _NO_IDEA = ("# ", "//", "* ", "print(", "console.log(")
 # When the diff needs the room, these lines go, in this order.
-_DISPENSABLE = ("Related:", "Already failing:", "Symptom:", "Check with:")
+_DISPENSABLE = ("Related:", "Already failing:", "Also ran:", "Symptom:", "Check with:")
 
 
 def full_card(hit: Hit, room: int) -> str:
@@ -97,6 +97,8 @@ def _reference(kept: Kept) -> str:
 def _freshness(standing: Standing) -> str:
     if standing.freshness == "moved":
         return f"  (moved to {_clip(_places(standing.moved_to[:_MAX_LINKS]), _ERROR_CHARS)})"
+    if standing.is_missing:
+        return "  (changed since: the lines that it replaced are in this code, and the fix is not)"
     return _FRESHNESS[standing.freshness]
 
 
@@ -137,6 +139,7 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     elif verdict.failure and not verdict.scratch_only:
         yield "Failing, cause unknown", _failure(verdict.failure)
     yield "Already failing", _clip(", ".join(verdict.already_failing), _TITLE_CHARS)
+    yield "Also ran", _clip("; ".join(episode.errands), _LINE_CHARS)
     if not verdict.scratch_only:
         yield "Check with", _clip(verdict.command, _ERROR_CHARS)
     if not episode.fix and episode.answer not in episode.task:

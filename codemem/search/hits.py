@@ -32,6 +32,8 @@ class Hit:
     """The commit that holds the same fix as this session."""
     supersedes: tuple[Kept, ...] = ()
     superseded_by: tuple[Kept, ...] = ()
+    only_if_missing: bool = False
+    """Too weak to return, unless the asker's checkout lacks the fix."""
 
     @property
     def score(self) -> float:

@@ -1,6 +1,6 @@
 """Candidates, their signals, and one absolute score that can also say "nothing fits"."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,10 +18,10 @@ from codemem.search.mentions import Mentions
 from codemem.search.noise import is_beside_the_code
 from codemem.search.query import Query
 from codemem.search.signals import file_votes, part_signals
+from codemem.search.silence import allowance
 from codemem.search.weights import (
     ADVICE_MEANING,
     MIN_SCORE,
-    RUNNER_UP,
     VERSION_GAIN,
     WEIGHTS,
     WITHOUT_MEANING,
@@ -66,15 +66,8 @@ def find(query: Query, meaning: Meaning | None, shelf: Shelf, count: int = SHORT
     for kept, row, vote in zip(shortlist, rows, votes, strict=True):
         own = {name: float(values[row]) for name, values in signals.items()}
         own |= part_signals(query, kept.episode, mentions.rarity_of) | {"file_vote": vote}
-        hits.append(_scored(kept, own, quotes.get(kept.number)))
+        hits.append(_scored(query, kept, own, quotes.get(kept.number)))
     return hits
-
-
-def fitting(hits: Sequence[Hit], min_score: float) -> list[Hit]:
-    """Nothing, unless the best match reaches `min_score`; then also the runners-up that come near it."""
-    best = max((hit.match for hit in hits), default=0.0)
-    bar = min(min_score, max(RUNNER_UP * min_score, best / 2))
-    return [hit for hit in hits if hit.match >= bar] if best >= min_score else []
 
 
 def _candidates(
@@ -97,16 +90,18 @@ def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: 
     return {"meaning": cosines[:, 0], "place_meaning": cosines[:, 1], "words_for_meaning": guess}
 
 
-def _scored(kept: Kept, signals: dict[str, float], quote: Quote | None) -> Hit:
+def _scored(query: Query, kept: Kept, signals: dict[str, float], quote: Quote | None) -> Hit:
     signals["verbatim"] = float(bool(quote and quote.is_whole_query))
     shares = {name: share for name, value in signals.items() if (share := WEIGHTS.get(name, 0) * value)}
     match = sum(shares.values())
     for reason, floor in _floors(kept, signals, quote, match):
-        if match < floor:
-            shares[reason], match = floor - match, floor
-    hit = Hit(kept, signals, shares, quote, match)
+        # Much advice is a little like a whole issue, and should not pass the fixes for that.
+        if match < floor and (query.is_short or reason != "advice"):
+            shares[reason] = floor - match
+        match = max(match, floor)
+    hit = Hit(kept, signals, shares, quote, match + allowance(query, kept.episode))
     if signals["version"]:
-        hit = hit.adjusted("version", match * VERSION_GAIN * signals["version"])
+        hit = hit.adjusted("version", hit.score * VERSION_GAIN * signals["version"])
     # Weighed this early, or such commits would fill the few places that are checked against the code.
     return hit.scaled("no_source") if is_beside_the_code(hit) else hit
 
@@ -116,7 +111,8 @@ def _floors(
 ) -> Iterator[tuple[str, float]]:
     """Evidence that is worth a place in the reply by itself, though not a high one."""
     meaning = max(signals["meaning"], signals["place_meaning"])
-    if not kept.episode.fix and meaning >= ADVICE_MEANING:  # Advice has no code that could match.
+    is_advice = not (kept.episode.fix or signals["other_repository"])
+    if is_advice and meaning >= ADVICE_MEANING:  # Advice has no code that could match.
         yield "advice", MIN_SCORE * (meaning / ADVICE_MEANING) ** 0.3
     if quote:
         yield "exact_string", MIN_SCORE + 0.1 * max(match, 0.01)

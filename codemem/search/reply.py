@@ -9,6 +9,7 @@ from codemem.search.cards import full_card, short_card, size_needed
 from codemem.search.hits import Hit
 
 _FULL_CARDS = 3
+_SMALL_FULL_CARDS = 6  # If all are small enough.
 _FULL_SHARE = 2 / 3  # Of the budget, when other results follow.
 _MIN_FULL_CHARS = 700
 _CLEAR_LEAD = 1.25
@@ -37,7 +38,12 @@ def items_for(hits: Sequence[Hit], max_chars: int, explain: bool = False) -> lis
     cards = [full_card(hit, room) for hit, room in zip(full, _rooms(full, max_chars), strict=True)]
     left = max_chars - sum(map(len, cards))
     for hit in hits[len(full) :]:
-        card = short_card(hit)
+        # A fix that the asker's code lacks is worth its diff wherever it ranks.
+        spare = left if hit.standing.is_missing else left - int(max_chars * (1 - _FULL_SHARE))
+        is_full = (len(cards) < _SMALL_FULL_CARDS or hit.standing.is_missing) and (
+            size := size_needed(hit)
+        ) <= spare
+        card = full_card(hit, size) if is_full else short_card(hit)
         if (left := left - len(card)) < 0:
             break
         cards.append(card)

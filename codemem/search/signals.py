@@ -24,7 +24,7 @@ def part_signals(query: Query, episode: Episode, rarity_of: Callable[[str], floa
         "quoted_code": _quoted_code(query, episode),
         "short_query": float(query.is_short),
         "version": version_match(query.version, episode.version),
-        "other_repository": float(_other_repository(query.version, episode.version)),
+        "other_repository": float(other_repository(query.version, episode.version)),
     }
 
 
@@ -60,7 +60,7 @@ def version_match(asked: Version, known: Version) -> float:
     return branch + 0.6 / (1 + distance)
 
 
-def _other_repository(asked: Version, known: Version) -> bool:
+def other_repository(asked: Version, known: Version) -> bool:
     """A fork has another owner and the same name."""
     names = [version.repo.rpartition("/")[2].lower() for version in (asked, known)]
     return all(names) and names[0] != names[1]

@@ -34,6 +34,9 @@ CHOSEN = {
 WEIGHTS = FITTED | CHOSEN
 ADVICE_MEANING = 0.46  # Advice this near in meaning is returned even if it shares no word with the query.
 RUNNER_UP = 0.8  # Of the threshold, once the best match has passed it.
+LONE_EPISODE, FULL_STORE = 0.85, 30  # The threshold's share for one episode, and the size where it is whole.
+OWN_REPOSITORY = 0.08  # These two count towards the threshold, and not towards the score.
+MISSING_FIX = 0.1
 
 VERSION_GAIN = 0.15  # The same commit raises a score by this much of itself.
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from codemem.errors import InvalidInput
+from codemem.model import FileChange
 from codemem.parsing.diffs import format_diff, parse_diffs
 from codemem.parsing.paths import role
 from codemem.replay.tasks.repository import GitFailed, git
@@ -31,12 +32,36 @@ class BuiltIn:
             changes = [change for change in parse_diffs(card) if role(change.path) not in ("test", "doc")]
             if not changes or card.lower().startswith("failed attempt"):
                 continue
-            try:
-                git(checkout, "apply", "-C1", "--unidiff-zero", text=format_diff(changes))
-            except GitFailed:
-                continue
-            return f"Applied the diff of card {number}."
+            if _applied_by_git(changes, checkout) or _applied_as_text(changes, checkout):
+                return f"Applied the diff of card {number}."
         return "No card has a fix that applies."
+
+
+def _applied_by_git(changes: Sequence[FileChange], checkout: Path) -> bool:
+    try:
+        git(checkout, "apply", "-C1", text=format_diff(changes))
+    except GitFailed:
+        return False
+    return True
+
+
+def _applied_as_text(changes: Sequence[FileChange], checkout: Path) -> bool:
+    """For a diff with no line numbers to trust, or with parts of lines: each old text must occur once."""
+    tracked = set(git(checkout, "ls-files", "-z").split("\0"))
+    texts: dict[str, str] = {}
+    for change in changes:
+        if change.path not in tracked or not change.hunks:
+            return False
+        text = texts.get(change.path) or (checkout / change.path).read_text("utf-8", "surrogateescape")
+        for hunk in change.hunks:
+            old, new = ("\n".join(line[1:] for line in hunk.lines if line[0] in f" {sign}") for sign in "-+")
+            if not old or text.count(old) != 1 or (old in new and new in text):
+                return False
+            text = text.replace(old, new)
+        texts[change.path] = text
+    for path, text in texts.items():
+        (checkout / path).write_text(text, "utf-8", "surrogateescape")
+    return True
 
 
 class Command:
