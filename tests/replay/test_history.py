@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -174,9 +173,16 @@ def test_the_report_file_is_checked_first_and_not_touched_by_a_failed_run(repo, 
     def error(page):
         return str(CliRunner().invoke(history, [str(repo.path), "--report", str(page)]).exception)
 
-    (old := Path(tmp_path / "old.html")).write_text("earlier")
+    (old := tmp_path / "old.html").write_text("earlier")
     assert "cannot write the report" in error(tmp_path / "missing" / "page.html")
     assert "no fix commits" in error(old)
     assert "no fix commits" in error(tmp_path / "new.html")
     assert old.read_text() == "earlier"
     assert not (tmp_path / "new.html").exists()
+
+
+def test_the_report_holds_each_fix(repo, tmp_path):
+    edit(repo, ROUNDING, 1)
+    result = CliRunner().invoke(history, [str(repo.path), "--report", str(page := tmp_path / "page.html")])
+    assert result.exit_code == 0
+    assert ROUNDING in page.read_text(encoding="utf-8")
