@@ -171,7 +171,7 @@ def test_a_branch_is_merged_once_its_commit_or_its_lines_are_here(repo):
     fix = repo.fix({PATH: FIXED})
     assert repo.standing(fix) == Standing("current", merged=True)
     repo.git("switch", "main")
-    assert repo.standing(fix) == Standing("changed", merged=False)
+    assert repo.standing(fix) == Standing("changed", merged=False, is_missing=True)
     repo.commit({PATH: FIXED, "squashed.txt": "Too\n"})
     assert repo.standing(fix) == Standing("current", merged=True)
     assert repo.standing(replace(fix, version=Version(commit="f" * 40))).merged is None
@@ -181,7 +181,7 @@ def test_as_of_and_a_bare_clone_see_neither_later_commits_nor_the_work_tree(repo
     repo.git("clone", "--bare", ".", "../bare.git")
     repo.commit({PATH: None, "later.py": FIXED})
     assert repo.checkout.as_of("HEAD~1").standings([fix]) == [Standing("current", merged=True)]
-    assert repo.checkout.as_of("HEAD~2").standings([fix]) == [Standing("changed")]
+    assert repo.checkout.as_of("HEAD~2").standings([fix]) == [Standing("changed", is_missing=True)]
     assert Checkout.at(tmp_path / "bare.git").standings([fix]) == [Standing("current", merged=True)]
 
 
