@@ -26,7 +26,7 @@ try:
 except ImportError as error:
     raise ImportError(
         f"MemoryAgent needs mini-swe-agent 2 ({error}). "
-        "Install the extra: pip install 'codemem-swe[mini-swe-agent]'"
+        "In codemem's clone, run: pip install '.[mini-swe-agent]'"
     ) from error
 
 _MAX_CARDS = 3

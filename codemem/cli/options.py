@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 import click
 
+from codemem.errors import InvalidInput
+
 if TYPE_CHECKING:
     from codemem.project import Project
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+_JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 _OPTIONS = (
-    click.option("--json", "as_json", is_flag=True, help="Print one JSON value."),
+    _JSON,
     click.option(
         "--repo",
         type=click.Path(exists=True, file_okay=False, path_type=Path),
@@ -29,6 +32,27 @@ def project_options(command: _Command) -> _Command:
     for option in _OPTIONS:
         command = option(command)
     return command
+
+
+def report_options(command: _Command) -> _Command:
+    kind = click.Path(dir_okay=False, path_type=Path)
+    report = click.option(
+        "--report", "page", type=kind, callback=_writable, metavar="FILE.html", help="Also write a page."
+    )
+    return _JSON(report(command))
+
+
+def _writable(_: click.Context, __: click.Parameter, page: Path | None) -> Path | None:
+    """Found out before the long run, and without touching an earlier report."""
+    if page:
+        try:
+            is_new = not page.exists()
+            page.open("a").close()
+            if is_new:
+                page.resolve().unlink()
+        except OSError as error:
+            raise InvalidInput(f"cannot write the report to {page}: {error.strerror}") from error
+    return page
 
 
 def open_project(user: str | None, repo: Path | None) -> "Project":

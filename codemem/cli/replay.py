@@ -1,7 +1,5 @@
 """`codemem replay`, and its `tasks`."""
 
-import signal
-import sys
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from codemem.cli.options import report_options
 from codemem.cli.replay_history import history
 from codemem.cli.terminal import note, print_json, print_table, say
 
@@ -32,8 +31,7 @@ _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 @click.option(
     "--agent-timeout", type=_SECONDS, default=1800, show_default=True, help="Seconds for the agent."
 )
-@click.option("--report", "page", type=click.Path(dir_okay=False, path_type=Path), help="Write an HTML page.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+@report_options
 def tasks(
     folder: Path,
     agent: str | None,
@@ -46,28 +44,22 @@ def tasks(
 ) -> None:
     """Solve the tasks in DIR with no, relevant and noisy history, and let hidden tests decide."""
     from codemem.cli.progress import showing_progress
-    from codemem.ingest import Progress
     from codemem.replay.page import tasks_page
+    from codemem.replay.stopping import unwinding_on_sigterm
     from codemem.replay.tasks import memories, solvers
     from codemem.replay.tasks.fixtures import read_fixtures
     from codemem.replay.tasks.run import replay_tasks
     from codemem.settings import Settings
 
     fixtures = read_fixtures(folder)
-    if page:
-        page.open("a").close()  # Better to fail now than after the run.
-    with ExitStack() as stack:
-        # An exit, unlike the default, ends the tests' processes and removes the temporary folders.
-        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, lambda *_: sys.exit(143)))
+    with unwinding_on_sigterm(), ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="codemem-replay-")))
         sandbox = _sandbox(image, stack)
         memory = memories.Service(url, Settings.from_env().api_key) if url else memories.Local(work / "store")
         stack.enter_context(closing(memory))
         solver = solvers.Command(agent, agent_timeout) if agent else solvers.BuiltIn()
         show = stack.enter_context(showing_progress("Replaying"))
-        report = replay_tasks(
-            fixtures, memory, solver, sandbox, timeout, work, lambda *step: show(Progress(*step, "steps"))
-        )
+        report = replay_tasks(fixtures, memory, solver, sandbox, timeout, work, show)
     if page:
         page.write_text(tasks_page(report), "utf-8", "replace")
     if as_json:

@@ -4,21 +4,14 @@ from pathlib import Path
 
 import click
 
-from codemem.cli.terminal import counted, note, plain_line, print_json, say, short_name
-from codemem.errors import InvalidInput
+from codemem.cli.options import report_options
+from codemem.cli.terminal import counted, note, plain_line, print_json, print_table, say, short_name
 
 
 @click.command(short_help="Score memory on the fixes in a repository's own history.")
 @click.argument("repo", type=click.Path(path_type=Path))
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Replay only the last N fix commits.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option(
-    "--report",
-    "page",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.html",
-    help="Also write a page with every case.",
-)
+@report_options
 def history(repo: Path, limit: int | None, as_json: bool, page: Path | None) -> None:
     """Search with each fix commit's message before storing it, and score whether the results name the
     files and symbols that it changed, beside BM25 on commit messages and the most often changed files.
@@ -28,10 +21,9 @@ def history(repo: Path, limit: int | None, as_json: bool, page: Path | None) -> 
     from codemem.cli.progress import showing_progress
     from codemem.replay.history import summary
     from codemem.replay.history.run import replay_history
+    from codemem.replay.stopping import unwinding_on_sigterm
 
-    if page:
-        _require_writable(page)
-    with showing_progress() as on_progress:
+    with unwinding_on_sigterm(), showing_progress("Replaying") as on_progress:
         report = replay_history(repo, limit, on_progress)
     if as_json:
         print_json(summary.as_json(report))
@@ -40,20 +32,10 @@ def history(repo: Path, limit: int | None, as_json: bool, page: Path | None) -> 
             f"{plain_line(report.repository)} at {short_name(report.head)}: "
             f"{counted(len(report.cases), 'fix commit')} replayed, of {counted(report.commits, 'commit')}\n"
         )
-        say(summary.as_table(report))
+        print_table(*summary.as_table(report))
+        say(f"\n{summary.LEGEND}")
     if page:
         from codemem.replay.page import history_page
 
         page.write_text(history_page(report), encoding="utf-8", errors="replace")
         note(f"Wrote {page}")
-
-
-def _require_writable(page: Path) -> None:
-    """Before the long run, and without touching an earlier report."""
-    try:
-        is_new = not page.exists()
-        page.open("a").close()
-        if is_new:
-            page.resolve().unlink()
-    except OSError as error:
-        raise InvalidInput(f"cannot write the report to {page}: {error.strerror}") from error

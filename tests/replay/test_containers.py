@@ -1,4 +1,3 @@
-# ruff: noqa: F811  (A fixture is imported, and then named as an argument.)
 import signal
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from codemem.errors import InvalidInput
 from codemem.replay.tasks import containers
 from codemem.replay.tasks.containers import MEMORY_BYTES, PROCESSES, Containers
 from codemem.replay.tasks.sandbox import OUTPUT_BYTES, Run
-from tests.engines import IMAGE, engine, podman, service, use_only, wait_until  # noqa: F401
+from tests.engines import IMAGE, service, use_only, wait_until
 
 LONG = "sleep 987"
 REPLAY = f"""

@@ -13,6 +13,7 @@ from codemem.replay.tasks.fixtures import read_fixtures
 from codemem.replay.tasks.repository import Repository
 from codemem.replay.tasks.sandbox import Subprocess
 from tests.cli.driving import COMMAND, answer, codemem, write
+from tests.engines import IMAGE
 from tests.servers import serving
 from tests.stores import home
 
@@ -184,3 +185,11 @@ def test_the_shipped_fixtures_build_and_have_enough_tasks_and_noise(tmp_path):
     for fixture in fixtures:
         built = Repository.build(fixture.folder, fixture.spec.name, tmp_path / fixture.folder.name)
         assert len({version.branch for version in built.versions.values()}) > 1
+
+
+def test_in_a_container_a_task_is_judged_or_its_toolchain_reported_missing(project, engine):
+    assert "missing toolchain" in codemem("replay", "tasks", project, "--docker", IMAGE).stderr
+    check = "while read line; do case $line in *hello*) exit 0;; esac; done < greet.py; exit 1"
+    write(project / "project.toml", f"name = 'a'\ntoolchain = ':'\ntest = '{check}'")
+    report = answer("replay", "tasks", project, "--docker", IMAGE)
+    assert solved(report) == {"none": (0, 1), "relevant": (1, 1), "noisy": (1, 1)}

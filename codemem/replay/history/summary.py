@@ -1,15 +1,15 @@
 """A report as JSON and as a table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from codemem.replay.history.results import HEADLINE, RANKERS, Case, HistoryReport, Scores
 
 _BY_KIND = (HEADLINE, "symbol@3")
-_LEGEND = (
-    "file@k, symbol@k: the first k results name a source file, or a symbol, that the fix changed.",
-    "three_files: so does one of the first three files named. silent: no result, which is a miss.",
-    "files_named: the mean number of files in the first three results. Brackets hold 95% intervals.",
+LEGEND = (
+    "file@k, symbol@k: the first k results name a source file, or a symbol, that the fix changed.\n"
+    "three_files: so does one of the first three files named. silent: no result, which is a miss.\n"
+    "files_named: the mean number of files in the first three results. Brackets hold 95% intervals."
 )
 
 
@@ -27,20 +27,15 @@ def as_json(report: HistoryReport) -> dict[str, Any]:
     }
 
 
-def as_table(report: HistoryReport) -> str:
+def as_table(report: HistoryReport) -> tuple[list[str], list[list[str]]]:
+    """The heads and the rows."""
     rankers = report.rankers
-    rows = [["", *RANKERS]]
-    rows += ([name, *(str(s.rates[name]) for s in rankers.values())] for name in rankers["codemem"].rates)
+    rows = [[name, *(str(s.rates[name]) for s in rankers.values())] for name in rankers["codemem"].rates]
     rows.append(["silent", *(str(scores.silent) for scores in rankers.values())])
     rows.append(["files_named", *(f"{scores.files_named:.1f}" for scores in rankers.values())])
     for kind, own in report.kinds.items():
         rows += ([f"{kind}: {name}", *(str(s.rates[name]) for s in own.values())] for name in _BY_KIND)
-    return "\n".join([*_aligned(rows), "", *_LEGEND])
-
-
-def _aligned(rows: list[list[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return ["", *RANKERS], rows
 
 
 def _rankers(rankers: Mapping[str, Scores]) -> dict[str, Any]:

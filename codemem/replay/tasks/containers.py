@@ -1,7 +1,6 @@
 """A sandbox that runs each command in a container of its own."""
 
 import os
-import signal
 import tarfile
 import tempfile
 import threading
@@ -9,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 from codemem.errors import InvalidInput
+from codemem.replay.stopping import unwinding_on_sigterm
 from codemem.replay.tasks.sandbox import OUTPUT_BYTES, Run
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Containers:
             self._client = _connect()
             stack.callback(self._client.close)
             self._image_id = self._find_image()
-            stack.enter_context(_unwinding_on_sigterm())
+            stack.enter_context(unwinding_on_sigterm())
             stack.callback(self._remove_all)
             self._stack = stack.pop_all()
         return self
@@ -165,7 +165,7 @@ def _connect() -> "DockerClient":
         import docker
     except ImportError as error:
         raise InvalidInput(
-            "Containers need the docker SDK. Install the extra: pip install 'codemem-swe[docker]'"
+            "Containers need the docker SDK. In codemem's clone, run: pip install '.[docker]'"
         ) from error
     try:
         return docker.from_env()  # Asks the engine for its version.
@@ -183,17 +183,3 @@ def _open_to_any_user(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     entry.uid = entry.gid = 0
     entry.uname = entry.gname = ""
     return entry
-
-
-@contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
-    """By default SIGTERM ends Python without running any `finally`."""
-
-    def leave(number: int, _: object) -> NoReturn:
-        raise SystemExit(128 + number)
-
-    is_main = threading.current_thread() is threading.main_thread()
-    with ExitStack() as stack:
-        if is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, leave))
-        yield

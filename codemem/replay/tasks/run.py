@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from pathlib import Path
 
+from codemem.ingest import Progress
 from codemem.model import Version
 from codemem.replay.tasks.fixtures import Fixture, SessionFile, Task
 from codemem.replay.tasks.judge import Judge
@@ -32,7 +33,7 @@ def replay_tasks(
     sandbox: Sandbox,
     seconds: float,
     folder: Path,
-    on_step: Callable[[str, int, int], None],
+    on_step: Callable[[Progress], None],
 ) -> TasksReport:
     """Conditions go from no history to most, which is kindest to a service that does not keep users apart."""
     judges: list[Judge] = []
@@ -50,7 +51,7 @@ def replay_tasks(
     steps = [(condition, judge) for condition in (None, *CONDITIONS) for judge in judges]
     for number, (condition, judge) in enumerate(steps, 1):
         name = judge.task.name
-        on_step(f"{name} ({condition or 'check'})", number, len(steps))
+        on_step(Progress(f"{name}, {condition or 'check'}", number, len(steps), "steps"))
         if condition is None:
             problems[name] = judge.problem()
         elif not problems[name]:

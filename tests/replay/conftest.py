@@ -1,0 +1,3 @@
+from tests.engines import engine, podman
+
+__all__ = ["engine", "podman"]
