@@ -28,6 +28,8 @@ class Settings:
     home: Path = field(default_factory=lambda: Path.home() / ".codemem")
     api_key: str | None = field(default=None, repr=False)
     url: str | None = field(default=None, repr=False)
+    store: str | None = None
+    retention_days: float | None = None
     max_chars: int = 12_000
     min_score: float | None = None  # None leaves the threshold to the ranker.
     embedder: str = "onnx"
@@ -78,7 +80,7 @@ def _number(text: str) -> float:
     return float(text)
 
 
-def _seconds(text: str) -> float:
+def _positive(text: str) -> float:
     if _number(text) <= 0:
         raise ValueError
     return float(text)
@@ -91,16 +93,25 @@ def _url(text: str) -> str:
     return text
 
 
+def _bucket(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme != "s3" or not parts.hostname or "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError
+    return text.rstrip("/")
+
+
 _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "home": (_folder, "the path of a folder"),
     "api_key": (_key, "printable ASCII"),
     "url": (_url, "an http:// or https:// URL"),
+    "store": (_bucket, "an s3://BUCKET/PREFIX URL"),
+    "retention_days": (_positive, "a number of days above 0"),
     "max_chars": (_count, "a whole number above 0"),
     "min_score": (_number, "a finite number"),
     "embedder": (str, "text"),
     "embedding_url": (_url, "an http:// or https:// URL"),
     "embedding_api_key": (_key, "printable ASCII"),
     "embedding_batch_size": (_count, "a whole number above 0"),
-    "embedding_timeout": (_seconds, "a number of seconds above 0"),
+    "embedding_timeout": (_positive, "a number of seconds above 0"),
     "embedding_dimensions": (_count, "a whole number above 0"),
 }
