@@ -16,6 +16,8 @@ from codemem.search.hits import Hit
 from codemem.search.query import sendable
 from codemem.settings import Settings
 from codemem.sources.cleaning import cleaned, storable
+from codemem.store.entries import Request
+from codemem.transfer import Contents, SavedSource
 
 
 class Client(Memory):
@@ -82,6 +84,18 @@ class Remote:
 
     def reindex(self, user_id: str | None) -> int:
         return cast(int, self._call("reindex", repeatable=False, user_id=user_id))
+
+    def purge(self, user_id: str | None) -> int:
+        return cast(int, self._call("purge", user_id=user_id))
+
+    def contents(self, user_id: str) -> Contents:
+        return cast(Contents, self._call("contents", user_id=user_id))
+
+    def save(self, user_id: str, keys: Sequence[str]) -> list[SavedSource]:
+        return cast(list[SavedSource], self._call("save", user_id=user_id, keys=keys))
+
+    def restore(self, user_id: str, sources: Sequence[SavedSource], requests: Sequence[Request]) -> int:
+        return cast(int, self._call("restore", user_id=user_id, sources=sources, requests=requests))
 
     def warm_up(self) -> None:
         """The server has done so."""

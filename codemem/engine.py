@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from codemem.backend import Status
 from codemem.embedding import Encoder, load_embedder
+from codemem.erasure import forget
 from codemem.errors import EmbeddingError, InvalidInput, NotFound
-from codemem.forgetting import forget
 from codemem.index.catalog import Kept, Source
 from codemem.index.places import Past, past_of
 from codemem.index.shelf import Shelf
 from codemem.index.shelves import Shelves
 from codemem.model import Version
 from codemem.pieces import Piece, cleaned_pieces, history_key
+from codemem.purging import Purger
 from codemem.records import Ingested, Message
 from codemem.search.hits import Hit
 from codemem.search.query import read_query
@@ -26,6 +27,7 @@ from codemem.settings import Settings
 from codemem.sources.cleaning import encodable, storable
 from codemem.store.entries import Primary, Request, Vote, digest
 from codemem.store.layout import Layout
+from codemem.transfer import Contents, SavedSource, contents_of, restore, saved
 from codemem.upkeep import Upkeep
 
 if TYPE_CHECKING:
@@ -38,10 +40,11 @@ _log = logging.getLogger(__name__)
 class Engine:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._layout = Layout(settings.home)
+        self._layout = Layout(settings.home, settings.store)
         self._encoder = Encoder(load_embedder(settings), self._layout.cache)
         self._shelves = Shelves(self._layout, self._encoder.name)
-        self._upkeep = Upkeep(lambda user_id: self._shelves.use(user_id, self._tend))
+        self._purger = Purger(self._shelves, self._layout, settings.retention_days)
+        self._upkeep = Upkeep(self._tend, self._tidy)
         self._long_lived = False
         self._other_model = ""
 
@@ -137,10 +140,29 @@ class Engine:
         self._other_model = ""
         return count
 
+    def purge(self, user_id: str | None) -> int:
+        users = self._shelves.users() if user_id is None else [user_id]
+        return self._purger.purge([user for user in users if self._shelves.exists(user)])
+
+    def contents(self, user_id: str) -> Contents:
+        return self._read(user_id, lambda shelf: contents_of(shelf.catalog), Contents())
+
+    def save(self, user_id: str, keys: Sequence[str]) -> list[SavedSource]:
+        return self._read(user_id, lambda shelf: [saved(shelf, encodable(key)) for key in keys], [])
+
+    def restore(self, user_id: str, sources: Sequence[SavedSource], requests: Sequence[Request]) -> int:
+        if len({source.key for source in sources}) < len(sources):
+            raise InvalidInput("sources must have different keys")
+        count = self._write(user_id, lambda shelf: restore(shelf, sources, requests, self._encoder.name))
+        self._shelves.use(user_id, self._writer.fill_vectors)
+        return count
+
     def warm_up(self) -> None:
         self._long_lived = True
         self._shelves.database()
         _ = self._writer
+        if seconds := self._purger.sweep_seconds:
+            self._upkeep.repeat(lambda: self._purger.sweep(lambda: self._upkeep.is_stopped), seconds)
         if self._encoder.scale("a test"):
             self._encoder.encode(["a test"])
 
@@ -177,6 +199,11 @@ class Engine:
             _log.warning("Searching older episodes by words alone: %s", self._other_model)
         return shelf
 
-    def _tend(self, shelf: Shelf) -> bool:
-        shelf.compact_if_due()
-        return self._writer.fill_vectors(shelf)
+    def _tend(self, user_id: str) -> bool:
+        self._tidy(user_id)
+        return self._shelves.use(user_id, self._writer.fill_vectors)
+
+    def _tidy(self, user_id: str) -> None:
+        self._shelves.use(user_id, Shelf.compact_if_due)
+        if not self._long_lived and self._purger.is_due(user_id):  # A server leaves it to its sweep.
+            self._purger.purge([user_id])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+from codemem import exports
 from codemem.backend import Backend, Status
 from codemem.batches import ingested
 from codemem.checkout import Checkout
@@ -160,6 +161,19 @@ class Memory:
     def reindex(self, user_id: str | None = None) -> int:
         """Rebuild episodes, vectors and index from the stored sources. Returns the number of episodes."""
         return self._backend.reindex(user_id)
+
+    def purge(self, user_id: str | None = None) -> int:
+        """Erase from the disk what is forgotten or past its retention. Returns the number of sources."""
+        return self._backend.purge(user_id)
+
+    def export(self, *, user_id: str) -> Iterator[str]:
+        """The user's whole memory, as lines of JSON."""
+        _require_text(user_id=user_id)
+        return exports.export(self._backend, user_id)
+
+    def import_lines(self, lines: Iterable[str], *, user_id: str | None = None) -> dict[str, Any]:
+        """Add an export to the memory of `user_id`, or of the user that it names."""
+        return exports.import_lines(self._backend, lines, user_id)
 
     def warm_up(self) -> None:
         """Load LanceDB and the model now, for a process that will serve many requests."""

@@ -6,7 +6,8 @@ from itertools import count
 
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog, Source
-from codemem.records import Record, Setting
+from codemem.index.snapshots import is_same
+from codemem.records import Record
 from codemem.sources.cleaning import encodable, storable
 from codemem.store.entries import digest
 
@@ -42,7 +43,7 @@ def change_for(piece: Piece, catalog: Catalog) -> Change | None:
         if not 0 <= piece.offset <= source.length:
             raise InvalidInput(f"a piece starts at record {piece.offset} of a history of {source.length}")
         stored = catalog.records(source.key, piece.offset, piece.offset + len(piece.records))
-        if all(map(_is_same, stored, piece.records)):
+        if all(map(is_same, stored, piece.records)):
             new = piece.records[len(stored) :]
             return Change(source, piece.id, source.length, new) if new else None
         if piece.unique:
@@ -54,8 +55,3 @@ def change_for(piece: Piece, catalog: Catalog) -> Change | None:
 
 def history_key(history_id: str, variant: int = 0) -> str:
     return digest("history", history_id, str(variant))
-
-
-def _is_same(stored: Record, read: Record) -> bool:
-    """A hook knows the commit that a session began at; the same transcript read later does not."""
-    return stored == read or (isinstance(stored, Setting) and isinstance(read, Setting))

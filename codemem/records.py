@@ -92,7 +92,14 @@ class Note:
     time: int | None = None
 
 
-Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting | Commit | Reverted | Note
+@dataclass(frozen=True, slots=True)
+class Erased:
+    """The place of a purged record. 16 bits of its hash tell whether a history read again is the same."""
+
+    check: int
+
+
+Record = Message | Prompt | Prose | ToolCall | ToolResult | Setting | Commit | Reverted | Note | Erased
 RECORD_TYPES = {kind.__name__: kind for kind in get_args(Record)}
 
 
@@ -131,7 +138,7 @@ def text_of(record: Record) -> str:
     match record:
         case ToolCall():
             return "\n".join(_strings(record.arguments))
-        case Setting():
+        case Setting() | Erased():
             return ""
         case Commit():
             lines = (line for change in record.changes for hunk in change.hunks for line in hunk.lines)

@@ -13,16 +13,15 @@ import msgspec
 from codemem.backend import Backend
 from codemem.errors import InvalidInput
 from codemem.pieces import Piece
-from codemem.records import RECORD_TYPES
+from codemem.store.codec import tagged, untagged
 
-WRITES = frozenset({"add", "write", "vote", "forget", "reindex"})
-OPERATIONS = WRITES | {"known", "hits", "lookup", "session", "past", "status"}
+WRITES = frozenset({"add", "write", "vote", "forget", "reindex", "purge", "restore"})
+OPERATIONS = WRITES | {"known", "hits", "lookup", "session", "past", "status", "contents", "save"}
 
 
 def to_json(value: object) -> Any:
     if isinstance(value, Piece):
-        records = [(type(record).__name__, record) for record in value.records]
-        return msgspec.to_builtins([value.id, value.unique, value.offset, records])
+        return [value.id, value.unique, value.offset, tagged(value.records)]
     return [to_json(item) for item in value] if isinstance(value, list) else msgspec.to_builtins(value)
 
 
@@ -52,7 +51,7 @@ def _converted(value: object, kind: Any) -> Any:
 
 def _pieces(value: object) -> list[Piece]:
     return [
-        Piece(name, unique, offset, [msgspec.convert(fields, RECORD_TYPES[kind]) for kind, fields in records])
+        Piece(name, unique, offset, untagged(records))
         for name, unique, offset, records in msgspec.convert(
             value, list[tuple[str, bool, int, list[tuple[str, Any]]]]
         )

@@ -140,7 +140,7 @@ class Writer:
         memos = []
         for memo in self._named(shelf, key, episodes):
             episode = memo.episode
-            old = shelf.catalog.memo(memo.id)
+            old = next(iter(shelf.catalog.memos("id = ?", memo.id)), None)
             if (
                 old
                 and old.model == self._encoder.name

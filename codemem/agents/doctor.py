@@ -51,12 +51,12 @@ def checks(user: str | None, repo: Path | None) -> Iterator[Check]:
 
 
 def _store(settings: Settings) -> Check:
-    layout, home = Layout(settings.home), settings.home
+    layout, home = Layout(settings.home, settings.store), settings.home
     try:
         for folder in (home, layout.tables, layout.cache):
             _try_writing(folder)
         layout.check()
-        if not layout.tables.is_dir():
+        if not (layout.is_shared or layout.tables.is_dir()):
             return Check("store", "ok", f"{home} is writable, and holds nothing yet")
         from codemem.store.log import Database
 
@@ -68,8 +68,8 @@ def _store(settings: Settings) -> Check:
         return Check("store", "fault", str(error), "Upgrade the package codemem-swe.")
     except CodememError as error:
         mend = f"Restore {home} from a backup, or move it away and run `codemem ingest . --agents`."
-        return Check("store", "fault", str(error), mend)
-    return Check("store", "ok", f"{home} is writable and opens (format {FORMAT}, users: {tables})")
+        return Check("store", "fault", str(error), "Check the AWS_* variables." if layout.bucket else mend)
+    return Check("store", "ok", f"{layout.bucket or home} opens (format {FORMAT}, users: {tables})")
 
 
 def _try_writing(folder: Path) -> None:

@@ -13,6 +13,7 @@ from codemem.cli.hook import hook
 from codemem.cli.ingest import ingest
 from codemem.cli.install import install, uninstall
 from codemem.cli.mcp import mcp
+from codemem.cli.purge import purge
 from codemem.cli.reindex import reindex
 from codemem.cli.remember import remember
 from codemem.cli.replay import replay
@@ -21,6 +22,7 @@ from codemem.cli.serve import serve
 from codemem.cli.show import show
 from codemem.cli.status import status
 from codemem.cli.terminal import plain
+from codemem.cli.transfer import export, import_
 from codemem.errors import CodememError
 
 _INTERRUPTED = 130  # As a shell reports it.
@@ -42,13 +44,16 @@ class _Commands(click.Group):
 
 _COMMANDS = [
     doctor,
+    export,
     feedback,
     forget,
     history,
     hook,
+    import_,
     ingest,
     install,
     mcp,
+    purge,
     reindex,
     remember,
     replay,

@@ -13,6 +13,7 @@ from codemem.errors import InvalidInput
 if TYPE_CHECKING:
     from codemem.project import Project
 
+PATIENCE_SECONDS = 86_400.0  # For long work, which a server answers when it has finished.
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")

@@ -2,9 +2,8 @@
 
 import click
 
+from codemem.cli.options import PATIENCE_SECONDS
 from codemem.errors import EmbeddingError
-
-_PATIENCE_SECONDS = 86_400.0  # A server answers when it has finished.
 
 
 @click.command(short_help="Rebuild episodes, vectors and the search index.")
@@ -13,7 +12,7 @@ def reindex(user: str | None) -> None:
     """Rebuild episodes, vectors and the search index from what was added."""
     from codemem.project import open_memory
 
-    with open_memory(timeout=_PATIENCE_SECONDS) as memory:
+    with open_memory(timeout=PATIENCE_SECONDS) as memory:
         count = memory.reindex(user)
         click.echo(f"Rebuilt {count} episode{'' if count == 1 else 's'}.")
         if memory.embedding_problem:

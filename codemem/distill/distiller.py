@@ -9,7 +9,7 @@ from codemem.distill.task import MAX_TASK_CHARS, OpenTask
 from codemem.distill.workspace import Workspace
 from codemem.events import Event
 from codemem.model import Episode, Version
-from codemem.records import Commit, Note, Prompt, Record, Reverted, text_of, time_of
+from codemem.records import Commit, Erased, Note, Prompt, Record, Reverted, Setting, text_of, time_of
 from codemem.sources.reader import Reader
 
 _log = logging.getLogger(__name__)
@@ -23,6 +23,8 @@ class Distiller:
         self._first_text = ""
         self._commit: Commit | None = None
         self._revert: Reverted | None = None
+        self._setting = Setting()
+        self._in_gap = False
 
     def extend(self, records: Iterable[Record]) -> list[Episode]:
         """Take in more records, and return the episodes that they began or changed."""
@@ -39,6 +41,11 @@ class Distiller:
         return [episode for episode in episodes if episode]
 
     def _feed(self, record: Record, finished: list[Episode | None]) -> None:
+        self._setting = record if isinstance(record, Setting) else self._setting
+        if isinstance(record, Erased) or (self._in_gap and isinstance(record, Setting)):
+            self._skip(finished)
+            return
+        self._in_gap = False
         if isinstance(record, Commit):
             self._commit = self._commit if self.position else record
         elif isinstance(record, Reverted):
@@ -48,6 +55,14 @@ class Distiller:
         elif self._commit is None:
             for event in self._reader.feed(record):
                 self._apply(event, finished)
+
+    def _skip(self, finished: list[Episode | None]) -> None:
+        """What follows a purged stretch starts afresh, where it started before."""
+        finished.append(self._finish(with_pending=True))
+        self._reader, self._first_text, self._in_gap = Reader(), "", True
+        self._task = OpenTask(self.position + 1, Workspace(), self._task.version)
+        for event in self._reader.feed(self._setting):
+            self._task.apply(event, self.position)
 
     def _apply(self, event: Event, finished: list[Episode | None]) -> None:
         if isinstance(event, Prompt) and not self._task.takes(event.text):

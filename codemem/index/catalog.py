@@ -15,7 +15,7 @@ from codemem.index.postings import MAX_EPISODES
 from codemem.model import Episode
 from codemem.records import Record, text_of
 from codemem.store.codec import pack, unpack, unpack_records
-from codemem.store.entries import Addition, Distilled, Entry, Memo, Vote, task_key
+from codemem.store.entries import Addition, Distilled, Entry, Forgotten, Memo, Vote, task_key
 
 LAYOUT = 1  # Part of the file's name: raise it when the tables or the terms change, and it is rebuilt.
 MAX_VOTES = 3
@@ -29,6 +29,8 @@ create index if not exists sources_by_session on sources (session_id);
 create table if not exists votes (episode text primary key, balance) without rowid;
 create table if not exists forgotten (id text primary key, source, task) without rowid;
 create index if not exists forgotten_by_task on forgotten (task);
+create index if not exists forgotten_by_source on forgotten (source);
+create table if not exists unpurged (source text primary key) without rowid;
 create table if not exists records (source, offset, count, received, packed);
 create index if not exists records_by_source on records (source, offset);
 -- A removed episode keeps its row, emptied, so that readers of later revisions learn of it.
@@ -38,6 +40,7 @@ create table if not exists episodes (
 );
 create index if not exists episodes_by_source on episodes (source);
 create index if not exists episodes_by_revision on episodes (revision);
+create index if not exists episodes_by_receipt on episodes (received) where id is not null;
 create index if not exists episodes_by_model on episodes (model);
 create table if not exists places (number, time, path, symbol, old_path, failed);
 create index if not exists places_by_number on places (number);
@@ -97,7 +100,9 @@ class Catalog:
         self._lock = threading.RLock()
         self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._db.close)
-        self._db.executescript("pragma synchronous = normal; pragma wal_autocheckpoint = 250")
+        self._db.executescript(
+            "pragma synchronous = normal; pragma wal_autocheckpoint = 250; pragma cache_size = -512"
+        )
         if not self.rows("select * from sqlite_master where name = 'mentions_by_revision'"):
             self._db.executescript(f"pragma journal_mode = wal; begin immediate; {_SCHEMA} commit")
 
@@ -147,9 +152,24 @@ class Catalog:
             Kept(unpack(row[0], Episode), *row[1:]) for row in self.rows(f"{_KEPT} and {condition}", *values)
         ]
 
-    def memo(self, episode_id: str) -> Memo | None:
-        rows = self.rows("select body, vectors, model from episodes where id = ?", episode_id)
-        return next((Memo(episode_id, unpack(body, Episode), *vectors) for body, *vectors in rows), None)
+    def memos(self, condition: str, *values: object) -> list[Memo]:
+        rows = self.rows(
+            f"select id, body, vectors, model, received from episodes where {condition}", *values
+        )
+        return [Memo(name, unpack(body, Episode), *rest) for name, body, *rest in rows]
+
+    def marks(self, source: str) -> list[Forgotten]:
+        return [Forgotten(*row) for row in self.rows("select * from forgotten where source = ?", source)]
+
+    def unpurged(self) -> list[str]:
+        """The sources that may still hold something forgotten."""
+        return [key for (key,) in self.rows("select source from unpurged")]
+
+    def scrub(self) -> None:
+        """Deleted rows linger in free pages and in the write-ahead log."""
+        self.rows("vacuum")
+        if self.rows("pragma wal_checkpoint(truncate)")[0][0]:
+            raise StoreError("another process keeps reading the index, so it still holds forgotten text")
 
     def episode_ids(self, source: str) -> set[str]:
         return {row[0] for row in self.rows("select id from episodes where source = ?", source)}
@@ -181,7 +201,7 @@ class Catalog:
         self.rows("update mark set version = ?, stamp = ? where seq = ?", version, stamp, seq)
 
     def _apply(self, entry: Entry) -> None:
-        if request := entry.primary.request:
+        for request in filter(None, (entry.primary.request, *entry.primary.served)):
             self.rows("insert or replace into requests values (?, ?)", request.key, request.body)
         for addition in entry.primary.additions:
             self._add_records(addition, entry)
@@ -190,7 +210,10 @@ class Catalog:
         for mark in entry.primary.forgotten:
             self.rows("insert or replace into forgotten values (?, ?, ?)", mark.id, mark.source, mark.task)
             self.rows("update sources set revision = ? where key = ?", entry.seq, mark.source)
+            self.rows("insert or ignore into unpurged values (?)", mark.source)
             self._remove([mark.id], entry.seq)
+        for key in entry.primary.purged:
+            self.rows("delete from unpurged where source = ?", key)
         offsets = {addition.source: addition.offset for addition in entry.primary.additions}
         for distilled in entry.derived:
             self._put_episodes(distilled, 0 if distilled.complete else offsets.get(distilled.source), entry)
@@ -208,9 +231,11 @@ class Catalog:
     def _add_records(self, addition: Addition, entry: Entry) -> None:
         key, offset, count = addition.source, addition.offset, addition.count
         self.rows("delete from records where source = ? and offset >= ?", key, offset)
+        received = addition.received or entry.received
         self.rows(
-            "insert into records values (?, ?, ?, ?, ?)", key, offset, count, entry.received, addition.records
+            "insert into records values (?, ?, ?, ?, ?)", key, offset, count, received, addition.records
         )
+        self.rows("insert or ignore into unpurged select source from forgotten where source = ? limit 1", key)
         self.rows(
             "insert or replace into sources values (?, ?, ?, ?)",
             key,
@@ -231,7 +256,7 @@ class Catalog:
             if self.is_forgotten(distilled.source, memo.id, memo.episode):
                 continue
             number = self._put_episode(
-                memo, distilled.source, entry.seq, received.get(memo.id, entry.received)
+                memo, distilled.source, entry.seq, memo.received or received.get(memo.id, entry.received)
             )
             if unread is not None:
                 own = records[max(0, memo.episode.start - unread) : max(0, memo.episode.end - unread)]

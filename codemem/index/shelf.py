@@ -1,10 +1,9 @@
 """One user's memory: their log in the store, and the index that follows it."""
 
-import threading
+import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 from codemem.errors import Conflict
 from codemem.index.catalog import LAYOUT, Catalog, Source
 from codemem.index.corpus import Corpus
-from codemem.store.entries import Distilled, Entry, Primary, Request
+from codemem.store.entries import Distilled, Entry, Primary, Request, digest
 from codemem.store.layout import Layout, table_name
 
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 _ENTRIES_A_TRANSACTION = 32
 _LOOSE_FRAGMENTS = 32
+_DISK_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class StaleIndex(Exception):
@@ -27,7 +27,8 @@ class StaleIndex(Exception):
 
 
 def index_path(layout: Layout, user_id: str) -> Path:
-    return layout.cache / f"index-{LAYOUT}" / f"{table_name(user_id)}.sqlite"
+    store = f"-{digest(layout.bucket)[:12]}" if layout.bucket else ""
+    return layout.cache / f"index-{LAYOUT}{store}" / f"{table_name(user_id)}.sqlite"
 
 
 class Shelf:
@@ -36,11 +37,15 @@ class Shelf:
         self.catalog = Catalog(index_path(layout, user_id))
         self._corpus = Corpus(self.catalog, model)
         self._layout, self._database, self._table = layout, database, table_name(user_id)
-        self._advancing = threading.RLock()
+        self._log: Log | None = None
+        # Who takes both takes `_tidying` first.
+        self._advancing, self._tidying = layout.lock(f"{self._table}.log"), layout.lock(f"{self._table}.tidy")
 
-    @cached_property
+    @property
     def log(self) -> "Log":
-        return self._database().open(self.user_id)
+        # Not a cached_property, whose one lock would make all users wait for each other's tables to open.
+        self._log = self._log or self._database().open(self.user_id)
+        return self._log
 
     @property
     def nbytes(self) -> int:
@@ -52,12 +57,18 @@ class Shelf:
         return self._corpus.size
 
     def sync(self) -> None:
-        """Catch up with what anyone has committed. When nobody has, LanceDB is not touched."""
+        """Catch up with every write that was acknowledged. When there is none, LanceDB is not touched."""
         if self._is_current():
             return
-        with self._advancing:
-            if not self._is_current():
-                self._catch_up()
+        # A writer on this machine updates the index before it answers, so a whole index lacks nothing.
+        may_lack = self._layout.is_shared or not self.catalog.mark().version
+        with self._advancing.held(wait=may_lack) as is_mine:
+            try:
+                if is_mine:
+                    self._advance()
+            except sqlite3.OperationalError as error:
+                if may_lack or error.sqlite_errorcode & 0xFF not in _DISK_FULL:
+                    raise
 
     @contextmanager
     def reading(self) -> Iterator[Corpus]:
@@ -73,8 +84,8 @@ class Shelf:
 
     def commit(self, primary: Primary, derived: tuple[Distilled, ...], read: Iterable[Source]) -> int | None:
         """Append an entry and return its `seq`; or None if the sources `read` have changed since."""
-        with self._advancing:
-            self.sync()
+        with self._advancing.held():
+            self._advance()
             while True:
                 mark = self.catalog.mark()
                 if self.has(primary.request) or any(self.catalog.source(seen.key) != seen for seen in read):
@@ -87,13 +98,39 @@ class Shelf:
                 self._catch_up()
 
     def compact_if_due(self) -> None:
-        """Each commit leaves a fragment, and each fragment slows the next commit."""
-        if self.log.small_fragments() >= _LOOSE_FRAGMENTS:
-            self.log.compact()
-            self.sync()
+        """Each commit leaves a fragment and a version, which slow the next commit and take room."""
+        with self._tidying.held(wait=False) as is_mine:
+            if is_mine and self.log.small_fragments() >= _LOOSE_FRAGMENTS:
+                self.log.merge_fragments()
+                self.drop_old_versions()
+
+    def tidying(self) -> AbstractContextManager[bool]:
+        """Keeps this machine's compactions away."""
+        return self._tidying.held()
+
+    def drop_old_versions(self) -> None:
+        """Call it while `tidying`."""
+        with self._advancing.held():
+            self._advance()
+            self.log.drop_old_versions()
+            self._advance()
+
+    def scrub_index(self) -> None:
+        """Leave nothing in the cache but what the index holds now."""
+        own = index_path(self._layout, self.user_id).parent
+        for path in self._layout.cache.glob(f"index-*/{self._table}.*"):
+            if path.parent != own:
+                path.unlink(missing_ok=True)
+        self.catalog.scrub()
+
+    def _advance(self) -> None:
+        if not self._is_current():
+            self._catch_up()
 
     def _is_current(self) -> bool:
         mark = self.catalog.mark()
+        if self._layout.is_shared:
+            return mark.version == self.log.version()
         return bool(mark.stamp) and mark.stamp == self._layout.stamp(self._table, mark.version)
 
     def _catch_up(self) -> None:
@@ -101,10 +138,12 @@ class Shelf:
         entries = self.log.entries(max(1, mark.seq))
         if mark.seq and ((last := next(entries, None)) is None or last.received != mark.received):
             raise StaleIndex
-        seq = mark.seq
+        seq, was_purged = mark.seq, False
         while batch := list(islice(entries, _ENTRIES_A_TRANSACTION)):
             self.catalog.apply(batch)
-            seq = batch[-1].seq
+            seq, was_purged = batch[-1].seq, was_purged or any(entry.primary.purged for entry in batch)
+        if was_purged:
+            self.scrub_index()
         self._reflect(seq, version)
 
     def _reflect(self, seq: int, version: int) -> None:

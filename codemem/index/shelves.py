@@ -16,8 +16,8 @@ from codemem.store.layout import Layout, table_name
 if TYPE_CHECKING:
     from codemem.store.log import Database
 
-_MAX_OPEN = 128
-_MAX_BYTES = 400 * 2**20  # The shelf in use may exceed this alone.
+_MAX_OPEN = 192
+_MAX_BYTES = 250 * 2**20  # The shelf in use may exceed this alone.
 _NOT_DAMAGE = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -48,10 +48,15 @@ class Shelves:
             return self._database
 
     def exists(self, user_id: str) -> bool:
+        if self._layout.is_shared:
+            return user_id in self._open or self.database().has(user_id)
         return self._layout.has_table(table_name(user_id))
 
+    def is_cached(self, user_id: str) -> bool:
+        return index_path(self._layout, user_id).exists()
+
     def users(self) -> list[str]:
-        return self.database().users() if self._layout.tables.is_dir() else []
+        return self.database().users() if self._layout.is_shared or self._layout.tables.is_dir() else []
 
     def use(self, user_id: str, work: Callable[[Shelf], Result]) -> Result:
         """Run `work` on the user's shelf, up to date. It runs again if the index had to be rebuilt."""

@@ -12,7 +12,7 @@ from codemem.records import Message
 
 _MAX_NAME_CHARS = 300
 _SECONDS_BELOW = 1e11  # As milliseconds, a smaller number would be before 1974.
-_LAST_MILLISECOND = 253_402_300_799_000  # The end of the year 9999.
+LAST_MILLISECOND = 253_402_300_799_000  # The end of the year 9999.
 
 
 def read_messages(messages: object) -> list[Message]:
@@ -77,7 +77,7 @@ def read_time(stamp: object) -> int | None:
             return None
     milliseconds = number * 1000 if number < _SECONDS_BELOW else number
     return (
-        round(milliseconds) if math.isfinite(milliseconds) and 0 < milliseconds < _LAST_MILLISECOND else None
+        round(milliseconds) if math.isfinite(milliseconds) and 0 < milliseconds < LAST_MILLISECOND else None
     )
 
 

@@ -1,7 +1,7 @@
 """Values to bytes: MessagePack inside a checksummed zstd frame."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import zstandard
@@ -21,10 +21,19 @@ def unpack(data: bytes, kind: type[Value]) -> Value:
     return msgspec.msgpack.decode(zstandard.decompress(data), type=kind)
 
 
+def tagged(records: Iterable[Record]) -> list[tuple[str, Any]]:
+    """Each record's kind and fields, ready for JSON."""
+    return [(type(record).__name__, msgspec.to_builtins(record)) for record in records]
+
+
+def untagged(records: Iterable[tuple[str, Any]]) -> list[Record]:
+    return [msgspec.convert(fields, RECORD_TYPES[kind]) for kind, fields in records]
+
+
 def pack_records(records: Iterable[Record]) -> bytes:
     return pack([(type(record).__name__, record) for record in records])
 
 
 def unpack_records(data: bytes) -> list[Record]:
-    tagged = unpack(data, list[tuple[str, msgspec.Raw]])
-    return [msgspec.msgpack.decode(fields, type=RECORD_TYPES[name]) for name, fields in tagged]
+    raw = unpack(data, list[tuple[str, msgspec.Raw]])
+    return [msgspec.msgpack.decode(fields, type=RECORD_TYPES[name]) for name, fields in raw]

@@ -24,6 +24,8 @@ class Addition:
     offset: int
     count: int
     records: bytes
+    received: int = 0
+    """When they first came, if that was before this entry."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,10 @@ class Primary:
     additions: tuple[Addition, ...] = ()
     votes: tuple[Vote, ...] = ()
     forgotten: tuple[Forgotten, ...] = ()
+    served: tuple[Request, ...] = ()
+    """Requests whose records came by an import."""
+    purged: tuple[str, ...] = ()
+    """Sources of which the table no longer holds anything forgotten."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +65,7 @@ class Memo:
     episode: Episode
     vectors: bytes = b""
     model: str = ""
+    received: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,12 @@ from pathlib import Path
 
 from codemem.errors import FormatError, StoreError
 from codemem.store.entries import digest
+from codemem.store.locks import Lock
 
 FORMAT = 1
 _LAST_VERSION = 2**64 - 1  # Lance names each manifest by counting down from here.
+# No lock reaches another machine, so an old version is kept until none can still be using it.
+_SHARED_GRACE_SECONDS = 20.0
 
 
 def check_format(found: int, where: object) -> None:
@@ -25,8 +28,12 @@ def table_name(user_id: str) -> str:
 
 
 class Layout:
-    def __init__(self, home: Path) -> None:
-        self.home = home
+    """With `bucket`, the tables are there, other machines may share them, and the home holds only caches."""
+
+    def __init__(self, home: Path, bucket: str | None = None) -> None:
+        self.home, self.bucket = home, bucket
+        self.is_shared = bool(bucket)
+        self.grace_seconds = _SHARED_GRACE_SECONDS if bucket else 0.0
         self.tables = home / "store"
         self.cache = home / "cache"
         self._marker = home / "format.json"
@@ -50,6 +57,9 @@ class Layout:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self._marker)
+
+    def lock(self, name: str) -> Lock:
+        return Lock(self.home / "locks" / name)
 
     def has_table(self, table: str) -> bool:
         return (self.tables / f"{table}.lance").is_dir()

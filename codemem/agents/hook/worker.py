@@ -20,7 +20,6 @@ from codemem.settings import Settings
 
 _LIFE_SECONDS = 600.0
 _LAG_SECONDS = 1.0  # An agent may write its last rows after its stop hook has run.
-_UPKEEP_SECONDS = 2.5  # The store compacts itself this soon after a write, if the process is still there.
 _ROUNDS = 3
 
 
@@ -40,7 +39,7 @@ def work(checkout: Checkout, log: Callable[[str], None], pause: Callable[[float]
                 break
             for session in due:
                 _ingest(session, project, sessions, log)
-            pause(_UPKEEP_SECONDS if due else _LAG_SECONDS)
+            pause(_LAG_SECONDS)
 
 
 def _ingest(session: Session, project: Project, sessions: Sessions, log: Callable[[str], None]) -> None:

@@ -1,0 +1,21 @@
+"""`codemem purge`."""
+
+import click
+
+from codemem.cli.options import PATIENCE_SECONDS
+from codemem.cli.terminal import counted, print_json, say
+
+
+@click.command(short_help="Erase from the disk what is forgotten or past its retention.")
+@click.option("--user", metavar="USER", help="Purge this user's memory only.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+def purge(user: str | None, as_json: bool) -> None:
+    """Erase from the disk what is forgotten or older than CODEMEM_RETENTION_DAYS, for every user."""
+    from codemem.project import open_memory
+
+    with open_memory(timeout=PATIENCE_SECONDS) as memory:
+        count = memory.purge(user)
+    if as_json:
+        print_json({"purged": count})
+    else:
+        say(f"Erased what was forgotten from {counted(count, 'source')}.")

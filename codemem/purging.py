@@ -1,0 +1,78 @@
+"""Purges across users, on request and by the retention period."""
+
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from codemem import erasure
+from codemem.errors import CodememError
+from codemem.index.catalog import Source
+from codemem.index.shelf import Shelf
+from codemem.index.shelves import Shelves
+from codemem.store.layout import Layout
+
+_DAY_SECONDS = 86_400
+_SWEEP_SECONDS = 3_600.0
+_SWEEPS_A_PERIOD = 4
+
+
+class Purger:
+    def __init__(self, shelves: Shelves, layout: Layout, retention_days: float | None) -> None:
+        self._shelves, self._layout = shelves, layout
+        self._retention = retention_days and retention_days * _DAY_SECONDS
+
+    @property
+    def sweep_seconds(self) -> float | None:
+        """None where a sweep would have nothing to do."""
+        if self._retention:
+            return max(1.0, min(_SWEEP_SECONDS, self._retention / _SWEEPS_A_PERIOD))
+        return _SWEEP_SECONDS if self._layout.is_shared else None
+
+    def purge(self, users: Iterable[str]) -> int:
+        """Returns the number of sources that were erased from. One user's failure stops no other's."""
+        count, failures, waiting = 0, [], users
+        while waiting:
+            erased, again = {}, []
+            for user_id in waiting:
+                try:
+                    erased[user_id] = self._shelves.use(user_id, self._erase)
+                except CodememError as error:
+                    failures.append(error)
+            if any(erased.values()):
+                time.sleep(self._layout.grace_seconds)
+            for user_id, sources in erased.items():
+                if self._shelves.use(user_id, partial(erasure.finish, erased=sources)):
+                    count += len(sources)
+                else:
+                    again.append(user_id)
+            waiting = again
+        if failures:
+            raise failures[0]
+        return count
+
+    def is_due(self, user_id: str) -> bool:
+        """Whether the retention period calls for a purge. It also brings the user's index up to date."""
+
+        def check(shelf: Shelf) -> bool:
+            if not self._retention:
+                return False
+            return bool(
+                shelf.catalog.kept("received < ? limit 1", self._cutoff()) or shelf.catalog.unpurged()
+            )
+
+        return self._shelves.use(user_id, check)
+
+    def sweep(self, is_stopped: Callable[[], bool]) -> None:
+        """One process of a machine does it. Catching up erases from its cache what another machine purged."""
+        with self._layout.lock("sweep").held(wait=False) as is_mine:
+            users = self._shelves.users() if is_mine else []
+            known = (user for user in users if self._retention or self._shelves.is_cached(user))
+            self.purge(user for user in known if not is_stopped() and self.is_due(user))
+
+    def _erase(self, shelf: Shelf) -> list[Source]:
+        if self._retention:
+            erasure.forget(shelf, "received < ?", self._cutoff(), for_good=False)
+        return erasure.erase(shelf)
+
+    def _cutoff(self) -> float:
+        return (time.time() - (self._retention or 0)) * 1000

@@ -1,0 +1,82 @@
+"""A real S3 server for tests: SeaweedFS on loopback, which `tools/test` installs where it can."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.servers import free_port
+
+BUCKET = "memories"
+_START_SECONDS = 60
+
+
+@contextmanager
+def seaweed(folder):
+    """Yields the variables that point codemem at it."""
+    weed = shutil.which("weed", path=f"{Path(sys.prefix, 'seaweedfs/bin')}{os.pathsep}{os.environ['PATH']}")
+    if not weed:
+        pytest.skip("SeaweedFS is not installed: put `weed` or `micromamba` on the PATH and run tools/test")
+    names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+    ports = {name: free_port() for name in names}
+    options = [
+        *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={folder}", "-s3", "-s3.port.iceberg=0"),
+        *(
+            "-master.telemetry=false",
+            "-master.volumeSizeLimitMB=64",
+            "-volume.max=50",
+            "-volume.minFreeSpace=0",
+        ),
+        *("-master.electionTimeout=200ms", "-master.heartbeatInterval=50ms"),
+        *(f"-{part}.localSocket={folder}/{part}" for part in ("filer", "s3")),
+        *(f"-{name}={port}" for name, port in ports.items()),
+    ]
+    url = f"http://127.0.0.1:{ports['s3.port']}"
+    env = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+    with (folder / "log").open("wb") as log:
+        process = subprocess.Popen([weed, "server", *options], cwd=folder, env=env, stdout=log, stderr=log)
+    try:
+        _make_bucket(url, process, folder / "log")
+        yield {
+            "CODEMEM_STORE": f"s3://{BUCKET}/team",
+            "AWS_ENDPOINT": url,
+            "AWS_ALLOW_HTTP": "true",
+            "AWS_REGION": "us-east-1",
+            "AWS_ACCESS_KEY_ID": "dummy",
+            "AWS_SECRET_ACCESS_KEY": "dummy",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+    finally:
+        process.kill()
+        process.wait()
+
+
+def download(url, folder):
+    """Copy every object of the bucket into `folder`."""
+    with httpx.Client(base_url=f"{url}/{BUCKET}", trust_env=False) as client:
+        keys = re.findall(
+            "<Key>(.*?)</Key>", client.get("", params={"list-type": 2, "max-keys": 10_000}).text
+        )
+        for number, key in enumerate(keys):
+            (folder / str(number)).write_bytes(client.get(key).content)
+    return folder
+
+
+def _make_bucket(url, process, log):
+    deadline = time.monotonic() + _START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        # The log says when the port is this server's own.
+        if "Start Seaweed S3 API Server" in log.read_text():
+            with suppress(httpx.HTTPError):
+                httpx.put(f"{url}/{BUCKET}", trust_env=False)
+                if httpx.put(f"{url}/{BUCKET}/ready", content=b"1" * 4096, trust_env=False).is_success:
+                    return
+        time.sleep(0.2)
+    raise RuntimeError(f"SeaweedFS did not start:\n{log.read_text()[-3000:]}")
