@@ -38,6 +38,9 @@ class Settings:
     embedding_batch_size: int = 10  # The limit of text-embedding-v4.
     embedding_timeout: float = 30.0
     embedding_dimensions: int | None = None
+    keys_file: Path | None = None
+    workers: int | None = None  # None leaves it to the number of cores.
+    max_body_bytes: int = 64 << 20
 
     def __post_init__(self) -> None:
         kind, _ = parse_embedder(self.embedder)
@@ -58,7 +61,7 @@ class Settings:
         return cls(**values)
 
 
-def _folder(text: str) -> Path:
+def _path(text: str) -> Path:
     return Path(text).expanduser().absolute()
 
 
@@ -101,7 +104,7 @@ def _bucket(text: str) -> str:
 
 
 _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
-    "home": (_folder, "the path of a folder"),
+    "home": (_path, "the path of a folder"),
     "api_key": (_key, "printable ASCII"),
     "url": (_url, "an http:// or https:// URL"),
     "store": (_bucket, "an s3://BUCKET/PREFIX URL"),
@@ -114,4 +117,7 @@ _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "embedding_batch_size": (_count, "a whole number above 0"),
     "embedding_timeout": (_positive, "a number of seconds above 0"),
     "embedding_dimensions": (_count, "a whole number above 0"),
+    "keys_file": (_path, "the path of a file"),
+    "workers": (_count, "a whole number above 0"),
+    "max_body_bytes": (_count, "a whole number above 0"),
 }

@@ -50,7 +50,7 @@ def serving(home, *arguments, command=(sys.executable, "-m", "codemem"), **env):
     with tempfile.TemporaryDirectory() as folder, client, Path(folder, "log").open("wb") as log:
         process = subprocess.Popen(
             [*command, "serve", "--port", str(port), *arguments],
-            env={**os.environ, "CODEMEM_HOME": str(home), **env},
+            env={**os.environ, "CODEMEM_HOME": str(home), "CODEMEM_WORKERS": "1", **env},
             cwd=folder,
             stdout=log,
             stderr=log,

@@ -11,18 +11,20 @@ from codemem.settings import Settings
 @click.option(
     "--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="The port to listen on."
 )
-@click.option("--allow-unauthenticated", is_flag=True, help="Listen beyond loopback without CODEMEM_API_KEY.")
+@click.option("--allow-unauthenticated", is_flag=True, help="Serve any address and host name without a key.")
 def serve(host: str, port: int, allow_unauthenticated: bool) -> None:
     """Serve POST /add, POST /search and GET /health."""
-    from codemem.server.access import is_loopback
+    from codemem.server.access import Access, is_loopback
+    from codemem.server.keys import load_keys
 
     settings = Settings.from_env()
-    if not (settings.api_key or is_loopback(host) or allow_unauthenticated):
+    access = Access(load_keys(settings), any_host=allow_unauthenticated)
+    if not (access.keys or is_loopback(host) or allow_unauthenticated):
         raise InvalidInput(
             f"Anyone who can reach {host!r} could read and write every user's memory. "
             "Set CODEMEM_API_KEY, or pass --allow-unauthenticated."
         )
 
-    from codemem.server.run import run
+    from codemem.server.run import Service, run
 
-    run(settings, host, port)
+    run(Service(settings, access), host, port)

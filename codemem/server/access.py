@@ -1,28 +1,44 @@
-"""Who may call the service."""
+"""Who may call the service, as far as the headers tell. `jobs` checks the user."""
 
-import hmac
 import ipaddress
+import re
 from collections.abc import Mapping
-from urllib.parse import urlsplit
+from dataclasses import dataclass
 
-SCHEMES = ("bearer", "token")
+from starlette.exceptions import HTTPException
+
+from codemem.server.keys import UNSCOPED, Keys, Scope, scope_of
+
+_HOST = re.compile(r"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
+_SENT_WITHOUT_PREFLIGHT = ("text/plain", "application/x-www-form-urlencoded", "multipart/form-data")
+_SEND_THE_KEY = "Send the key as 'Authorization: Bearer KEY', 'Authorization: Token KEY' or 'X-Api-Key: KEY'"
 
 
-def has_key(headers: Mapping[str, str], key: str) -> bool:
-    """Whether `Authorization: Bearer K`, `Authorization: Token K` or `X-Api-Key: K` holds the key."""
-    scheme, _, credentials = headers.get("authorization", "").partition(" ")
-    offers = [headers.get("x-api-key", ""), credentials.strip() if scheme.lower() in SCHEMES else ""]
-    return any(hmac.compare_digest(offer.encode(), key.encode()) for offer in offers)
+@dataclass(frozen=True)
+class Access:
+    keys: Keys
+    any_host: bool = False
 
+    def check(self, headers: Mapping[str, str], writes: bool = False) -> Scope:
+        """What the caller may do. Raises `HTTPException` if this request is not among it."""
+        if not self.keys:
+            self._refuse_web_pages(headers)
+            return UNSCOPED
+        if (scope := scope_of(headers, self.keys)) is None:
+            raise HTTPException(401, _SEND_THE_KEY, {"WWW-Authenticate": "Bearer"})
+        if writes and scope.read_only:
+            raise HTTPException(403, "This key is read-only")
+        return scope
 
-def is_from_foreign_page(headers: Mapping[str, str]) -> bool:
-    """Whether a browser sent this for another machine's page. Any page can post to loopback."""
-    if "origin" not in headers:
-        return False
-    try:
-        return not is_loopback(urlsplit(headers["origin"]).hostname or "")
-    except ValueError:
-        return True
+    def _refuse_web_pages(self, headers: Mapping[str, str]) -> None:
+        """Any page can post to loopback, and can read from it by pointing its own name there."""
+        host = headers.get("host", "localhost").lower()  # A browser always sends one.
+        if not (self.any_host or ((name := _HOST.fullmatch(host)) and is_loopback(name[1] or name[2]))):
+            raise HTTPException(403, "Host: Without a key, only localhost and loopback addresses are served")
+        if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
+            raise HTTPException(403, "Origin: Without a key, other sites' web pages are not served")
+        if headers.get("content-type", "").partition(";")[0].strip().lower() in _SENT_WITHOUT_PREFLIGHT:
+            raise HTTPException(415, "Content-Type: Without a key, send application/json")
 
 
 def is_loopback(host: str) -> bool:

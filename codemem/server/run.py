@@ -1,29 +1,78 @@
 """Starts the service."""
 
+import asyncio
 import logging
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
 
 import uvicorn
 
-from codemem.memory import Memory
-from codemem.server.app import create_app
+from codemem.server.access import Access
+from codemem.server.app import app_over
+from codemem.server.jobs import Workers
+from codemem.server.logs import start_logging
+from codemem.server.pool import Pool
+from codemem.server.threads import Threads
+from codemem.server.worker import warm_memory
 from codemem.settings import Settings
 
 KEEP_ALIVE_SECONDS = 75  # Longer than clients keep idle connections, so that none is closed under them.
+_MOST_DEFAULT_WORKERS = 4  # Each holds a model and caches.
+_OPEN_FILES = (65_536, 10_240)  # The second is the most that macOS grants.
 
 
-def run(settings: Settings, host: str, port: int) -> None:
-    """Serve until interrupted. The port opens only when the store and the model are loaded."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    for name in ("codemem", "uvicorn"):
-        logging.getLogger(name).setLevel(logging.INFO)
-    logging.getLogger(__name__).info("Loading the store in %s", settings.home)
-    memory = Memory(settings=settings)
-    memory.warm_up()
-    uvicorn.run(
-        create_app(memory, settings),
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    access: Access
+
+
+def run(service: Service, host: str, port: int) -> None:
+    """Serve until interrupted. The port opens only when every worker has loaded the store and the model."""
+    start_logging()
+    _allow_more_files()
+    # uvicorn raises the signal again once it has shut down in order, which is no failure.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    asyncio.run(_serve(service, host, port))
+
+
+async def _serve(service: Service, host: str, port: int) -> None:
+    config = uvicorn.Config(
+        app_over(await _started_workers(service.settings), service.settings, service.access),
         host=host,
         port=port,
+        ws="none",
         log_config=None,
         access_log=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
     )
+    await uvicorn.Server(config).serve()
+
+
+async def _started_workers(settings: Settings) -> Workers:
+    count = settings.workers or min(_usable_cores(), _MOST_DEFAULT_WORKERS)
+    logging.getLogger(__name__).info("Loading the store in %s, with workers: %d", settings.home, count)
+    if count == 1:
+        return Threads(warm_memory(settings), settings)
+    pool = Pool(settings, count)
+    await pool.start()
+    return pool
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _allow_more_files() -> None:
+    """The usual 1,024 would not cover the connections that admission allows."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in _OPEN_FILES:
+        limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        with suppress(ValueError, OSError):
+            if 0 <= soft < limit:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+            return

@@ -19,6 +19,8 @@ from codemem.model import Freshness
 DEFAULT_TOP_K = 10
 MAX_TOP_K = 1_000
 MAX_REPORTED_FIELDS = 5
+MAX_NESTING = 100
+_TOO_DEEP = f"body: Nesting deeper than {MAX_NESTING} levels"
 
 
 def _scalar(value: object) -> object:
@@ -54,11 +56,24 @@ def parse_object(body: bytes) -> dict[str, Any]:
         fields = json.loads(body, strict=False)  # pydantic's own parser refuses lone surrogates.
     except json.JSONDecodeError as error:
         raise InvalidInput(f"body: Invalid JSON at character {error.pos}") from None
-    except (ValueError, RecursionError):
-        raise InvalidInput("body: Invalid UTF-8, an overlong number or too deep nesting") from None
+    except RecursionError:
+        raise InvalidInput(_TOO_DEEP) from None
+    except ValueError:
+        raise InvalidInput("body: Invalid UTF-8 or an overlong number") from None
     if not isinstance(fields, dict):
         raise InvalidInput("body: Input should be a JSON object")
+    if _is_too_deep(fields):
+        raise InvalidInput(_TOO_DEEP)
     return fields
+
+
+def _is_too_deep(fields: dict[str, Any]) -> bool:
+    level: list[Any] = [fields]
+    for _ in range(MAX_NESTING):
+        contents = (parent.values() if isinstance(parent, dict) else parent for parent in level)
+        if not (level := [child for values in contents for child in values if type(child) in (dict, list)]):
+            return False
+    return True
 
 
 class Body(BaseModel):
@@ -81,7 +96,7 @@ class AddRequest(Body):
     request_id: Text | None = Field(None, description="Repeating it with the same body stores nothing new.")
     user_id: Text = Field(description="The only isolation boundary.")
     session_id: Text = Field("", description="Adds with the same id continue one session.")
-    messages: list[Message] = []
+    messages: list[Message] = Field([], fail_fast=True)
     repo: Repo = None
 
 
@@ -89,7 +104,7 @@ class SearchRequest(Body):
     query: Text | None
     user_id: Text
     top_k: int = Field(DEFAULT_TOP_K, ge=0, description=f"Values above {MAX_TOP_K} count as {MAX_TOP_K}.")
-    options: list[Text] = Field([], description="The choices of a multiple-choice query.")
+    options: list[Text] = Field([], fail_fast=True, description="The choices of a multiple-choice query.")
     max_chars: int | None = Field(None, ge=1, description="The budget for all `content` together.")
     min_score: float | None = Field(None, allow_inf_nan=False, description="The threshold for silence.")
     explain: bool = Field(False, description="Add each signal's share of the score.")

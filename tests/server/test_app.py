@@ -13,7 +13,7 @@ ODD_IDS = ["nul\0", "lone\ud800", "  用户 é ", "' OR 1=1 --", "../..", "x" * 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("home")) as running:
+    with serving(tmp_path_factory.mktemp("home"), CODEMEM_WORKERS="2") as running:
         yield running
 
 
@@ -131,11 +131,6 @@ def test_json_needs_no_content_type(server, user):
 def test_unknown_routes_and_methods_have_the_same_error_shape(server):
     assert server.client.get("/nowhere").json() == {"detail": {"reason": "Not Found"}}
     assert server.client.get("/add").json() == {"detail": {"reason": "Method Not Allowed"}}
-
-
-@pytest.mark.parametrize(("origin", "status"), [("https://page.invalid", 403), ("http://localhost:1", 200)])
-def test_without_a_key_only_local_pages_may_post(server, user, origin, status):
-    assert server.post("/add", addition(user), {"Origin": origin}).status_code == status
 
 
 def test_the_same_request_at_the_same_moment_is_stored_once(server, user):

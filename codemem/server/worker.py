@@ -1,0 +1,73 @@
+"""A worker process. Its arguments are its sockets: one for control, then one for each thread."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from codemem.errors import CodememError
+from codemem.server import frames
+from codemem.server.jobs import perform, wire_operations
+from codemem.server.logs import start_logging
+from codemem.settings import Settings
+
+if TYPE_CHECKING:
+    from codemem.memory import Memory
+
+
+def warm_memory(settings: Settings) -> "Memory":
+    from codemem.memory import Memory
+
+    memory = Memory(settings=settings)
+    memory.warm_up()
+    return memory
+
+
+def main(control: socket.socket, *channels: socket.socket) -> None:
+    # A service manager may signal every process. The front says when the requests in flight are done.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    start_logging()
+    settings, _ = frames.receive(control)
+    stop = threading.Event()
+    threading.Thread(target=_follow_front, args=(control, stop), daemon=True).start()
+    try:
+        memory = warm_memory(settings)
+    except (CodememError, OSError) as error:
+        frames.send(control, error)
+        return
+    with memory:
+        for channel in channels:
+            threading.Thread(target=_serve, args=(channel, memory), daemon=True).start()
+        frames.send(control, (wire_operations(), bool(memory.embedding_problem)))
+        stop.wait()
+
+
+def _follow_front(control: socket.socket, stop: threading.Event) -> None:
+    with suppress(EOFError, OSError):
+        while True:
+            frames.receive(control)
+            stop.set()
+    os._exit(1)  # The front was killed, and its successor must not find old writers at work.
+
+
+def _serve(channel: socket.socket, memory: "Memory") -> None:
+    try:
+        with suppress(EOFError, OSError):
+            while True:
+                _serve_one(channel, memory)
+    finally:
+        os._exit(1)  # Better replaced than left with a thread that never answers.
+
+
+def _serve_one(channel: socket.socket, memory: "Memory") -> None:
+    job, body = frames.receive(channel)
+    reply = perform(job, memory, body)
+    frames.send(channel, (reply, bool(memory.embedding_problem)))
+
+
+if __name__ == "__main__":
+    main(*(socket.socket(fileno=int(number)) for number in sys.argv[1:]))
