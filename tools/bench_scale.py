@@ -1,0 +1,174 @@
+"""Time Add and Search as one user's memory grows.
+
+usage: python tools/bench_scale.py [--sizes 1000 10000 100000]
+
+The store is filled directly, with invented episodes and synthetic vectors. At each size a new server with the
+real model answers requests one at a time. The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, pairwise
+from pathlib import Path
+
+import numpy as np
+from load_harness import MAX_MEGABYTES, Figure, Reply, percentile, report, send_each, server_env, serving
+from load_workload import Inventor, adds_of, search_body, user_id
+
+from codemem.embedding import load_embedder
+from codemem.index.fields import VECTORS, quantize
+from codemem.index.shelves import Shelves
+from codemem.model import Anchor, Episode, FileChange, Hunk, Verdict
+from codemem.records import Message
+from codemem.settings import Settings
+from codemem.store.codec import pack_records
+from codemem.store.entries import Addition, Distilled, Memo, Primary, digest, episode_id
+from codemem.store.layout import Layout
+
+MAX_SEARCH_GROWTH = 2.0
+"""From one size to the next."""
+MAX_ADD_GROWTH = 1.25
+"""From the first size to any other: level, but for noise."""
+MIN_SHARE_FOUND = 0.9
+BATCH = 250
+TOPICS = 32
+NOISE = 0.5
+WARM_UP = 3
+READS = 40
+USER = 0
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Medians, in milliseconds."""
+
+    size: int
+    adds: dict[str, float]
+    searches: dict[str, float]
+
+
+class Filler:
+    def __init__(self, home: Path, inventor: Inventor) -> None:
+        self._home, self._inventor, self._rng = home, inventor, np.random.default_rng(0)
+        embedder = load_embedder(Settings(home))
+        self._model = embedder.name
+        # Scattered around real vectors, so that cosines with real queries are of the usual size.
+        self._topics = embedder.embed([inventor.task() for _ in range(TOPICS)])
+        self.tasks: list[str] = []
+
+    def fill(self, size: int) -> None:
+        shelves = Shelves(Layout(self._home), self._model)
+        while missing := min(BATCH, size - len(self.tasks)):
+            additions, derived = zip(*(self._source() for _ in range(missing)), strict=True)
+            primary = Primary(additions=additions)
+            shelves.use(user_id(USER), lambda shelf, p=primary, d=derived: shelf.commit(p, d, ()))
+        shelves.close()
+
+    def _source(self) -> tuple[Addition, Distilled]:
+        inventor, session = self._inventor, f"filled-{len(self.tasks)}"
+        task, prose, key = inventor.task(), inventor.prose(80), digest("session", session)
+        self.tasks.append(task)
+        places = tuple(
+            Anchor(inventor.paths.one(), inventor.symbols.one()) for _ in range(inventor.rng.randint(1, 2))
+        )
+        fix = tuple(FileChange(place.path, (self._hunk(place.symbol),)) for place in places)
+        episode = Episode(
+            0,
+            2,
+            task,
+            fix,
+            places,
+            cause=inventor.prose(15),
+            verdict=Verdict("passed", "pytest"),
+            prose=prose,
+        )
+        code = "\n".join(line for change in fix for line in change.hunks[0].lines)
+        records = [Message("user", task), Message("assistant", f"{prose}\n{code}")]
+        width = self._topics.shape[1]
+        vectors = self._rng.choice(self._topics) + self._rng.normal(0, NOISE / width**0.5, (VECTORS, width))
+        memo = Memo(episode_id(user_id(USER), key, 0), episode, quantize(vectors).tobytes(), self._model)
+        return Addition(key, session, 0, len(records), pack_records(records)), Distilled(key, (memo,))
+
+    def _hunk(self, symbol: str) -> Hunk:
+        lines = tuple(sign + line for sign, line in zip("  --+++ ", self._inventor.code(8), strict=True))
+        return Hunk(1, 1, lines, f"def {symbol}():", (symbol,))
+
+
+class Bench:
+    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
+        self._folder, self._options, self._numbers = folder, options, count()
+        self._inventor = Inventor()
+        self._filler = Filler(folder / "home", self._inventor)
+        self.timings: list[Timing] = []
+
+    def measure(self, size: int) -> Iterator[Figure]:
+        start, repeats = time.monotonic(), self._options.repeats
+        self._filler.fill(size)
+        yield Figure(f"filled in {time.monotonic() - start:.0f} s")
+        wanted = [self._inventor.rng.randrange(size) for _ in range(WARM_UP + 2 * repeats)]
+        queries = [search_body(USER, self._filler.tasks[number]) for number in wanted]
+        bodies = [adds_of(USER, self._numbers, self._inventor.session(READS))[0].body() for _ in wanted]
+        split = WARM_UP + repeats
+        with serving(self._folder, server_env(self._options.workers)) as server:
+            searches = send_each(server, "/search", queries[:split])
+            adds = send_each(server, "/add", bodies[:split])
+            for body, query in zip(bodies[split:], queries[split:], strict=True):
+                adds += send_each(server, "/add", [body])
+                searches += send_each(server, "/search", [query])
+        timing = Timing(size, medians(adds, split), medians(searches, split))
+        self.timings.append(timing)
+        yield Figure(f"first search after the start {searches[0].seconds * 1000:.0f} ms")
+        for way in timing.adds:
+            yield Figure(
+                f"{way}: Add p50 {timing.adds[way]:.1f} ms, search p50 {timing.searches[way]:.1f} ms"
+            )
+        failed = sum(reply.status != 200 for reply in adds + searches)
+        hits = sum(f"filled-{n}" in reply.sessions() for n, reply in zip(wanted, searches, strict=True))
+        yield Figure(
+            f"{failed} requests failed; {hits} of {len(wanted)} searches found their episode",
+            not failed and hits >= MIN_SHARE_FOUND * len(wanted),
+        )
+        yield Figure(
+            f"peak memory {server.peak:.0f} MB, limit {MAX_MEGABYTES}", 0 < server.peak < MAX_MEGABYTES
+        )
+
+
+def medians(replies: list[Reply], split: int) -> dict[str, float]:
+    ways = {"in a row": replies[WARM_UP:split], "alternating": replies[split:]}
+    return {way: percentile([reply.seconds for reply in part], 0.5) for way, part in ways.items()}
+
+
+def growth(timings: list[Timing]) -> Iterator[Figure]:
+    first = timings[0]
+    for smaller, larger in pairwise(timings):
+        for way in larger.adds:
+            ratio = larger.adds[way] / first.adds[way]
+            text = f"Add {way}, {first.size} to {larger.size}: {ratio:.2f} times, limit {MAX_ADD_GROWTH}"
+            yield Figure(text, ratio <= MAX_ADD_GROWTH)
+            ratio = larger.searches[way] / smaller.searches[way]
+            text = (
+                f"search {way}, {smaller.size} to {larger.size}: {ratio:.2f} times, limit {MAX_SEARCH_GROWTH}"
+            )
+            yield Figure(text, ratio <= MAX_SEARCH_GROWTH)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000], metavar="N")
+    parser.add_argument("--repeats", type=int, default=50, metavar="N", help="requests behind each median")
+    parser.add_argument("--workers", type=int, help="the server's CODEMEM_WORKERS")
+    options = parser.parse_args()
+    missed = False
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options)
+        for size in sorted(options.sizes):
+            missed |= report(f"{size} episodes", bench.measure(size))
+    return int(report("growth", growth(bench.timings)) or missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
