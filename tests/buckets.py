@@ -1,5 +1,6 @@
 """A real S3 server for tests: SeaweedFS on loopback, which `tools/test` installs where it can."""
 
+import json
 import os
 import re
 import shutil
@@ -16,6 +17,10 @@ from tests.servers import free_port
 
 BUCKET = "memories"
 _START_SECONDS = 60
+IDENTITIES = [
+    {"name": "codemem", "credentials": [{"accessKey": "dummy", "secretKey": "dummy"}], "actions": ["Admin"]},
+    {"name": "anonymous", "actions": ["Admin"]},  # For the tests' own look into the bucket.
+]
 
 
 @contextmanager
@@ -26,7 +31,9 @@ def seaweed(folder):
         pytest.skip("SeaweedFS is not installed: put `weed` or `micromamba` on the PATH and run tools/test")
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
     ports = {name: free_port() for name in names}
+    (folder / "s3.json").write_text(json.dumps({"identities": IDENTITIES}))
     options = [
+        f"-s3.config={folder}/s3.json",
         *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={folder}", "-s3", "-s3.port.iceberg=0"),
         *(
             "-master.telemetry=false",
@@ -56,6 +63,8 @@ def seaweed(folder):
     finally:
         process.kill()
         process.wait()
+        for name, port in ports.items():
+            Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
 
 
 def download(url, folder):

@@ -141,3 +141,12 @@ def test_a_short_lived_process_compacts_when_it_closes():
             add(memory, f"s{number}", [user(f"Restart worker_{number} nightly.")])
     [table] = (home() / "store").iterdir()
     assert all(len(list((table / part).iterdir())) < 10 for part in ("data", "_versions"))
+
+
+def test_a_purge_reaches_more_users_than_one_listing_holds(monkeypatch):
+    monkeypatch.setattr("codemem.store.log._PAGE_TABLES", 2)
+    with Memory(settings=Settings(home(), embedder="none")) as memory:
+        for name in "abcde":
+            add(memory, "s", PRIVATE, name)
+            memory.forget(user_id=name, all=True)
+        assert memory.purge() == 5 and not is_on_disk()

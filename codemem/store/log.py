@@ -21,7 +21,7 @@ from codemem.store.entries import Distilled, Entry, Primary
 from codemem.store.layout import FORMAT, Layout, check_format, table_name
 
 _PAGE_ROWS = 64
-_MAX_USERS = 2**31 - 1
+_PAGE_TABLES = 500
 _TABLE_NAME = re.compile("u[0-9a-f]{32}")
 _FRAGMENT_ROWS = 256  # Full fragments are left alone, so that a compaction's cost stays level.
 _FOREVER = timedelta(days=10_000)
@@ -66,7 +66,11 @@ class Database:
 
     def users(self) -> list[str]:
         with _failures("list"):
-            names = self._connection.list_tables(limit=_MAX_USERS).tables
+            page = self._connection.list_tables(limit=_PAGE_TABLES)
+            names = set(page.tables)
+            while page.page_token:
+                page = self._connection.list_tables(page_token=page.page_token, limit=_PAGE_TABLES)
+                names.update(page.tables)
             tables = (self._table(name) for name in sorted(names) if _TABLE_NAME.fullmatch(name))
             return [json.loads(table.schema.metadata[b"user"]) for table in tables if table is not None]
 
