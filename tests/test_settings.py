@@ -25,6 +25,8 @@ def test_variables_are_parsed(monkeypatch):
     [
         ("CODEMEM_API_KEY", "clé"),
         ("CODEMEM_MAX_CHARS", "0"),
+        ("CODEMEM_WORKERS", "0"),
+        ("CODEMEM_MAX_BODY_BYTES", "64M"),
         ("CODEMEM_MAX_CHARS", "many"),
         ("CODEMEM_MIN_SCORE", "nan"),
         ("CODEMEM_EMBEDDER", "word2vec"),

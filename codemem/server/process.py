@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
+from typing import cast
 
 from codemem.errors import CodememError
 from codemem.server import frames
@@ -78,14 +79,13 @@ class Process:
         await asyncio.to_thread(self._child.wait)
 
     async def _exchange(self, channel: socket.socket, job: Job, body: bytearray) -> Reply:
-        reply: Reply
         try:
             await frames.send_async(channel, job, body)
             reply, self.is_embedding_failing = await frames.receive_async(channel)
         except (EOFError, OSError):
             await self.kill()
             return refusal(503, "The worker process ended during this request", RETRY_LATER)
-        return reply
+        return cast(Reply, reply)
 
 
 def _spawn(descriptors: list[int]) -> subprocess.Popen[bytes]:

@@ -52,3 +52,22 @@ def test_health_needs_no_key(server):
 def test_only_loopback_addresses_count_as_loopback():
     local = ["127.0.0.1", "127.1.2.3", "::1", "localhost"]
     assert list(filter(is_loopback, [*local, "", "0.0.0.0", "::", "192.0.2.1", "localhost.invalid"])) == local
+
+
+def test_without_a_key_web_pages_are_kept_out(local):
+    client = local()
+    for headers, status in [
+        ({"Host": "page.invalid"}, 403),
+        ({"Host": "page.invalid:80", "Origin": "http://page.invalid:80"}, 403),
+        ({"Host": "localhost:80@page.invalid"}, 403),
+        ({"Origin": "https://page.invalid"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Content-Type": "Text/Plain; x=application/json"}, 415),
+        ({"Content-Type": "application/x-www-form-urlencoded"}, 415),
+        ({"Content-Type": "multipart/form-data; boundary=x"}, 415),
+        ({"Host": "[::1]:80", "Origin": "http://[::1]:80"}, 200),
+        ({"Host": "LocalHost"}, 200),
+    ]:
+        assert client.post("/add", json={"user_id": "u"}, headers=headers).status_code == status, headers
+        assert client.get("/metrics", headers=headers).status_code == status, headers
