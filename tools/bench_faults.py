@@ -219,6 +219,7 @@ def disk(folder: Path, env: Env) -> Iterator[Figure]:
         yield Figure("on a tmpfs" if is_mounted else "mounting was refused: RLIMIT_FSIZE stands in")
         with serving(folder, env) as server:
             add_each(server, before)
+            stop(server)  # A kill would leave SQLite's side files, which a search may need room to make.
         with serving(folder, env) as server:
             found(server, before[:1])
             with filled(server, home, is_mounted):

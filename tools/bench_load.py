@@ -33,7 +33,8 @@ from load_harness import (
 from load_workload import MARKED_USER, Add, Inventor, adds_of, audit, read_suite, search_body, user_id
 
 MAX_HEALTH_MILLISECONDS = 1000
-SHARE_IN_PIECES, SHARE_REPEATED = 0.25, 0.1
+SHARE_IN_PIECES = 0.25
+REPEAT_EVERY = 10
 TEMPLATES, QUERIES = 100, 500
 RETRIES = 5
 HEALTH_PAUSE_SECONDS = 0.2
@@ -102,7 +103,7 @@ class Load:
                 self.acknowledged.append(add)
                 self.tally["bytes"] += len(body)
                 self.tally["foreign"] += json.loads(reply.body)["request_id"] != add.marker
-                if self._rng.random() < SHARE_REPEATED:
+                if len(self.acknowledged) % REPEAT_EVERY == 1:
                     self._noted("repeated add", await connection.send("/add", body))
                 return True
             await asyncio.sleep(float(reply.retry_after or 1))
