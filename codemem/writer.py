@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from cachetools import LRUCache
 from codemem.distill.distiller import Distiller
 from codemem.embedding import Encoder
 from codemem.index.catalog import Source
-from codemem.index.fields import embedded_texts, quantize
+from codemem.index.fields import Terms, embedded_texts, quantize, terms_for
 from codemem.index.shelf import Shelf
 from codemem.model import Episode
 from codemem.pieces import Change, Piece, change_for
@@ -33,6 +34,7 @@ class _Staged(NamedTuple):
     addition: Addition
     distilled: Distilled
     distiller: Distiller
+    records: Sequence[Record]
 
 
 class Writer:
@@ -105,12 +107,14 @@ class Writer:
         addition = Addition(
             key, change.session_id, change.offset, len(change.records), pack_records(change.records)
         )
-        return _Staged(change.source, addition, distilled, distiller)
+        return _Staged(change.source, addition, distilled, distiller, change.records)
 
     def _commit(self, shelf: Shelf, staged: Sequence[_Staged], request: Request | None = None) -> bool:
         primary = Primary(request, tuple(part.addition for part in staged))
-        derived = self._embedded([part.distilled for part in staged])
-        if seq := shelf.commit(primary, derived, [part.source for part in staged]):
+        with ThreadPoolExecutor(1) as beside:  # The model lets go of the GIL, and indexing needs it.
+            ready = beside.submit(_terms, staged)
+            derived = self._embedded([part.distilled for part in staged])
+        if seq := shelf.commit(primary, derived, [part.source for part in staged], ready.result()):
             last = staged[-1]
             source = Source(last.source.key, last.addition.session_id, last.distiller.position, seq)
             with self._live_lock:
@@ -171,3 +175,13 @@ class Writer:
             )
 
         return tuple(replace(part, memos=tuple(map(filled, part.memos))) for part in derived)
+
+
+def _terms(staged: Sequence[_Staged]) -> dict[str, Terms]:
+    """For the episodes whose unindexed records are all at hand."""
+    return {
+        memo.id: terms_for(memo.episode, part.records, part.addition.offset)
+        for part in staged
+        if not (part.distilled.complete and part.addition.offset)
+        for memo in part.distilled.memos
+    }

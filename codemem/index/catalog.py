@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from codemem.errors import StoreError
-from codemem.index.fields import field_postings, mentions_in, places_of
-from codemem.index.postings import MAX_EPISODES
+from codemem.index.fields import Terms, places_of, terms_for
+from codemem.index.postings import MAX_EPISODES, Packed, numbered
 from codemem.model import Episode
-from codemem.records import Record, text_of
+from codemem.records import Record
 from codemem.store.codec import pack, unpack, unpack_records
 from codemem.store.entries import Addition, Distilled, Entry, Forgotten, Memo, Vote, task_key
 
@@ -190,17 +190,17 @@ class Catalog:
             found.add(name)
         return found
 
-    def apply(self, entries: Sequence[Entry]) -> None:
-        """Entries that another process has applied meanwhile are passed over."""
+    def apply(self, entries: Sequence[Entry], ready: Mapping[str, Terms]) -> None:
+        """Entries that are applied already are passed over. `ready` has some episodes' terms, by id."""
         with self.transaction(write=True):
             for entry in entries:
                 if entry.seq == self.mark().seq + 1:
-                    self._apply(entry)
+                    self._apply(entry, ready)
 
     def reflect(self, seq: int, version: int, stamp: int) -> None:
         self.rows("update mark set version = ?, stamp = ? where seq = ?", version, stamp, seq)
 
-    def _apply(self, entry: Entry) -> None:
+    def _apply(self, entry: Entry, ready: Mapping[str, Terms]) -> None:
         for request in filter(None, (entry.primary.request, *entry.primary.served)):
             self.rows("insert or replace into requests values (?, ?)", request.key, request.body)
         for addition in entry.primary.additions:
@@ -216,7 +216,8 @@ class Catalog:
             self.rows("delete from unpurged where source = ?", key)
         offsets = {addition.source: addition.offset for addition in entry.primary.additions}
         for distilled in entry.derived:
-            self._put_episodes(distilled, 0 if distilled.complete else offsets.get(distilled.source), entry)
+            unread = 0 if distilled.complete else offsets.get(distilled.source)
+            self._put_episodes(distilled, unread, entry, ready)
         self.rows("update mark set seq = ?, received = ?", entry.seq, entry.received)
 
     def _count(self, vote: Vote, seq: int) -> None:
@@ -244,26 +245,27 @@ class Catalog:
             entry.seq,
         )
 
-    def _put_episodes(self, distilled: Distilled, unread: int | None, entry: Entry) -> None:
+    def _put_episodes(
+        self, distilled: Distilled, unread: int | None, entry: Entry, ready: Mapping[str, Terms]
+    ) -> None:
         """`unread` is the position from which the source's words are not indexed yet."""
         self.rows("update sources set revision = ? where key = ?", entry.seq, distilled.source)
         received: dict[str, int] = {}
         if distilled.complete:
             received = dict(self.rows("select id, received from episodes where source = ?", distilled.source))
             self._remove(list(received), entry.seq)
-        records = [] if unread is None else self.records(distilled.source, unread)
+        is_read = unread is None or all(memo.id in ready for memo in distilled.memos)
+        records = None if is_read else self.records(distilled.source, unread or 0)
         for memo in distilled.memos:
             if self.is_forgotten(distilled.source, memo.id, memo.episode):
                 continue
-            number = self._put_episode(
-                memo, distilled.source, entry.seq, memo.received or received.get(memo.id, entry.received)
-            )
-            if unread is not None:
-                own = records[max(0, memo.episode.start - unread) : max(0, memo.episode.end - unread)]
-                hashes = mentions_in(map(text_of, own)).tobytes()
-                self.rows("insert into mentions values (?, ?, ?)", number, entry.seq, hashes)
+            terms = ready.get(memo.id) or terms_for(memo.episode, records, unread or 0)
+            time = memo.received or received.get(memo.id, entry.received)
+            number = self._put_episode(memo, terms.postings, distilled.source, entry.seq, time)
+            if terms.mentions is not None:
+                self.rows("insert into mentions values (?, ?, ?)", number, entry.seq, terms.mentions)
 
-    def _put_episode(self, memo: Memo, source: str, seq: int, received: int) -> int:
+    def _put_episode(self, memo: Memo, postings: Packed, source: str, seq: int, received: int) -> int:
         self.rows(
             "insert or ignore into episodes (id, source, received) values (?, ?, ?)",
             memo.id,
@@ -281,7 +283,7 @@ class Catalog:
                 memo.model,
                 memo.vectors,
                 pack(memo.episode),
-                field_postings(memo.episode, number).tobytes(),
+                numbered(postings, number).tobytes(),
                 number,
             ),
         )

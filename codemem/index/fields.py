@@ -1,7 +1,8 @@
 """What of an episode is searched: its fields' terms, the words its source mentions, and its vectors."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from itertools import chain
@@ -13,6 +14,7 @@ from codemem.index.postings import Packed, postings_of, term_hash
 from codemem.model import Anchor, Episode
 from codemem.parsing.paths import role
 from codemem.parsing.words import terms_of, words
+from codemem.records import Record, text_of
 
 _EDIT_CHARS = 12_000
 _EMBEDDED_CHARS = 1_200
@@ -29,7 +31,24 @@ class Field(IntEnum):
     """The other three, with the prose and the related anchors."""
 
 
-def field_postings(episode: Episode, number: int) -> Packed:
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """What the index needs of an episode's text. Its postings are numbered 0 until it has a place."""
+
+    postings: Packed
+    mentions: bytes | None
+    """Of the records that are not indexed yet; None if there are none."""
+
+
+def terms_for(episode: Episode, unread: Sequence[Record] | None, offset: int) -> Terms:
+    """`unread` are the source's records from `offset` on."""
+    if unread is None:
+        return Terms(_field_postings(episode), None)
+    own = unread[max(0, episode.start - offset) : max(0, episode.end - offset)]
+    return Terms(_field_postings(episode), _mentions_in(map(text_of, own)).tobytes())
+
+
+def _field_postings(episode: Episode) -> Packed:
     """Logarithmic term frequencies of unit length. IDF is left to the query, so these never go stale."""
     counts = {field: count_terms(text) for field, text in _field_texts(episode).items()}
     for field in (Field.TASK, Field.ANCHORS, Field.EDITS):
@@ -38,13 +57,13 @@ def field_postings(episode: Episode, number: int) -> Packed:
     for field, terms in counts.items():
         weights = 1 + np.log(np.fromiter(terms.values(), np.float64, len(terms)))
         hashes = np.fromiter(terms, np.uint32, len(terms))
-        parts.append(postings_of(hashes, field, number, weights / (np.linalg.norm(weights) or 1)))
+        parts.append(postings_of(hashes, field, 0, weights / (np.linalg.norm(weights) or 1)))
     return np.concatenate(parts)
 
 
-def mentions_in(texts: Iterable[str]) -> NDArray[np.uint32]:
+def _mentions_in(texts: Iterable[str]) -> NDArray[np.uint32]:
     """Every word, unsplit and unstemmed, so that any exact string can be found."""
-    distinct = set(words("\n".join(texts).lower()))
+    distinct = set(words(" ".join(set("\n".join(texts).split())).lower()))
     return np.unique(np.fromiter(map(term_hash, distinct), np.uint32, len(distinct)))
 
 

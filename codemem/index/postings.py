@@ -34,6 +34,11 @@ def postings_of(
     return np.asarray(hashes.astype(np.uint64) << _TERM | place | levels)
 
 
+def numbered(postings: Packed, episode: int) -> Packed:
+    """The same postings, which were episode 0's."""
+    return postings | np.uint64(episode) << _EPISODE
+
+
 @dataclass(frozen=True, slots=True)
 class Matches:
     """One row for each posting found; `term` is an index into the hashes that were asked for."""

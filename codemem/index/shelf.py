@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from codemem.errors import Conflict
 from codemem.index.catalog import LAYOUT, Catalog, Source
 from codemem.index.corpus import Corpus
+from codemem.index.fields import Terms
 from codemem.store.entries import Distilled, Entry, Primary, Request, digest
 from codemem.store.layout import Layout, table_name
 
@@ -82,7 +83,13 @@ class Shelf:
             raise Conflict("this request_id was used before with another session_id or other messages")
         return bool(body)
 
-    def commit(self, primary: Primary, derived: tuple[Distilled, ...], read: Iterable[Source]) -> int | None:
+    def commit(
+        self,
+        primary: Primary,
+        derived: tuple[Distilled, ...],
+        read: Iterable[Source],
+        ready: Mapping[str, Terms] | None = None,
+    ) -> int | None:
         """Append an entry and return its `seq`; or None if the sources `read` have changed since."""
         with self._advancing.held():
             self._advance()
@@ -92,7 +99,7 @@ class Shelf:
                     return None
                 entry = Entry(mark.seq + 1, time.time_ns() // 1_000_000, primary, derived)
                 if version := self.log.append(entry):
-                    self.catalog.apply([entry])
+                    self.catalog.apply([entry], ready or {})
                     self._reflect(entry.seq, version)
                     return entry.seq
                 self._catch_up()
@@ -140,7 +147,7 @@ class Shelf:
             raise StaleIndex
         seq, was_purged = mark.seq, False
         while batch := list(islice(entries, _ENTRIES_A_TRANSACTION)):
-            self.catalog.apply(batch)
+            self.catalog.apply(batch, {})
             seq, was_purged = batch[-1].seq, was_purged or any(entry.primary.purged for entry in batch)
         if was_purged:
             self.scrub_index()
