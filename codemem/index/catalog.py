@@ -20,6 +20,7 @@ from codemem.store.entries import Addition, Distilled, Entry, Forgotten, Memo, V
 LAYOUT = 1  # Part of the file's name: raise it when the tables or the terms change, and it is rebuilt.
 MAX_VOTES = 3
 _BUSY_SECONDS = 120
+_PRAGMAS = "pragma synchronous = normal; pragma wal_autocheckpoint = 250; pragma cache_size = -512"
 _SCHEMA = """
 create table if not exists mark (seq, received, version, stamp);
 insert into mark select 0, 0, 0, 0 where not exists (select * from mark);
@@ -92,19 +93,33 @@ class Kept:
         return self.episode.time or self.received
 
 
+def is_disk_full(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
 class Catalog:
     """Safe to share between threads, and to open in several processes."""
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock = threading.RLock()
-        self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        weakref.finalize(self, self._db.close)
-        self._db.executescript(
-            "pragma synchronous = normal; pragma wal_autocheckpoint = 250; pragma cache_size = -512"
+        self._db, self.is_frozen = self._connect(path.absolute().as_uri()), False
+        try:
+            self._db.executescript(_PRAGMAS)
+            if not self.rows("select * from sqlite_master where name = 'mentions_by_revision'"):
+                self._db.executescript(f"pragma journal_mode = wal; begin immediate; {_SCHEMA} commit")
+        except sqlite3.OperationalError as error:
+            if not is_disk_full(error) or not path.stat().st_size:
+                raise
+            # Even reading needs room for a file beside the index, unless it is taken as it stands.
+            self._db, self.is_frozen = self._connect(f"{path.absolute().as_uri()}?immutable=1"), True
+
+    def _connect(self, uri: str) -> sqlite3.Connection:
+        db = sqlite3.connect(
+            uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
-        if not self.rows("select * from sqlite_master where name = 'mentions_by_revision'"):
-            self._db.executescript(f"pragma journal_mode = wal; begin immediate; {_SCHEMA} commit")
+        weakref.finalize(self, db.close)
+        return db
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._lock:

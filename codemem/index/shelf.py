@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codemem.errors import Conflict
-from codemem.index.catalog import LAYOUT, Catalog, Source
+from codemem.index.catalog import LAYOUT, Catalog, Source, is_disk_full
 from codemem.index.corpus import Corpus
 from codemem.index.fields import Terms
 from codemem.store.entries import Distilled, Entry, Primary, Request, digest
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _ENTRIES_A_TRANSACTION = 32
 _LOOSE_FRAGMENTS = 32
-_DISK_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class StaleIndex(Exception):
@@ -68,7 +67,7 @@ class Shelf:
                 if is_mine:
                     self._advance()
             except sqlite3.OperationalError as error:
-                if may_lack or error.sqlite_errorcode & 0xFF not in _DISK_FULL:
+                if may_lack or not (is_disk_full(error) or self.catalog.is_frozen):
                     raise
 
     @contextmanager

@@ -81,7 +81,10 @@ class Shelves:
         with self._lock:
             if user_id not in self._open:
                 self._layout.create()
-                self._open[user_id] = Shelf(user_id, self._layout, self.database, self._model)
+                shelf = Shelf(user_id, self._layout, self.database, self._model)
+                if shelf.catalog.is_frozen:  # The disk is full, and may not be by the next call.
+                    return shelf
+                self._open[user_id] = shelf
             self._open.move_to_end(user_id)
             # An evicted shelf closes when its last user lets go of it.
             size = sum(shelf.nbytes for shelf in self._open.values())
