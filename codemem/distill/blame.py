@@ -23,13 +23,13 @@ _ENVIRONMENT = re.compile(
 # These come of a wrong version or locale, unless it is the changed code that raises them.
 _MISMATCH = re.compile(
     r"module '[\w.]+' has no attr|'module' object has no attr"
-    r"|'ascii' codec can't|cannot import name '\w+' from .*(?:/lib/python|site-packages)"
+    r"|'ascii' codec can't|cannot import name '\w+' from .{0,300}(?:/lib/python|site-packages)"
 )
-_DEPRECATION = re.compile(r"[\w.]*(?:Deprecat|Removed|Future)\w*Warning")
+_DEPRECATION = re.compile(r"[\w.]*(?:Deprecat|Removed|Future)\w{0,100}Warning")
 _LOADING = ("ImportError", "ModuleNotFoundError", "SyntaxError", "IndentationError", "TabError", "NameError")
 _LIBRARY = re.compile(r"site-packages/|dist-packages/|/lib/python|^<frozen")
 _ASKS_FOR_GREEN = re.compile(
-    r"(?i)\b(?:tests?|ci|suite)\b.{0,30}\b(?:fail|red\b|broke|pass)|(?:fail\w+|broken) tests?"
+    r"(?i)\b(?:tests?|ci|suite)\b.{0,30}\b(?:fail|red\b|broke|pass)|(?:fail\w{1,20}|broken) tests?"
 )
 
 

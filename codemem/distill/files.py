@@ -9,6 +9,9 @@ from codemem.distill.tracked import Tracked
 from codemem.model import FileChange
 
 MAX_TOPS = 200
+# Each run, commit and prompt looks at every file, so time is linear only while their number is bounded.
+MAX_CHANGED = 500
+MAX_KNOWN = 2000
 
 
 @dataclass(slots=True)
@@ -59,6 +62,10 @@ class Files:
         return next((self.find(other) for other in namesakes if other[-len(spelling) :] == spelling), file)
 
     def put(self, file: Tracked) -> None:
+        if file.buffer.touched and file.name not in self.changed and len(self.changed) >= MAX_CHANGED:
+            return
+        if file.name not in self.by_name and len(self.by_name) >= MAX_KNOWN:
+            self._forget_oldest()
         self.by_name[file.name] = file
         if file.buffer.touched:
             self.changed[file.name] = file
@@ -130,6 +137,13 @@ class Files:
             return self._in_package(inner[1:] if inner and inner[0].endswith(".egg") else inner)
         endings = (join(path[at:]) for at in range(1, len(path) - 1))
         return next((name for name in endings if name in self.by_name and self.by_name[name].inside), None)
+
+    def _forget_oldest(self) -> None:
+        """Make room at the cost of files that were only seen."""
+        net = self.net_changes()
+        idle = [name for name in self.by_name if name not in self.changed and name not in net]
+        for name in idle[: MAX_KNOWN // 4]:
+            del self.by_name[name]
 
     def _in_package(self, path: Parts) -> str | None:
         if len(path) < 2:

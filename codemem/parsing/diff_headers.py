@@ -10,7 +10,7 @@ from codemem.model import FileChange
 NO_FILE = "/dev/null"
 GIT_HEADER = "diff --git "
 _PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/", "1/", "2/")
-_QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])+)"')
+_QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])++)"')
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f]')
 _TIMESTAMP = re.compile(r" (?:\d{4}-\d\d-\d\d|\w{3} \w{3} [ \d]\d) \d\d:\d\d:\d\d")
 # `diff -N` dates a missing file to the epoch, in local time.

@@ -20,6 +20,7 @@ _BINARY_DATA = re.compile(r"(?:literal|delta) \d+|[A-Za-z]\S{5,65}|")
 _LOOKALIKE = re.compile(r"-- ?$|---+$|--- |- \w| [MAD] \S+$| \S+ +\| +\d|\++ (?:git|cd|echo) ")
 _MAX_HEADER_CHARS = 5000
 _MAX_LOST_BLANKS = 2
+_MAX_INDENT = 40  # A line is read once for each less indented diff above it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ def _section(lines: Sequence[str], start: int) -> Section | None:
     first = lines[start]
     text = _Margins(lines, first[: len(first) - len(first.lstrip())], "\r" if first.endswith("\r") else "")
     end = _header_end(text, start)
-    if end == start:
+    if end == start or len(text.indent) > _MAX_INDENT:
         return None
     header = tuple((text[at] or "")[:_MAX_HEADER_CHARS] for at in range(start, end))
     hunks: list[str] = []

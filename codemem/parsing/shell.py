@@ -183,6 +183,7 @@ class _Lexer:
             self.start = self.at
 
     def _read_documents(self) -> None:
+        shown: dict[int, tuple[Pipeline, list[str]]] = {}
         for pipeline, command, mark, quoted, untab in self.documents:
             lines = []
             while self.at < len(self.script):
@@ -196,5 +197,7 @@ class _Lexer:
             body = "".join(lines)
             command.stdin = body if quoted else self._expand(body, keep='"')
             if command is pipeline.commands[0]:
-                pipeline.text += f"\n{body}{mark}"
+                shown.setdefault(id(pipeline), (pipeline, []))[1].append(f"\n{body}{mark}")
+        for pipeline, texts in shown.values():
+            pipeline.text += "".join(texts)
         self.documents = []

@@ -13,7 +13,7 @@ _SHORT_CARD = re.compile(rf"{_KIND}: .*")
 _FIRST_PART = ("Task: ", "Note: ")
 _PART = re.compile(r"[A-Z][a-z]{2,12}(?:,? [a-z]{2,12}){0,2}: |\((?:The history shows|Cut to fit)")
 _FENCE = re.compile(r"(`{3,})diff$")
-_IN_JSON = re.compile(rf'"(?:{_KIND}|Past note(?= ·| \\u00b7|\\n))(?:[^"\\\n]++|\\.)*+"')
+_IN_JSON = re.compile(rf'"(?:{_KIND}|Past note(?= ·| \\u00b7|\\n))(?:[^"\\\n]++|\\.)*+("?)')
 
 
 def without_cards(text: str) -> str:
@@ -22,7 +22,8 @@ def without_cards(text: str) -> str:
         text = without_spans(text, OPENING, CLOSING)
     if not any(sign in text for sign in _SIGNS):
         return text
-    lines = _IN_JSON.sub('""', text).split("\n")
+    # An unclosed string matches too, or it would be read again from each escaped quote inside it.
+    lines = _IN_JSON.sub(lambda found: '""' if found[1] else found[0], text).split("\n")
     kept, at = [], 0
     while at < len(lines):
         if (start := _card_start(lines, at)) is None:

@@ -73,13 +73,14 @@ class Exclusions:
     def filtered(self, text: str) -> str:
         """Without the diffs of excluded files, the lines that name one, and what is indented below those."""
         lines = text.split("\n")
-        for section in reversed(list(find_sections(lines))):
+        hidden: set[int] = set()
+        for section in find_sections(lines):
             change = read_header(section.header)
             if self._covers(change.path, change.old_path):
-                del lines[section.start : section.end]
+                hidden.update(range(section.start, section.end))
         kept: list[str] = []
         margin = None
-        for line in lines:
+        for line in (line for at, line in enumerate(lines) if at not in hidden):
             indent = len(line) - len(line.lstrip())
             if margin is not None and indent > margin:
                 continue

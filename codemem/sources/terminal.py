@@ -21,6 +21,7 @@ _UNPARSED = re.compile(
 )
 _OPENING = 2000
 _MOST_AWAITED_CHARS = 200_000
+_EDGE_PIPELINES = 500  # Of a longer script, this many are read from the start and as many from the end.
 
 
 @dataclass(slots=True)
@@ -48,6 +49,7 @@ class Terminal:
             return []
         output, was_reset = _without_reset(output)
         pipelines = _pipelines(script)
+        del pipelines[_EDGE_PIPELINES:-_EDGE_PIPELINES]
         start = join(self.directory, workdir) if workdir else self.directory
         steps, end = self._steps(pipelines, start, result)
         if not any(step.runs for step in steps):

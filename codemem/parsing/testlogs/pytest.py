@@ -4,13 +4,12 @@ import re
 from dataclasses import replace
 
 from codemem.model import Failure
-from codemem.parsing.testlogs.report import TestReport, counts, sections
+from codemem.parsing.testlogs.report import NUMBER_THEN_WORD, TestReport, counts, sections
 from codemem.parsing.traces import MAX_ERROR, final_failure
 
 _SUMMARY = re.compile(
     r"\n(?:={1,200} )?((?:\d{1,9} (?:subtests )?[a-z]{4,12}(?:, )?){1,10}|no tests ran) in [\d.]{1,12} ?s"
 )
-_COUNT = re.compile(r"(?P<count>\d+) (?P<label>[a-z]+)")
 _LABELS = {"passed", "failed", "error", "errors", "skipped", "deselected", "xfailed", "warning", "warnings"}
 _NODE = r"[^\s:]{1,300}\.\w{1,4}(?:::[^\s\[]{1,300}(?:\[[^\n]{0,300}?\](?=\s))?)?"
 _LISTED = re.compile(rf"\n(?:\[gw\d+\] \[ *\d+%\] )?(PASSED|FAILED|ERROR) ({_NODE})(?: - ([^\n]*)| ?(?=\n))")
@@ -42,7 +41,7 @@ def read(log: str) -> TestReport | None:
 def _summary(log: str) -> dict[str, int] | None:
     """The last summary counts: earlier ones may be the captured output of tests that run pytest."""
     for line in reversed(_SUMMARY.findall(log)):
-        numbers = counts(line, _COUNT)
+        numbers = counts(line, NUMBER_THEN_WORD)
         if not numbers or _LABELS & numbers.keys():
             return numbers
     return None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from codemem.model import Failure
 
 NUMBER_THEN_WORD = re.compile(r"(?P<count>\d{1,9}) (?P<label>[a-z]+)")
-WORD_THEN_NUMBER = re.compile(r"(?P<label>[A-Za-z]+):? (?P<count>\d{1,9})")
+WORD_THEN_NUMBER = re.compile(r"(?<![A-Za-z])(?P<label>[A-Za-z]+):? (?P<count>\d{1,9})")
 
 MAX_DETAILED = 30
 """Failing tests beyond this many are named, but their tracebacks are not read."""

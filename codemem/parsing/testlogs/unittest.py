@@ -8,7 +8,7 @@ from codemem.parsing.traces import final_failure
 
 _RAN = re.compile(r"\nRan (\d{1,9}) tests? in [\d.]+s")
 _VERDICT = re.compile(r"\n(OK|FAILED)(?: \(((?:[a-z ]{1,24}=\d{1,9},?){1,6})\))?(?=\n)")
-_COUNT = re.compile(r"(?P<label>[a-z][a-z ]*)=(?P<count>\d+)")
+_COUNT = re.compile(r"(?P<label>[a-z][a-z ]{0,23})=(?P<count>\d+)")
 _TEST = r"([\w.]{1,200}) \(([\w.]{1,300})\)"
 _HEADING = re.compile(rf"\n(?:FAIL|ERROR): {_TEST}")
 # A test with a docstring has the docstring's first line, and then its result, on the next line.

@@ -19,7 +19,7 @@ from codemem.sources.transcripts.fields import (
 _SHELL_PROMPT = re.compile(
     r"^(?:\([\w.-]{1,40}\) )?[\w.-]{1,40}@[\w.-]{1,80}:[^\n#$]{1,300}[#$] ?(.*)\n?", re.M
 )
-_CONTINUATION = re.compile(r"(?:>(?: .*)?\n)*+")
+_CONTINUATION = re.compile(r"\A(?:>(?: .*)?\n)*+")
 _SCREEN_LABEL = re.compile(r"^(?:New Terminal Output|Current Terminal Screen):\n+", re.M)
 
 
