@@ -5,9 +5,7 @@ atheris is not in the lock: `uv pip install --python .venv/bin/python atheris`. 
 saved as `crash-*` or `timeout-*`; give that file after the target to repeat it.
 """
 
-import atexit
 import json
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -124,7 +122,7 @@ def main() -> None:
     raise_swallowed_faults()
     if all(option.startswith("-") for option in options):
         corpus = Path(tempfile.mkdtemp(prefix="codemem-corpus-"))
-        atexit.register(shutil.rmtree, corpus)
+        print(f"The corpus is left in {corpus}; give that folder to go on from it.", flush=True)
         for number, text in enumerate([*texts_in(*globs), *whole_sessions(target)]):
             (corpus / str(number)).write_bytes(text.encode(errors="replace"))
         options.append(str(corpus))
