@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
+    ConfigDict,
     Field,
     PlainValidator,
     StrictBool,
@@ -29,6 +30,14 @@ def _scalar(value: object) -> object:
     return value
 
 
+def _filled(value: object) -> object:
+    if value == "":  # It is the start of every id.
+        raise ValueError("Input should not be empty")
+    return _scalar(value)
+
+
+_NAME = {"type": "string", "minLength": 1}
+Id = Annotated[str | int, PlainValidator(_filled), WithJsonSchema(_NAME)]
 # Kept as it came, number or lone surrogate included, so that it can be echoed exactly.
 Text = Annotated[str | int, PlainValidator(_scalar), WithJsonSchema({"type": "string"})]
 
@@ -45,7 +54,7 @@ Message = Annotated[dict[Any, Any], WithJsonSchema(_MESSAGE_SCHEMA)]
 
 _REPO_SCHEMA = {
     "type": "object",
-    "properties": {name: {"type": "string"} for name in ("name", "commit", "branch", "release")},
+    "properties": {name: {"type": ["string", "null"]} for name in ("name", "commit", "branch", "release")},
     "description": "The version of the code. What it leaves out is taken from the text.",
 }
 Repo = Annotated[Any, WithJsonSchema({"anyOf": [_REPO_SCHEMA, {"type": "string"}, {"type": "null"}]})]
@@ -113,12 +122,22 @@ class SearchRequest(Body):
 
 class FeedbackRequest(Body):
     user_id: Text
-    id: Text
+    id: Id
     helpful: StrictBool = Field(description="False marks the memory misleading.")
+
+
+def _only(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+    unset = {"id": {"type": "null"}, "session_id": {"type": "null"}, "all": {"enum": [False, None]}}
+    return {"required": [name], "properties": unset | {name: schema}}
+
+
+_ONE_TARGET: list[Any] = [_only("id", _NAME), _only("session_id", _NAME), _only("all", {"const": True})]
 
 
 class ForgetRequest(Body):
     """Exactly one of `id`, `session_id` and `all`."""
+
+    model_config = ConfigDict(json_schema_extra={"anyOf": _ONE_TARGET})
 
     user_id: Text
     id: Text | None = None

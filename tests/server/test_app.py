@@ -103,6 +103,7 @@ def test_odd_searches_are_answered(server, fields, count):
         ("/add", {"session_id": ["private\ud800"]}, "session_id"),
         ("/add", {"messages": "private\ud800"}, "messages"),
         ("/add", {"messages": [{"content": ADVICE}, "private"]}, "messages.1"),
+        ("/feedback", {"id": "", "helpful": True}, "id"),
         ("/search", {}, "query"),
         ("/search", {"query": "a", "top_k": "private\ud800"}, "top_k"),
         ("/search", {"query": "a", "top_k": -1}, "top_k"),

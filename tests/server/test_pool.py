@@ -49,6 +49,7 @@ def test_dead_workers_are_replaced_and_none_outlives_a_killed_front(serve):
     workers = front.children()
     for worker in workers:
         worker.suspend()
+    until(lambda: all(worker.status() == psutil.STATUS_STOPPED for worker in workers))
     with ThreadPoolExecutor() as threads:
         pending = threads.submit(server.post, "/add", ADD)
         try:
