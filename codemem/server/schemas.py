@@ -157,9 +157,9 @@ class ForgetReply(BaseModel):
 
 class AddReply(BaseModel):
     success: Literal[True]
-    request_id: str
-    user_id: str
-    session_id: str
+    request_id: str | int
+    user_id: str | int
+    session_id: str | int
 
 
 class Location(BaseModel):
