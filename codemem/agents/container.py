@@ -16,7 +16,7 @@ Shell = Callable[[str], str]
 
 # A login shell may print a banner before the answer, or a farewell after it.
 _SCRIPT = "printf codemem-begin; printf %s {input} | {git} 2>/dev/null; printf codemem-end-%s $?"
-_ANSWER = re.compile(r"codemem-begin(.*)codemem-end-[01]\b", re.DOTALL)
+_ANSWER = re.compile(r"(?>.*?codemem-begin)(.*)codemem-end-[01]\b", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class _ShellGit(Git):
         """The shell has its own time limit."""
         git = shlex.join(["git", "-C", self.folder.as_posix(), *arguments])
         given = shlex.quote("".join(f"{line}\n" for line in lines))
-        if not (answer := _ANSWER.search(self.shell(_SCRIPT.format(input=given, git=git)))):
+        if not (answer := _ANSWER.match(self.shell(_SCRIPT.format(input=given, git=git)))):
             raise GitError(f"git {arguments[0]} failed in the agent's environment, in {self.folder}")
         return os.fsencode(answer[1])
 
