@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 from codemem.distill.passages import is_label, leans_back, quote_from, sentences_of
 from codemem.model import Episode, FileChange
@@ -126,10 +128,20 @@ def _cue(sentence: str) -> float:
     lower = sentence.lower()
     if _NO_STATEMENT.search(lower):
         return 0.0
-    strength = next((strength for strength, cue in _CUES if cue.search(lower)), 0.0)
+    cues = () if lower.isascii() and not _any_cue().search(lower.encode()) else _CUES
+    strength = next((strength for strength, cue in cues if cue.search(lower)), 0.0)
     if strength <= _NAMES_A_DEFECT and lower.startswith(("if ", "`test_", "test_")):
         return 0.0
     return max(strength, _LABELLED * is_label(sentence))
+
+
+@cache
+def _any_cue() -> Any:
+    """Most sentences have none, which RE2 finds out in one pass."""
+    import re2
+
+    union = "|".join(cue.pattern for _, cue in _CUES)
+    return re2.compile(re.sub(r"\(\?![^()]*\)", "", union).encode())  # RE2 has no look-ahead.
 
 
 def _clarity(quote: str) -> float:

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from functools import lru_cache
 
 import Stemmer
 
@@ -48,6 +49,7 @@ def is_identifier(word: str) -> bool:
     return "_" in word or (word[1:] != word[1:].lower() and not word.isupper())
 
 
+@lru_cache(maxsize=20_000)
 def terms_of(word: str) -> tuple[str, ...]:
     """`parseHeaders` gives `parseheaders`, `pars` and `header`; a stop word gives nothing."""
     whole = word.lower()

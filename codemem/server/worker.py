@@ -1,5 +1,6 @@
 """A worker process. Its arguments are its sockets: one for control, then one for each thread."""
 
+import gc
 import os
 import signal
 import socket
@@ -23,6 +24,8 @@ def warm_memory(settings: Settings) -> "Memory":
 
     memory = Memory(settings=settings)
     memory.warm_up()
+    gc.freeze()  # Or each full collection would walk all that the libraries have loaded.
+    gc.set_threshold(20_000)
     return memory
 
 

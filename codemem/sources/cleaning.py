@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from codemem.parsing.secrets import MARKER, is_secret_name, redact
@@ -9,6 +10,7 @@ from codemem.records import Record
 from codemem.sources.echoes import without_cards
 
 _MAX_DEPTH = 64
+_WORD_CHARS = 12
 _MAX_INTEGER = 2**63
 
 Value = TypeVar("Value")
@@ -28,7 +30,8 @@ def storable(records: Iterable[Kind]) -> list[Kind]:
 
 
 def _without_cards(record: Any) -> Any:
-    return replace(record, text=without_cards(record.text)) if hasattr(record, "text") else record
+    text = getattr(record, "text", "")
+    return record if (left := without_cards(text)) == text else replace(record, text=left)
 
 
 def cleaned(value: Value) -> Value:
@@ -39,7 +42,7 @@ def cleaned(value: Value) -> Value:
 def _cleaned(value: Any, depth: int) -> Any:
     match value:
         case str():
-            return redact(encodable(value))
+            return _clean_word(value) if len(value) <= _WORD_CHARS else redact(encodable(value))
         case None | bool() | float():
             return value
         case int():
@@ -56,8 +59,12 @@ def _cleaned(value: Any, depth: int) -> Any:
                 for key, item in value.items()
             }
         case _ if is_dataclass(value) and not isinstance(value, type):
-            return replace(
-                value, **{f.name: _cleaned(getattr(value, f.name), depth + 1) for f in fields(value)}
-            )
+            return type(value)(*(_cleaned(getattr(value, f.name), depth + 1) for f in fields(value)))
         case _:
             return _cleaned(str(value), depth)
+
+
+@lru_cache(maxsize=1024)
+def _clean_word(text: str) -> str:
+    """Roles, tool names and short lines come again and again."""
+    return redact(encodable(text))
