@@ -25,7 +25,7 @@ class Client(Memory):
 
     def __init__(self, url: str, key: str | None = None, *, timeout: float = 60.0, retries: int = 3) -> None:
         settings = Settings.from_env()
-        self._max_chars, self._backend = settings.max_chars, Remote(Connection(url, key, timeout, retries))
+        self._max_chars, self.backend = settings.max_chars, Remote(Connection(url, key, timeout, retries))
 
 
 class Remote:

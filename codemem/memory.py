@@ -46,7 +46,7 @@ class Memory:
     ) -> None:
         settings = settings or Settings.from_env()
         self._max_chars = settings.max_chars
-        self._backend: Backend = Engine(
+        self.backend: Backend = Engine(
             settings if home is None else replace(settings, home=Path(home).absolute())
         )
 
@@ -65,7 +65,7 @@ class Memory:
         records, version = read_messages(messages), read_version(repo)
         if records and version != Version():
             records[0] = replace(records[0], version=version)
-        self._backend.add(user_id, session_id, request_id, records)
+        self.backend.add(user_id, session_id, request_id, records)
         return {"success": True, "request_id": request_id, "user_id": user_id, "session_id": session_id}
 
     def search(
@@ -90,7 +90,7 @@ class Memory:
         if not query.strip() or min(top_k, max_chars) < 1:
             return {"data": []}
         wanted = min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT)
-        hits = self._backend.hits(
+        hits = self.backend.hits(
             user_id, "\n".join([query, *(options or ())]), version, max(SHORTLIST, wanted), min_score
         )
         if here:
@@ -102,7 +102,7 @@ class Memory:
     def get(self, *, user_id: str, id: str, checkout: Place = None) -> Item:
         """One memory with its card uncut. Any unambiguous start of its id will do."""
         _require_text(user_id=user_id, id=id)
-        [hit] = _checked([Hit(self._backend.lookup(user_id, id))], _opened(checkout))
+        [hit] = _checked([Hit(self.backend.lookup(user_id, id))], _opened(checkout))
         return item_for(hit, full_card(hit, _UNCUT_CHARS))
 
     def history(
@@ -110,7 +110,7 @@ class Memory:
     ) -> dict[str, Any]:
         """What was fixed and tried in a file or at a symbol, newest first, and what changes with it."""
         _require_text(user_id=user_id, path=path, symbol=symbol)
-        past = self._backend.past(user_id, path, symbol.replace("::", "."), max(0, min(limit, _MAX_RESULTS)))
+        past = self.backend.past(user_id, path, symbol.replace("::", "."), max(0, min(limit, _MAX_RESULTS)))
         hits = merge_commits(_checked([Hit(kept) for kept in past.episodes], _opened(checkout)))
         return {
             "data": [item_for(hit, full_card(hit, _HISTORY_CARD_CHARS)) for hit in hits],
@@ -123,11 +123,11 @@ class Memory:
         if not (text := without_cards(text).strip()):
             raise InvalidInput("text is blank, or only codemem's own cards: there is nothing to remember")
         name = f"note-{digest(text)[:16]}"
-        if not (known := self._backend.session(user_id, name)):
+        if not (known := self.backend.session(user_id, name)):
             note = Note(text, _version(repo, _opened(checkout)), time.time_ns() // 1_000_000)
             # Not unique, since a note that was forgotten may be given anew.
-            self._backend.write(user_id, [Piece(name, False, 0, [note])])
-            known = self._backend.session(user_id, name)
+            self.backend.write(user_id, [Piece(name, False, 0, [note])])
+            known = self.backend.session(user_id, name)
         return item_for(Hit(known[0]), full_card(Hit(known[0]), _UNCUT_CHARS))
 
     def feedback(self, *, user_id: str, id: str, helpful: bool) -> dict[str, Any]:
@@ -135,7 +135,7 @@ class Memory:
         _require_text(user_id=user_id, id=id)
         if not isinstance(helpful, bool):
             raise InvalidInput("helpful must be true or false")
-        return {"success": True, "id": self._backend.vote(user_id, id, helpful)}
+        return {"success": True, "id": self.backend.vote(user_id, id, helpful)}
 
     def forget(
         self, *, user_id: str, id: str | None = None, session_id: str | None = None, all: bool = False
@@ -145,47 +145,47 @@ class Memory:
         _require_text(user_id=user_id, **named)
         if len(named) + (all is True) != 1 or "" in named.values():
             raise InvalidInput("give exactly one of id, session_id and all: true")
-        return {"success": True, "forgotten": self._backend.forget(user_id, id, session_id)}
+        return {"success": True, "forgotten": self.backend.forget(user_id, id, session_id)}
 
     def ingest(self, *, user_id: str, histories: Iterable[History]) -> Iterator[Ingested]:
         """Store what is new in each history, and report on each once all of it is on disk."""
-        return ingested(histories, lambda pieces: self._backend.write(user_id, pieces))
+        return ingested(histories, lambda pieces: self.backend.write(user_id, pieces))
 
     def known(self, *, user_id: str) -> dict[str, int]:
         """For each ingested history, how many of its records are stored."""
-        return self._backend.known(user_id)
+        return self.backend.known(user_id)
 
     def status(self, *, user_id: str) -> Status:
-        return self._backend.status(user_id)
+        return self.backend.status(user_id)
 
     def reindex(self, user_id: str | None = None) -> int:
         """Rebuild episodes, vectors and index from the stored sources. Returns the number of episodes."""
-        return self._backend.reindex(user_id)
+        return self.backend.reindex(user_id)
 
     def purge(self, user_id: str | None = None) -> int:
         """Erase from the disk what is forgotten or past its retention. Returns the number of sources."""
-        return self._backend.purge(user_id)
+        return self.backend.purge(user_id)
 
     def export(self, *, user_id: str) -> Iterator[str]:
         """The user's whole memory, as lines of JSON."""
         _require_text(user_id=user_id)
-        return exports.export(self._backend, user_id)
+        return exports.export(self.backend, user_id)
 
     def import_lines(self, lines: Iterable[str], *, user_id: str | None = None) -> dict[str, Any]:
         """Add an export to the memory of `user_id`, or of the user that it names."""
-        return exports.import_lines(self._backend, lines, user_id)
+        return exports.import_lines(self.backend, lines, user_id)
 
     def warm_up(self) -> None:
         """Load LanceDB and the model now, for a process that will serve many requests."""
-        self._backend.warm_up()
+        self.backend.warm_up()
 
     @property
     def embedding_problem(self) -> str:
         """Why searches are going without vectors, if they are."""
-        return self._backend.embedding_problem()
+        return self.backend.embedding_problem()
 
     def close(self) -> None:
-        self._backend.close()
+        self.backend.close()
 
     def __enter__(self) -> Self:
         return self

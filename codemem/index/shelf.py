@@ -39,7 +39,10 @@ class Shelf:
         self._layout, self._database, self._table = layout, database, table_name(user_id)
         self._log: Log | None = None
         # Who takes both takes `_tidying` first.
-        self._advancing, self._tidying = layout.lock(f"{self._table}.log"), layout.lock(f"{self._table}.tidy")
+        self._advancing, self._tidying = (
+            layout.lock(f"{self._table}.write"),
+            layout.lock(f"{self._table}.tidy"),
+        )
 
     @property
     def log(self) -> "Log":

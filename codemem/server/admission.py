@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from codemem.server.replies import RETRY_LATER
 
 # Each is well above 64 writers of a few MB and 256 searchers.
-WRITE_REQUESTS, WRITE_BYTES = 256, 512 << 20
+WRITE_REQUESTS, WRITE_BYTES = 256, 384 << 20
 READ_REQUESTS, READ_BYTES = 1_024, 128 << 20
 STALL_SECONDS = 30.0
 _SLOWEST_BYTES_A_SECOND = 4_096  # Or a trickle could hold a place for ever.

@@ -68,7 +68,7 @@ class _Guarded:
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._target, name)
-        if name == "_backend":
+        if name == "backend":
             return replace(self, _target=member)
         return partial(self._call, member) if callable(member) else member
 

@@ -50,4 +50,4 @@ def call(operation: str, memory: "Memory", body: bytes) -> object:
     from codemem import wire  # It brings numpy, and the front process imports this module.
 
     arguments = wire.read_arguments(operation, schemas.parse_object(body))
-    return wire.to_json(getattr(memory._backend, operation)(**arguments))
+    return wire.to_json(getattr(memory.backend, operation)(**arguments))

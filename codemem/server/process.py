@@ -14,6 +14,8 @@ from codemem.server.jobs import Job, thread_count
 from codemem.server.replies import RETRY_LATER, Reply, refusal
 from codemem.settings import Settings
 
+_FEW_ARENAS = {"MALLOC_ARENA_MAX": "2"}  # Or glibc keeps the peak of each thread for good.
+
 
 class Process:
     """Each of its threads has a socket. Jobs wait here for a free one, so a body is buffered only once."""
@@ -92,7 +94,7 @@ def _spawn(descriptors: list[int]) -> subprocess.Popen[bytes]:
     """A new interpreter, since LanceDB's threads do not survive a fork. It has our import path."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "codemem.server.worker", *map(str, descriptors)],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=_FEW_ARENAS | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         stdin=subprocess.DEVNULL,
         pass_fds=descriptors,
         start_new_session=True,  # Ctrl-C is for the front alone.

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from codemem.server.access import Access
 from codemem.server.app import app_over
@@ -21,8 +22,17 @@ from codemem.server.worker import warm_memory
 from codemem.settings import Settings
 
 KEEP_ALIVE_SECONDS = 75  # Longer than clients keep idle connections, so that none is closed under them.
+_READ_BYTES = 32 * 1024
 _MOST_DEFAULT_WORKERS = 4  # Each holds a model and caches.
 _OPEN_FILES = (65_536, 10_240)  # The second is the most that macOS grants.
+
+
+class _SmallReads(H11Protocol):
+    """asyncio reads 256 kB from each connection in turn: in a flood of uploads, a gigabyte a round."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        transport.max_size = _READ_BYTES  # type: ignore[attr-defined]
+        super().connection_made(transport)
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,7 @@ async def _serve(service: Service, host: str, port: int) -> None:
         app_over(await _started_workers(service.settings), service.settings, service.access),
         host=host,
         port=port,
+        http=_SmallReads,
         ws="none",
         log_config=None,
         access_log=False,
