@@ -1,0 +1,410 @@
+"""The manual is true: its examples are taken from its pages and run, and all that it names exists."""
+
+import inspect
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, fields
+from importlib import import_module
+from pathlib import Path
+
+import click
+import pytest
+
+from codemem import Memory
+from codemem.cli import main
+from codemem.server.keys import Scope, load_keys
+from codemem.settings import Settings
+from tests.cli.driving import FIXED, LOG, MESSAGE, USER, answer, codemem, commit, git, transcript, write
+from tests.histories import PRICING, TASK, add, failed, pricing_session, search
+from tests.servers import serving
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+FENCE = re.compile(r"^(`{3,})(\w*)\n(.*?)^\1$", re.M | re.S)
+HEADING = re.compile(r"^#+ (.+)$", re.M)
+CALL = re.compile(r"(?:^|&& |\| )(?:[A-Z_]+=\S+ )*(?:codemem|tools/run) +(.+?)(?= &&| \| |$)", re.M)
+VARIABLE = re.compile(r"CODEMEM_[A-Z_]*[A-Z]\b")
+ADVICE = "Run make protos"
+FAILING_TEST = """from cart.pricing import Pricer
+
+def test_totals_are_not_off_by_one_cent_for_discounted_items():
+    assert Pricer().total([], 0.9) == 1
+"""
+
+
+@dataclass(frozen=True)
+class Block:
+    heading: str
+    language: str
+    text: str
+
+
+def text_of(page):
+    return PAGES[page].read_text()
+
+
+def prose(page):
+    return FENCE.sub("", text_of(page))
+
+
+def spans(page):
+    return [span.replace("\\|", "|") for span in re.findall(r"`([^`\n]+)`", prose(page))]
+
+
+def blocks(page):
+    text = text_of(page)
+    return [
+        Block(HEADING.findall(FENCE.sub("", text[: fence.start()]))[-1], fence[2], fence[3])
+        for fence in FENCE.finditer(text)
+    ]
+
+
+def example(page, heading, language="sh"):
+    """The first block of a section."""
+    return next(b.text for b in blocks(page) if (b.heading, b.language) == (heading, language))
+
+
+def first_column(page, heading):
+    """The code in the first cells of a section's tables."""
+    section = HEADING.split(prose(page).partition(f"# {heading}\n")[2])[0]
+    return re.findall(r"^\| `([^`]+)`", section, re.M)
+
+
+def play(script):
+    """What each command printed. codemem runs in this process, which saves seconds a command."""
+    printed = []
+    for pipeline in re.split(r"\n| && ", script.strip()):
+        output = ""
+        for stage in pipeline.split(" | "):
+            output = run_stage(stage, output)
+        printed.append(output)
+    return printed
+
+
+def run_stage(stage, stdin):
+    match shlex.split(stage, comments=True):
+        case ["codemem", *arguments]:
+            result = codemem(*arguments, stdin=stdin)
+            assert result.exit_code == 0, f"{stage}\n{result.output}"
+            return result.stdout
+        case ["cd", folder]:
+            os.chdir(folder)
+            return ""
+        case ["git" | "pytest" as program, *_]:
+            done = subprocess.run(["sh", "-c", stage], input=stdin, capture_output=True, text=True)
+            assert done.returncode == (program == "pytest"), done.stdout + done.stderr  # Its test fails.
+            return done.stdout
+    pytest.fail(f"cannot play: {stage}")
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    """`your-repository`, with a fix and an agent's session. The test stands in it."""
+    for name, value in {
+        "CODEMEM_EMBEDDER": "none",
+        "GIT_CEILING_DIRECTORIES": str(tmp_path.parent),
+        "GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig"),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    }.items():
+        monkeypatch.setenv(name, value)
+    root = tmp_path / "your-repository"
+    git(tmp_path, "init", "-q", "-b", "main", root)
+    git(root, "remote", "add", "origin", "git@git.example:shop/cart.git")
+    commit(root, "Price a cart", {"cart/pricing.py": PRICING})
+    commit(root, MESSAGE, {"cart/pricing.py": FIXED})
+    folder = Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", re.sub(r"\W|_", "-", str(root)))
+    write(folder / "s1.jsonl", transcript("s1", "Why are the gRPC stubs stale in the tests?", cwd=root))
+    monkeypatch.chdir(root)
+    return root
+
+
+def found(query):
+    return answer("search", query)["data"]
+
+
+# Shell examples
+
+
+def test_the_readme_connects_an_agent_and_learns_a_repository(repo):
+    installing, _, rest = example("README", "codemem").partition("\n")
+    assert installing.startswith("pip install . ")  # tests/test_wheel.py installs the package.
+    os.chdir(repo.parent)
+    play(rest)
+    assert " hook" in Path(os.environ["CLAUDE_CONFIG_DIR"], "settings.json").read_text()
+    assert TASK in found(TASK)[0]["content"]
+    assert ADVICE in found("stale gRPC stubs")[0]["content"]
+
+
+def test_the_doctor_finds_the_connected_agent_well(repo):
+    play(example("agents", "Connecting an agent"))
+    checks = {check["name"]: check["status"] for check in answer("doctor")["checks"]}
+    assert checks["claude-code"] == checks["repository"] == "ok"
+
+
+def test_the_tour_of_the_commands_finds_the_fix_three_ways(repo):
+    write(repo / "test_pricing.py", FAILING_TEST)
+    os.chdir(repo.parent)
+    *_, by_words, by_failure, by_place = play(example("cli", "Command line"))
+    assert all(TASK in printed for printed in (by_words, by_failure, by_place))
+
+
+def test_a_diff_between_two_logs_is_one_verified_fix(repo):
+    commit(repo, "Go back", {"cart/pricing.py": PRICING})
+    write(repo / "cart/pricing.py", FIXED)
+    write(repo / "before.log", failed("test_discount", "AssertionError: 1099 != 1100"))
+    write(repo / "after.log", LOG)
+    play(example("cli", "Ingest"))
+    [item] = found(TASK)
+    assert item["outcome"] == "passed" and "1099 != 1100" in item["content"]
+
+
+def test_a_repository_is_switched_off_and_paths_are_kept_out(repo):
+    commit(repo, "Rotate the signing key", {"vault/key.txt": "one\n", "site.pem": "two\n"})
+    play(example("teams", "Keeping things out"))
+    codemem("ingest", ".")
+    assert answer("status")["episodes"] == 0
+    git(repo, "config", "codemem.enabled", "true")
+    assert answer("ingest", ".")["stored"] == 2  # The third commit has nothing else.
+
+
+def test_a_memory_is_voted_on_and_forgotten(repo):
+    note = answer("remember", f"{ADVICE} when the gRPC stubs are stale.")
+    voting, forgetting = example("teams", "Feedback and forgetting").replace("3f9a", note["id"]).splitlines()
+    [before] = found("stale gRPC stubs")
+    play(voting)
+    assert found("stale gRPC stubs")[0]["score"] == pytest.approx(1.1 * before["score"], abs=0.001)
+    play(forgetting)
+    assert found("stale gRPC stubs") == []
+
+
+def test_a_session_is_erased(repo):
+    note = answer("remember", f"{ADVICE} when the gRPC stubs are stale.")
+    _, purged = play(example("data", "Erasing").replace("SESSION_ID", note["session_id"]))
+    assert "from 1 source" in purged and answer("status")["episodes"] == 0
+
+
+def test_an_export_carries_the_memory_to_another_home(repo, tmp_path, monkeypatch):
+    answer("ingest", ".")
+    before = found(TASK)
+    exporting, importing = example("data", "Export and import").splitlines()
+    play(exporting)
+    monkeypatch.setenv("CODEMEM_HOME", str(tmp_path / "another"))
+    play(importing)
+    assert found(TASK) == before != []
+
+
+def test_a_history_is_replayed(repo):
+    commit(repo, "Fix totals that are off by one cent again", {"cart/pricing.py": PRICING})
+    [table] = play(example("replay-history", "Replaying a history"))
+    assert "bm25" in table and "off by one cent again" in (repo / "replay.html").read_text()
+
+
+def test_the_json_of_the_commands_has_the_documented_keys(repo):
+    rows = dict(re.findall(r"^\| `(\w+)` \| `(\{.+?\})`", prose("cli"), re.M))
+    calls = {
+        "ingest": ["."],
+        "search": [TASK],
+        "history": ["cart/pricing.py"],
+        "status": [],
+        "import": ["memory.jsonl"],
+        "purge": [],
+    }
+    assert rows.keys() == calls.keys()
+    codemem("export", "memory.jsonl")
+    for name, arguments in calls.items():
+        top_level = re.sub(r"\[.*?\]", "", rows[name])
+        assert set(answer(name, *arguments)) == set(re.findall(r'"(\w+)"', top_level)), name
+    assert set(found(TASK)[0]) | {"signals"} <= set(first_column("api", "`POST /search`"))
+
+
+# HTTP examples
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    if not shutil.which("curl"):
+        pytest.skip("needs curl")
+    with serving(tmp_path_factory.mktemp("served")) as started:
+        yield started
+
+
+def curl_replies(script, server):
+    address = f"127.0.0.1:{server.client.base_url.port}"
+    script = re.sub(r"localhost:8000|https://memory\.example\.com", f"http://{address}", script)
+    # Whatever host a page comes to name, curl connects to this server alone.
+    pinned = f"curl() {{ command curl -q --noproxy '*' --connect-to ::{address} -w '\\n' \"$@\"; }}\n"
+    done = subprocess.run(["sh", "-ec", pinned + script], capture_output=True, text=True, check=True)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_curl_adds_and_finds(server):
+    added, reply = curl_replies(example("api", "API"), server)
+    assert added == {"success": True, "request_id": "r1", "user_id": "me", "session_id": "s1"}
+    assert ADVICE in reply["data"][0]["content"]
+
+
+def test_the_smoke_test_passes(server):
+    added, reply, health = curl_replies(f"KEY=unchecked\n{example('deployment', 'Smoke test')}", server)
+    assert added["success"] and ADVICE in reply["data"][0]["content"] and health["embedding"] == "ok"
+
+
+def test_the_routes_and_their_fields_are_documented(server):
+    paths = server.client.get("/openapi.json").json()["paths"]
+    for route, methods in paths.items():
+        assert all(f"{method.upper()} {route}" in spans("api") for method in methods)
+    for route in ("/add", "/search"):
+        schema = paths[route]["post"]["requestBody"]["content"]["application/json"]["schema"]
+        assert set(schema["properties"]) <= set(first_column("api", f"`POST {route}`"))
+
+
+def test_the_keys_file_loads(tmp_path):
+    keys = load_keys(Settings(keys_file=write(tmp_path / "keys.toml", example("api", "Keys", "toml"))))
+    assert list(keys.values()) == [Scope(frozenset({"shop/cart", "shop/api"})), Scope(read_only=True)]
+
+
+# Python examples
+
+
+def test_python_adds_and_finds(capsys):
+    exec(example("api", "Python", "python"), {})
+    assert ADVICE in capsys.readouterr().out
+
+
+def test_the_agent_class_runs_and_remembers(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("MSWEA_GLOBAL_CONFIG_DIR", str(tmp_path / "mini"))  # The import creates it.
+    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    commands = ["sed -i 's/amount .. 5/amount * 0.2/' cart/pricing.py"]
+    commands.append("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
+    turns = [{"role": "assistant", "content": "", "extra": {"actions": [{"command": c}]}} for c in commands]
+    model = import_module("minisweagent.models.test_models").DeterministicModel(outputs=turns)
+    env = import_module("minisweagent.environments.local").LocalEnvironment(cwd=str(repo))
+    exec(example("swe-agents", "In Python", "python"), {"model": model, "env": env})
+    with Memory() as memory:
+        assert "amount * 0.2" in search(memory, "to_cents(19.99) gives 1998", USER)[0]["content"]
+
+
+def test_no_python_or_curl_example_is_left_out():
+    examples = [(page, block) for page in PAGES for block in blocks(page)]
+    assert [(p, b.heading) for p, b in examples if b.language == "python" or "curl " in b.text] == [
+        ("api", "API"),
+        ("api", "Python"),
+        ("deployment", "Smoke test"),
+        ("swe-agents", "In Python"),
+    ]
+
+
+def test_the_readme_shows_a_real_card(memory):
+    add(memory, "pricing", pricing_session(), repo={"name": "shop/cart", "commit": "4f1c2ab"})
+    assert f"{search(memory, TASK)[0]['content']}\n" == example("README", "codemem", "")
+
+
+def test_the_members_of_memory_have_the_documented_parameters():
+    documented = dict(member.partition("(")[::2] for member in first_column("api", "Python"))
+    members = {name for name in vars(Memory) if not name.startswith("_")}
+    assert members ^ documented.keys() == {"Memory", "ingest", "known"}  # The last two are not public.
+    for name, listed in documented.items():
+        if listed:
+            signature = inspect.signature(Memory if name == "Memory" else getattr(Memory, name))
+            bare = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
+            assert str(inspect.Signature(bare)).replace("'", '"') == f"({listed}"
+
+
+# Names
+
+
+def calls_in(page):
+    """The arguments of every `codemem` command on a page. A synopsis counts with all its options."""
+    for text in [*spans(page), *(b.text for b in blocks(page) if b.language in ("sh", ""))]:
+        for call in CALL.findall(text.replace("\\\n", " ")):
+            yield shlex.split(re.sub(r"[\[\]]", "", call), comments=True)
+
+
+def parsed(arguments, command=main, path=()):
+    """The command that these arguments name. Raises what click would, short of checking values."""
+    _, rest, _ = command.make_parser(click.Context(command)).parse_args(list(arguments))
+    if rest and isinstance(command, click.Group):
+        return parsed(rest[1:], command.commands[rest[0]], (*path, rest[0]))
+    assert not rest, f"too many arguments: {arguments}"
+    return path
+
+
+def commands(group=main, path=()):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, (*path, name))
+        else:
+            yield (*path, name), command
+
+
+def flags():
+    return [p.opts for _, command in commands() for p in command.params if isinstance(p, click.Option)]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_command_and_flag_exists(page):
+    for arguments in calls_in(page):
+        parsed(arguments)
+    if page != "deployment":  # Its lone flags are podman's.
+        lone = {span.split()[0] for span in spans(page) if re.match(r"--\w", span)}
+        assert lone <= {flag for spellings in flags() for flag in spellings}
+
+
+def test_every_command_and_flag_is_documented():
+    assert {path for path, _ in commands()} <= set(map(parsed, calls_in("cli")))
+    named = {flag for page in PAGES for flag in re.findall(r"(?<![\w-])--?[a-z][\w-]*", text_of(page))}
+    assert [spellings for spellings in flags() if named.isdisjoint(spellings)] == []
+
+
+def test_the_documented_variables_are_the_real_ones():
+    settings = {f"CODEMEM_{field.name.upper()}" for field in fields(Settings)}
+    spelled = {name for path in ROOT.glob("codemem/**/*.py") for name in VARIABLE.findall(path.read_text())}
+    for_replay = {f"CODEMEM_{name}_FILE" for name in ("PROMPT", "ISSUE", "CARDS")}
+    assert set(first_column("configuration", "Configuration")) == (settings | spelled) - for_replay
+    assert {name for page in PAGES for name in VARIABLE.findall(text_of(page))} == (
+        settings | spelled | for_replay
+    )
+
+
+def test_the_documented_defaults_are_the_real_ones(monkeypatch):
+    defaults = re.findall(r"^\| `(CODEMEM_\w+)` \| `([^`]+)` \|", prose("configuration"), re.M)
+    assert defaults
+    for name, value in defaults:
+        monkeypatch.setenv(name, value)
+    assert Settings.from_env() == Settings()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_resolves(page):
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", re.sub(r"`[^`\n]+`", "", prose(page))):
+        file, _, anchor = target.partition("#")
+        path = PAGES[page].parent / file if file else PAGES[page]
+        assert path.exists(), target
+        if anchor:
+            headings = HEADING.findall(prose(path.stem))
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], target
+
+
+def test_the_readme_lists_every_page():
+    assert set(re.findall(r"^\| \[.+?\]\(docs/(.+?)\.md\)", prose("README"), re.M)) == set(PAGES) - {"README"}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_path_in_this_repository_exists(page):
+    # The YAML names SWE-agent's own tools, and the README's card an invented project's tests.
+    text = "\n".join([*spans(page), *(block.text for block in blocks(page) if block.language == "sh")])
+    paths = re.findall(r"(?<![\w./-])(?:tools|tests|codemem|fixtures)/[\w./-]*", text)
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_architecture_names_every_module():
+    package = ROOT / "codemem"
+    modules = {path.name for path in package.iterdir() if path.name[0] != "_" and path.name != "py.typed"}
+    assert modules <= set(spans("architecture"))
+    named = [span for span in spans("architecture") if re.fullmatch(r"[\w/]+(\.py|/)", span)]
+    assert [name for name in named if not (package / name).exists()] == []
