@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from codemem.errors import InvalidInput
-from codemem.index.catalog import MAX_VOTES, Catalog
+from codemem.index.applying import MAX_VOTES
+from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
 from codemem.index.shelf import Shelf
 from codemem.index.snapshots import Snapshot, is_same, snapshot_of
@@ -103,6 +104,8 @@ def restore(shelf: Shelf, sources: Sequence[SavedSource], requests: Sequence[Req
 def _snapshot(shelf: Shelf, source: SavedSource, model: str) -> Snapshot:
     batches = tuple((batch.received, _records(batch)) for batch in source.batches)
     records = [record for _, some in batches for record in some]
+    if not all(0 <= at < len(records) for at, _ in source.forgotten):
+        raise InvalidInput("a forgotten episode lies outside its records")
     key = encodable(source.key)
     while not all(map(is_same, shelf.catalog.records(key), records)):  # Another session of the same name.
         key = digest("import", key)

@@ -101,3 +101,10 @@ def test_the_commands_carry_a_memory_through_a_file(exported, tmp_path, encoding
     assert codemem("export", tmp_path / "out.jsonl", "--user", "bob").exit_code == 0
     assert (tmp_path / "out.jsonl").read_text() == codemem("export", "--user", "bob").stdout
     assert answer("import", tmp_path / "out.jsonl") == {"user_id": "bob", "stored": 0, "known": 6}
+
+
+def test_a_mark_outside_its_source_s_records_is_refused(memory):
+    source = {"key": "k", "session_id": "s", "batches": [], "forgotten": [[0, ""]]}
+    rows = [{"codemem_export": 1, "user_id": "ann"}, {"source": source}, {"end": 1}]
+    with pytest.raises(InvalidInput, match="outside its records"):
+        memory.import_lines(map(json.dumps, rows))

@@ -10,15 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from codemem.errors import StoreError
-from codemem.index.fields import Terms, places_of, terms_for
-from codemem.index.postings import MAX_EPISODES, Packed, numbered
 from codemem.model import Episode
 from codemem.records import Record
-from codemem.store.codec import pack, unpack, unpack_records
-from codemem.store.entries import Addition, Distilled, Entry, Forgotten, Memo, Vote, task_key
+from codemem.store.codec import unpack, unpack_records
+from codemem.store.entries import Forgotten, Memo, task_key
 
 LAYOUT = 1  # Part of the file's name: raise it when the tables or the terms change, and it is rebuilt.
-MAX_VOTES = 3
 _BUSY_SECONDS = 120
 _PRAGMAS = "pragma synchronous = normal; pragma wal_autocheckpoint = 250; pragma cache_size = -512"
 _SCHEMA = """
@@ -129,6 +126,10 @@ class Catalog:
         with self._lock:
             return self._db.execute(query, values).fetchall()
 
+    def run_each(self, query: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._lock:
+            self._db.executemany(query, rows)
+
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
         """All reads inside see the same entries."""
@@ -199,127 +200,10 @@ class Catalog:
     def models(self) -> set[str]:
         """The models that made the vectors, with "" if some episode has none. One index look-up each."""
         found = {row[0] for row in self.rows("select model from episodes where model = '' limit 1")}
-        while name := self.rows("select min(model) from episodes where model > ?", max(found, default=""))[0][
-            0
-        ]:
+        following = "select min(model) from episodes where model > ?"
+        while name := self.rows(following, max(found, default=""))[0][0]:
             found.add(name)
         return found
 
-    def apply(self, entries: Sequence[Entry], ready: Mapping[str, Terms]) -> None:
-        """Entries that are applied already are passed over. `ready` has some episodes' terms, by id."""
-        with self.transaction(write=True):
-            for entry in entries:
-                if entry.seq == self.mark().seq + 1:
-                    self._apply(entry, ready)
-
     def reflect(self, seq: int, version: int, stamp: int) -> None:
         self.rows("update mark set version = ?, stamp = ? where seq = ?", version, stamp, seq)
-
-    def _apply(self, entry: Entry, ready: Mapping[str, Terms]) -> None:
-        for request in filter(None, (entry.primary.request, *entry.primary.served)):
-            self.rows("insert or replace into requests values (?, ?)", request.key, request.body)
-        for addition in entry.primary.additions:
-            self._add_records(addition, entry)
-        for vote in entry.primary.votes:
-            self._count(vote, entry.seq)
-        for mark in entry.primary.forgotten:
-            self.rows("insert or replace into forgotten values (?, ?, ?)", mark.id, mark.source, mark.task)
-            self.rows("update sources set revision = ? where key = ?", entry.seq, mark.source)
-            self.rows("insert or ignore into unpurged values (?)", mark.source)
-            self._remove([mark.id], entry.seq)
-        for key in entry.primary.purged:
-            self.rows("delete from unpurged where source = ?", key)
-        offsets = {addition.source: addition.offset for addition in entry.primary.additions}
-        for distilled in entry.derived:
-            unread = 0 if distilled.complete else offsets.get(distilled.source)
-            self._put_episodes(distilled, unread, entry, ready)
-        self.rows("update mark set seq = ?, received = ?", entry.seq, entry.received)
-
-    def _count(self, vote: Vote, seq: int) -> None:
-        """The balance is bounded, so that a run of votes is soon outweighed by a change of mind."""
-        self.rows(
-            """insert into votes values (?1, ?2)
-               on conflict do update set balance = max(-?3, min(?3, balance + ?2))""",
-            *(vote.id, 1 if vote.helpful else -1, MAX_VOTES),
-        )
-        self.rows("update episodes set revision = ? where id = ?", seq, vote.id)
-
-    def _add_records(self, addition: Addition, entry: Entry) -> None:
-        key, offset, count = addition.source, addition.offset, addition.count
-        self.rows("delete from records where source = ? and offset >= ?", key, offset)
-        received = addition.received or entry.received
-        self.rows(
-            "insert into records values (?, ?, ?, ?, ?)", key, offset, count, received, addition.records
-        )
-        self.rows("insert or ignore into unpurged select source from forgotten where source = ? limit 1", key)
-        self.rows(
-            "insert or replace into sources values (?, ?, ?, ?)",
-            key,
-            addition.session_id,
-            offset + count,
-            entry.seq,
-        )
-
-    def _put_episodes(
-        self, distilled: Distilled, unread: int | None, entry: Entry, ready: Mapping[str, Terms]
-    ) -> None:
-        """`unread` is the position from which the source's words are not indexed yet."""
-        self.rows("update sources set revision = ? where key = ?", entry.seq, distilled.source)
-        received: dict[str, int] = {}
-        if distilled.complete:
-            received = dict(self.rows("select id, received from episodes where source = ?", distilled.source))
-            self._remove(list(received), entry.seq)
-        is_read = unread is None or all(memo.id in ready for memo in distilled.memos)
-        records = None if is_read else self.records(distilled.source, unread or 0)
-        for memo in distilled.memos:
-            if self.is_forgotten(distilled.source, memo.id, memo.episode):
-                continue
-            terms = ready.get(memo.id) or terms_for(memo.episode, records, unread or 0)
-            time = memo.received or received.get(memo.id, entry.received)
-            number = self._put_episode(memo, terms.postings, distilled.source, entry.seq, time)
-            if terms.mentions is not None:
-                self.rows("insert into mentions values (?, ?, ?)", number, entry.seq, terms.mentions)
-
-    def _put_episode(self, memo: Memo, postings: Packed, source: str, seq: int, received: int) -> int:
-        self.rows(
-            "insert or ignore into episodes (id, source, received) values (?, ?, ?)",
-            memo.id,
-            source,
-            received,
-        )
-        number: int = self.rows("select number from episodes where id = ?", memo.id)[0][0]
-        if number >= MAX_EPISODES:
-            raise StoreError(f"one user's index holds at most {MAX_EPISODES:,} episodes")
-        self.rows(
-            """update episodes set revision = ?, model = ?, vectors = ?, body = ?, postings = ?
-               where number = ?""",
-            *(
-                seq,
-                memo.model,
-                memo.vectors,
-                pack(memo.episode),
-                numbered(postings, number).tobytes(),
-                number,
-            ),
-        )
-        self.rows(
-            "update episodes set outcome = ?, is_commit = ? where number = ?",
-            *(memo.episode.verdict.outcome, memo.episode.is_commit, number),
-        )
-        self.rows("delete from places where number = ?", number)
-        rows = [(number, memo.episode.time or received, *place) for place in places_of(memo.episode)]
-        self._db.executemany("insert into places values (?, ?, ?, ?, ?, ?)", rows)
-        return number
-
-    def _remove(self, episode_ids: Sequence[str], seq: int) -> None:
-        for episode_id in episode_ids:
-            for table in ("mentions", "places"):
-                self.rows(
-                    f"delete from {table} where number = (select number from episodes where id = ?)",
-                    episode_id,
-                )
-            self.rows(
-                """update episodes set revision = ?, id = null, source = null, model = null, vectors = null,
-                   body = null, postings = null where id = ?""",
-                *(seq, episode_id),
-            )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codemem.errors import Conflict
+from codemem.index.applying import apply_entries
 from codemem.index.catalog import LAYOUT, Catalog, Source, is_disk_full
 from codemem.index.corpus import Corpus
 from codemem.index.fields import Terms
@@ -101,7 +102,7 @@ class Shelf:
                     return None
                 entry = Entry(mark.seq + 1, time.time_ns() // 1_000_000, primary, derived)
                 if version := self.log.append(entry):
-                    self.catalog.apply([entry], ready or {})
+                    apply_entries(self.catalog, [entry], ready or {})
                     self._reflect(entry.seq, version)
                     return entry.seq
                 self._catch_up()
@@ -149,7 +150,7 @@ class Shelf:
             raise StaleIndex
         seq, was_purged = mark.seq, False
         while batch := list(islice(entries, _ENTRIES_A_TRANSACTION)):
-            self.catalog.apply(batch, {})
+            apply_entries(self.catalog, batch, {})
             seq, was_purged = batch[-1].seq, was_purged or any(entry.primary.purged for entry in batch)
         if was_purged:
             self.scrub_index()
