@@ -61,7 +61,10 @@ def finish(shelf: Shelf, erased: Sequence[Source]) -> bool:
         shelf.log.merge_fragments()
         shelf.drop_old_versions()
     shelf.scrub_index()
-    return not erased or bool(shelf.commit(Primary(purged=tuple(each.key for each in erased)), (), erased))
+    same = [each for each in erased if shelf.catalog.source(each.key) == each]
+    if same and not shelf.commit(Primary(purged=tuple(each.key for each in same)), (), same):
+        return False
+    return len(same) == len(erased)
 
 
 def _without_older(entries: Iterator[Entry], rewritten: Mapping[str, Source]) -> Iterator[Entry]:

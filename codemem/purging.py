@@ -1,7 +1,8 @@
 """Purges across users, on request and by the retention period."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from codemem import erasure
@@ -14,6 +15,9 @@ from codemem.store.layout import Layout
 _DAY_SECONDS = 86_400
 _SWEEP_SECONDS = 3_600.0
 _SWEEPS_A_PERIOD = 4
+# The first round erases all that was forgotten before it. Later ones only chase what came meanwhile,
+# of which a busy session, or another machine's purge, always has more.
+_MAX_ROUNDS = 3
 
 
 class Purger:
@@ -30,25 +34,24 @@ class Purger:
 
     def purge(self, users: Iterable[str]) -> int:
         """Returns the number of sources that were erased from. One user's failure stops no other's."""
-        count, failures, waiting = 0, [], users
-        while waiting:
+        failures: list[CodememError] = []
+        cleaned: set[tuple[str, str]] = set()
+        for _ in range(_MAX_ROUNDS):
             erased, again = {}, []
-            for user_id in waiting:
-                try:
+            for user_id in users:
+                with _collected(failures):
                     erased[user_id] = self._shelves.use(user_id, self._erase)
-                except CodememError as error:
-                    failures.append(error)
             if any(erased.values()):
                 time.sleep(self._layout.grace_seconds)
             for user_id, sources in erased.items():
-                if self._shelves.use(user_id, partial(erasure.finish, erased=sources)):
-                    count += len(sources)
-                else:
-                    again.append(user_id)
-            waiting = again
+                with _collected(failures):
+                    if not self._shelves.use(user_id, partial(erasure.finish, erased=sources)):
+                        again.append(user_id)
+                    cleaned.update((user_id, source.key) for source in sources)
+            users = again
         if failures:
             raise failures[0]
-        return count
+        return len(cleaned)
 
     def is_due(self, user_id: str) -> bool:
         """Whether the retention period calls for a purge. It also brings the user's index up to date."""
@@ -64,10 +67,16 @@ class Purger:
 
     def sweep(self, is_stopped: Callable[[], bool]) -> None:
         """One process of a machine does it. Catching up erases from its cache what another machine purged."""
+        failures: list[CodememError] = []
         with self._layout.lock("sweep").held(wait=False) as is_mine:
-            users = self._shelves.users() if is_mine else []
-            known = (user for user in users if self._retention or self._shelves.is_cached(user))
-            self.purge(user for user in known if not is_stopped() and self.is_due(user))
+            due = []
+            for user_id in self._shelves.users() if is_mine else []:
+                if (self._retention or self._shelves.is_cached(user_id)) and not is_stopped():
+                    with _collected(failures):
+                        due += [user_id] if self.is_due(user_id) else []
+            self.purge(user_id for user_id in due if not is_stopped())
+        if failures:
+            raise failures[0]
 
     def _erase(self, shelf: Shelf) -> list[Source]:
         if self._retention:
@@ -76,3 +85,11 @@ class Purger:
 
     def _cutoff(self) -> float:
         return (time.time() - (self._retention or 0)) * 1000
+
+
+@contextmanager
+def _collected(failures: list[CodememError]) -> Iterator[None]:
+    try:
+        yield
+    except CodememError as error:
+        failures.append(error)

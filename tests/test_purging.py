@@ -7,9 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from codemem import Memory, erasure, purging
+from codemem.errors import StoreError
+from codemem.index.shelf import Shelf
+from codemem.index.shelves import Shelves
 from codemem.model import Version
 from codemem.records import History, Prompt, Prose, Setting
 from codemem.settings import Settings
+from codemem.store.layout import Layout, table_name
 from tests.histories import TASK, add, assistant, pricing_session, search, sessions, stock, user
 from tests.servers import serving
 from tests.stores import home, stored_text
@@ -150,3 +154,52 @@ def test_a_purge_reaches_more_users_than_one_listing_holds(monkeypatch):
             add(memory, "s", PRIVATE, name)
             memory.forget(user_id=name, all=True)
         assert memory.purge() == 5 and not is_on_disk()
+
+
+def test_a_purge_ends_though_a_session_keeps_growing(monkeypatch):
+    finish, numbers = erasure.finish, iter(range(10))
+    with Memory(settings=Settings(home(), embedder="none")) as memory:
+
+        def overtaken(*arguments, **options):
+            add(memory, "busy", [user(f"New task: restart worker_{next(numbers)} nightly.")])
+            return finish(*arguments, **options)
+
+        add(memory, "busy", PRIVATE)
+        add(memory, "quiet", PRIVATE)
+        memory.forget(user_id="ann", all=True)
+        with monkeypatch.context() as patch:
+            patch.setattr(erasure, "finish", overtaken)
+            assert memory.purge() == 2 and not is_on_disk()
+        assert memory.purge() == 1 and memory.purge() == 0
+
+
+@pytest.mark.parametrize("step", ["sync", "drop_old_versions"])
+def test_one_user_s_failure_does_not_keep_the_others_past_the_retention_period(monkeypatch, step):
+    with Memory(settings=Settings(home(), embedder="none")) as memory:
+        for name in "ab":
+            add(memory, "s", PRIVATE, name)
+    layout = Layout(home())
+    shelves, real = Shelves(layout, "none"), getattr(Shelf, step)
+    broken, sound = shelves.users()
+
+    def failing(shelf):
+        if shelf.user_id == broken:
+            raise StoreError("unreadable")
+        real(shelf)
+
+    monkeypatch.setattr(Shelf, step, failing)
+    with pytest.raises(StoreError, match="unreadable"):
+        purging.Purger(shelves, layout, retention_days=1e-9).sweep(lambda: False)
+    assert not is_on_disk(layout.tables / f"{table_name(sound)}.lance")
+
+
+def test_one_of_many_sources_in_an_entry_is_erased_with_its_earlier_wording():
+    with Memory(settings=Settings(home(), embedder="none")) as memory:
+        others = [History(f"h{number}", [Prompt(f"Restart worker_{number}.")]) for number in range(5)]
+        for talk in (TALK[:3], TALK[3:]):
+            list(memory.ingest(user_id="ann", histories=[*others, History("talk", talk, unique=True)]))
+        memory.forget(user_id="ann", session_id="talk")
+        assert is_on_disk() and memory.purge() == 1 and not is_on_disk()
+    shutil.rmtree(home() / "cache")
+    with Memory(settings=Settings(home(), embedder="none")) as memory:
+        assert memory.status(user_id="ann")["episodes"] == len(others)
