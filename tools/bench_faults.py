@@ -24,13 +24,12 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from figures import Figure, report
 from load_harness import (
     PATIENCE_SECONDS,
     Connection,
-    Figure,
     Reply,
     Server,
-    report,
     send_each,
     server_env,
     serving,

@@ -21,7 +21,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from bench_ingest import FULL_SIZE, RSS_UNITS_PER_MEGABYTE, Figure, git
+from bench_ingest import FULL_SIZE, RSS_UNITS_PER_MEGABYTE, git
+from figures import Figure, report
 
 from codemem import Memory
 from codemem.agents.hook.call import CLAUDE_CODE_BYTES
@@ -165,10 +166,7 @@ def main() -> int:
             figures += costs(options.repository, options.home or folder / "home", folder)
         if options.suite:
             figures += precision(options.suite, folder / "suite")
-    for figure in figures:
-        mark = {True: "met", False: "MISSED", None: ""}[figure.is_met]
-        print(f"{mark:<7}{figure.text}")
-    return int(any(figure.is_met is False for figure in figures))
+    return int(report("hook", figures))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from figures import Figure, report
+
 MIN_COMMITS_A_SECOND = 40
 MAX_MEGABYTES = 1000
 MAX_GROWTH = 12
@@ -36,13 +38,6 @@ class Run:
     megabytes: float
     """The peak of the largest process, be it codemem or a git that it started."""
     output: str
-
-
-@dataclass(frozen=True)
-class Figure:
-    text: str
-    is_met: bool | None = None
-    """None where there is no target, or the repository is too small for it."""
 
 
 def git(repository: Path, *arguments: str) -> str:
@@ -134,12 +129,8 @@ def main() -> int:
     options = parser.parse_args()
     missed = False
     for repository in options.repositories:
-        print(repository, flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            for figure in measure(repository, options.commits, Path(folder)):
-                mark = {True: "met", False: "MISSED", None: ""}[figure.is_met]
-                print(f"  {mark:<7}{figure.text}", flush=True)
-                missed |= figure.is_met is False
+            missed |= report(str(repository), measure(repository, options.commits, Path(folder)))
     return int(missed)
 
 

@@ -19,14 +19,13 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from figures import Figure, report
 from load_harness import (
     MAX_MEGABYTES,
     Connection,
-    Figure,
     Reply,
     Server,
     percentile,
-    report,
     server_env,
     serving,
 )

@@ -16,7 +16,8 @@ from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
-from load_harness import MAX_MEGABYTES, Figure, Reply, percentile, report, send_each, server_env, serving
+from figures import Figure, report
+from load_harness import MAX_MEGABYTES, Reply, percentile, send_each, server_env, serving
 from load_workload import Inventor, adds_of, search_body, user_id
 
 from codemem.embedding import load_embedder

@@ -23,24 +23,6 @@ _CHUNK = 2**16
 _SAMPLE_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
-class Figure:
-    text: str
-    is_met: bool | None = None
-    """None where there is no target."""
-
-
-def report(title: str, figures: Iterable[Figure]) -> bool:
-    """Print the figures as they come. True if a target is missed."""
-    print(title, flush=True)
-    missed = False
-    for figure in figures:
-        mark = {True: "met", False: "MISSED", None: ""}[figure.is_met]
-        print(f"  {mark:<7}{figure.text}", flush=True)
-        missed |= figure.is_met is False
-    return missed
-
-
 def percentile(seconds: Sequence[float], share: float) -> float:
     """In milliseconds; NaN, which meets no target, if nothing was measured."""
     return 1000 * sorted(seconds)[int(share * (len(seconds) - 1))] if seconds else float("nan")

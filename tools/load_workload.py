@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from load_harness import Figure
+from figures import Figure
 
 from codemem.records import Message, text_of
 from codemem.sources.cleaning import storable
