@@ -1,6 +1,5 @@
-"""The manual is true: its examples are taken from its pages and run, and all that it names exists."""
+"""The manual's examples, taken from its pages and run."""
 
-import inspect
 import json
 import os
 import re
@@ -8,71 +7,25 @@ import shlex
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, fields
 from importlib import import_module
 from pathlib import Path
 
-import click
 import pytest
 
 from codemem import Memory
-from codemem.cli import main
 from codemem.server.keys import Scope, load_keys
 from codemem.settings import Settings
 from tests.cli.driving import FIXED, LOG, MESSAGE, USER, answer, codemem, commit, git, transcript, write
 from tests.histories import PRICING, TASK, add, failed, pricing_session, search
+from tests.manual import PAGES, blocks, example, first_column, prose, spans
 from tests.servers import serving
 
-ROOT = Path(__file__).parent.parent
-PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-FENCE = re.compile(r"^(`{3,})(\w*)\n(.*?)^\1$", re.M | re.S)
-HEADING = re.compile(r"^#+ (.+)$", re.M)
-CALL = re.compile(r"(?:^|&& |\| )(?:[A-Z_]+=\S+ )*(?:codemem|tools/run) +(.+?)(?= &&| \| |$)", re.M)
-VARIABLE = re.compile(r"CODEMEM_[A-Z_]*[A-Z]\b")
 ADVICE = "Run make protos"
 FAILING_TEST = """from cart.pricing import Pricer
 
 def test_totals_are_not_off_by_one_cent_for_discounted_items():
     assert Pricer().total([], 0.9) == 1
 """
-
-
-@dataclass(frozen=True)
-class Block:
-    heading: str
-    language: str
-    text: str
-
-
-def text_of(page):
-    return PAGES[page].read_text()
-
-
-def prose(page):
-    return FENCE.sub("", text_of(page))
-
-
-def spans(page):
-    return [span.replace("\\|", "|") for span in re.findall(r"`([^`\n]+)`", prose(page))]
-
-
-def blocks(page):
-    text = text_of(page)
-    return [
-        Block(HEADING.findall(FENCE.sub("", text[: fence.start()]))[-1], fence[2], fence[3])
-        for fence in FENCE.finditer(text)
-    ]
-
-
-def example(page, heading, language="sh"):
-    """The first block of a section."""
-    return next(b.text for b in blocks(page) if (b.heading, b.language) == (heading, language))
-
-
-def first_column(page, heading):
-    """The code in the first cells of a section's tables."""
-    section = HEADING.split(prose(page).partition(f"# {heading}\n")[2])[0]
-    return re.findall(r"^\| `([^`]+)`", section, re.M)
 
 
 def play(script):
@@ -302,109 +255,3 @@ def test_no_python_or_curl_example_is_left_out():
 def test_the_readme_shows_a_real_card(memory):
     add(memory, "pricing", pricing_session(), repo={"name": "shop/cart", "commit": "4f1c2ab"})
     assert f"{search(memory, TASK)[0]['content']}\n" == example("README", "codemem", "")
-
-
-def test_the_members_of_memory_have_the_documented_parameters():
-    documented = dict(member.partition("(")[::2] for member in first_column("api", "Python"))
-    members = {name for name in vars(Memory) if not name.startswith("_")}
-    assert members ^ documented.keys() == {"Memory", "ingest", "known"}  # The last two are not public.
-    for name, listed in documented.items():
-        if listed:
-            signature = inspect.signature(Memory if name == "Memory" else getattr(Memory, name))
-            bare = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
-            assert str(inspect.Signature(bare)).replace("'", '"') == f"({listed}"
-
-
-# Names
-
-
-def calls_in(page):
-    """The arguments of every `codemem` command on a page. A synopsis counts with all its options."""
-    for text in [*spans(page), *(b.text for b in blocks(page) if b.language in ("sh", ""))]:
-        for call in CALL.findall(text.replace("\\\n", " ")):
-            yield shlex.split(re.sub(r"[\[\]]", "", call), comments=True)
-
-
-def parsed(arguments, command=main, path=()):
-    """The command that these arguments name. Raises what click would, short of checking values."""
-    _, rest, _ = command.make_parser(click.Context(command)).parse_args(list(arguments))
-    if rest and isinstance(command, click.Group):
-        return parsed(rest[1:], command.commands[rest[0]], (*path, rest[0]))
-    assert not rest, f"too many arguments: {arguments}"
-    return path
-
-
-def commands(group=main, path=()):
-    for name, command in group.commands.items():
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
-        else:
-            yield (*path, name), command
-
-
-def flags():
-    return [p.opts for _, command in commands() for p in command.params if isinstance(p, click.Option)]
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_every_command_and_flag_exists(page):
-    for arguments in calls_in(page):
-        parsed(arguments)
-    if page != "deployment":  # Its lone flags are podman's.
-        lone = {span.split()[0] for span in spans(page) if re.match(r"--\w", span)}
-        assert lone <= {flag for spellings in flags() for flag in spellings}
-
-
-def test_every_command_and_flag_is_documented():
-    assert {path for path, _ in commands()} <= set(map(parsed, calls_in("cli")))
-    named = {flag for page in PAGES for flag in re.findall(r"(?<![\w-])--?[a-z][\w-]*", text_of(page))}
-    assert [spellings for spellings in flags() if named.isdisjoint(spellings)] == []
-
-
-def test_the_documented_variables_are_the_real_ones():
-    settings = {f"CODEMEM_{field.name.upper()}" for field in fields(Settings)}
-    spelled = {name for path in ROOT.glob("codemem/**/*.py") for name in VARIABLE.findall(path.read_text())}
-    for_replay = {f"CODEMEM_{name}_FILE" for name in ("PROMPT", "ISSUE", "CARDS")}
-    assert set(first_column("configuration", "Configuration")) == (settings | spelled) - for_replay
-    assert {name for page in PAGES for name in VARIABLE.findall(text_of(page))} == (
-        settings | spelled | for_replay
-    )
-
-
-def test_the_documented_defaults_are_the_real_ones(monkeypatch):
-    defaults = re.findall(r"^\| `(CODEMEM_\w+)` \| `([^`]+)` \|", prose("configuration"), re.M)
-    assert defaults
-    for name, value in defaults:
-        monkeypatch.setenv(name, value)
-    assert Settings.from_env() == Settings()
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_every_link_resolves(page):
-    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", re.sub(r"`[^`\n]+`", "", prose(page))):
-        file, _, anchor = target.partition("#")
-        path = PAGES[page].parent / file if file else PAGES[page]
-        assert path.exists(), target
-        if anchor:
-            headings = HEADING.findall(prose(path.stem))
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], target
-
-
-def test_the_readme_lists_every_page():
-    assert set(re.findall(r"^\| \[.+?\]\(docs/(.+?)\.md\)", prose("README"), re.M)) == set(PAGES) - {"README"}
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_every_path_in_this_repository_exists(page):
-    # The YAML names SWE-agent's own tools, and the README's card an invented project's tests.
-    text = "\n".join([*spans(page), *(block.text for block in blocks(page) if block.language == "sh")])
-    paths = re.findall(r"(?<![\w./-])(?:tools|tests|codemem|fixtures)/[\w./-]*", text)
-    assert [path for path in paths if not (ROOT / path).exists()] == []
-
-
-def test_the_architecture_names_every_module():
-    package = ROOT / "codemem"
-    modules = {path.name for path in package.iterdir() if path.name[0] != "_" and path.name != "py.typed"}
-    assert modules <= set(spans("architecture"))
-    named = [span for span in spans("architecture") if re.fullmatch(r"[\w/]+(\.py|/)", span)]
-    assert [name for name in named if not (package / name).exists()] == []
