@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from codemem.checkout.source import Source, last_name
+from codemem.checkout.source import Source
 from codemem.checkout.tree import TODAY, Tree
 from codemem.model import Anchor
 from codemem.parsing.languages import language_of
 from codemem.parsing.paths import role
-from codemem.parsing.symbols import Definition
+from codemem.parsing.symbols import Definition, last_name
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _SAME_NAME = 0.55

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from codemem.checkout.excerpts import excerpt_outline
 from codemem.parsing.languages import language_of
-from codemem.parsing.symbols import Definition, outline, symbols_in
+from codemem.parsing.symbols import Definition, last_name, outline, symbols_in
 
 _CACHED_FILES = 64
 _MAX_MENTIONS = 200
@@ -18,10 +18,6 @@ _LEAVES = ("function", "value")
 
 def squeeze(lines: Iterable[str]) -> str:
     return "".join("".join(lines).split())
-
-
-def last_name(symbol: str) -> str:
-    return symbol.rpartition(".")[2]
 
 
 def is_called(name: str, symbol: str) -> bool:

@@ -6,11 +6,11 @@ from difflib import SequenceMatcher
 from codemem.distill.sheet import Sheet, narrowed
 from codemem.events import Splice
 from codemem.model import Hunk
+from codemem.parsing.diffs import NO_NEWLINE
 
 CONTEXT = 3
 PATCH_FUZZ = 2
 MAX_COMPARISONS = 250_000
-NO_NEWLINE = "\\ No newline at end of file"
 _LAST = "\n"  # No line holds it, so it can mark one that lacks its line feed.
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from codemem.distill.tracked import Tracked
 from codemem.model import Anchor, FileChange, Hunk, Link
 from codemem.parsing.paths import role
-from codemem.parsing.symbols import symbols_in, with_symbols
+from codemem.parsing.symbols import last_name, symbols_in, with_symbols
 
 MAX_LINKS = 6
 MAX_FILES = 8
@@ -62,7 +62,7 @@ class _Text:
 
 
 def _declares(file: Tracked, line: str, name: str) -> bool:
-    return any(_last(symbol) == name for symbol in symbols_in(file.name, [line]))
+    return any(last_name(symbol) == name for symbol in symbols_in(file.name, [line]))
 
 
 def links_of(
@@ -71,7 +71,7 @@ def links_of(
     """`read` are the other files; the closest ties come first, then the files that were read most."""
     closely = [file for file in read if file.lines_read >= MIN_LINES_READ and role(file.name) == "source"]
     closely = sorted(closely, key=lambda file: -file.lines_read)[:MAX_FILES]
-    names = _telling(_last(anchor.symbol) for anchor in locations)
+    names = _telling(last_name(anchor.symbol) for anchor in locations)
     hunks = (hunk for file in fixed if file.change for hunk in file.change.hunks)
     code = "\n".join(line[:MAX_LINE_CHARS] for hunk in hunks for line in hunk.lines if line[:1] != "-")
     called = set(_CALL.findall(_DEFINES.sub("", code)))
@@ -91,7 +91,7 @@ def links_of(
 def _calls(text: _Text, names: Sequence[str], called: set[str]) -> Iterator[Link]:
     for name in names:
         for symbol in text.symbols_at(name, defining=False):
-            if _last(symbol) not in names:
+            if last_name(symbol) not in names:
                 yield Link("caller", Anchor(text.file.name, symbol))
     defined = _telling(name for name in _DEFINES.findall(text.text) if name in called and name not in names)
     for name in defined[:MAX_PER_FILE]:
@@ -111,10 +111,6 @@ def _by_imports(text: _Text, ours: Sequence[_Text]) -> Link:
 def _telling(names: Iterator[str]) -> list[str]:
     telling = (name for name in names if len(name) > 3 and name[:2] != "__" and name not in _EVERYDAY)
     return list(dict.fromkeys(telling))[:MAX_NAMES]
-
-
-def _last(symbol: str) -> str:
-    return symbol.rpartition(".")[2]
 
 
 def _module(path: str) -> str:

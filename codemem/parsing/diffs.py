@@ -9,7 +9,7 @@ from codemem.model import FileChange, Hunk
 from codemem.parsing.diff_headers import GIT_HEADER, NO_FILE, quote, read_header
 from codemem.parsing.diff_repair import Section, find_sections, hunk_header
 
-_NO_NEWLINE = "\\ No newline at end of file"
+NO_NEWLINE = "\\ No newline at end of file"
 # git pins a hunk at line 0 or 1 to the top of the file, but searches for one at any other line.
 _ANYWHERE = 2
 
@@ -63,7 +63,7 @@ def _change(section: Section) -> FileChange:
         Hunk(
             hunk.source_start,
             hunk.target_start,
-            tuple(_NO_NEWLINE if line.line_type == "\\" else str(line)[:-1] for line in hunk),
+            tuple(NO_NEWLINE if line.line_type == "\\" else str(line)[:-1] for line in hunk),
             hunk.section_header,
         )
         for hunk in patched

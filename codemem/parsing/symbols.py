@@ -27,6 +27,10 @@ def outline(path: str, text: str) -> tuple[Definition, ...]:
     return definitions(language, parse(language, text))
 
 
+def last_name(symbol: str) -> str:
+    return symbol.rpartition(".")[2]
+
+
 def symbols_in(path: str, lines: Sequence[str | None]) -> list[str]:
     """The names whose definitions start in a fragment, qualified as far as it shows."""
     language = language_of(path)
