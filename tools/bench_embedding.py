@@ -36,9 +36,8 @@ def main(suite: str) -> None:
     embedder.embed(list(texts))
     embedding = time.perf_counter() - start
     each = 1000 / len(sessions)
-    print(
-        f"Add {adding * each:.0f} ms, its embeddings {embedding * each:.0f} ms: {adding / embedding:.1f} times"
-    )
+    ratio = adding / embedding
+    print(f"Add {adding * each:.0f} ms, its embeddings {embedding * each:.0f} ms: {ratio:.1f} times")
 
 
 if __name__ == "__main__":

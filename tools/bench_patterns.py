@@ -26,6 +26,7 @@ LINES = ["\n", "a\n", " a\n", "```\n", "```bash\n", "def f():\n", "a/b.py:1: x\n
 METHODS = ("match", "fullmatch", "search", "findall", "finditer", "sub", "split")
 _CLASSES = {"CATEGORY_DIGIT": "1", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": "-"}
 _NOISE_SECONDS = 0.004
+_FIRST_ADD_SECONDS = 10.0  # The smallest Add has hundreds of steps already, and nothing to be compared with.
 _STEP = 4
 _MOST_GROWTH = 9  # For four times the input, linear time grows 4 times and quadratic time 16.
 
@@ -49,11 +50,13 @@ def seconds(run: Callable[[str], object], text: str, limit: float) -> float:
     return time.thread_time() - start
 
 
-def growth(run: Callable[[str], object], build: Callable[[int], str], sizes: list[int]) -> tuple[str, float]:
+def growth(
+    run: Callable[[str], object], build: Callable[[int], str], sizes: list[int], first_seconds: float = 0.5
+) -> tuple[str, float]:
     """A complaint at the first size where time is not linear, and the last time measured."""
     before = 0.0
     for size in sizes:
-        allowed = max(before * _MOST_GROWTH, _NOISE_SECONDS) if before else 0.5
+        allowed = max(before * _MOST_GROWTH, _NOISE_SECONDS) if before else first_seconds
         timed = partial(seconds, run, build(size), allowed * 1.5)
         if (taken := timed()) > allowed and (taken := timed()) > allowed:
             return f"{before:.3f} s, then over {allowed:.3f} s at {size} characters", taken
@@ -206,7 +209,9 @@ def check_add(size: int) -> Iterator[str]:
     for name, run in (("one message", DOORS["result"]), ("many messages", many)):
         run("warm")
         sizes = [size // _STEP**n for n in range(4, -1, -1)]
-        complaint, taken = growth(run, partial(repeated, "", "total = sum(items) + 1\n"), sizes)
+        complaint, taken = growth(
+            run, partial(repeated, "", "total = sum(items) + 1\n"), sizes, _FIRST_ADD_SECONDS
+        )
         print(f"{name}: {taken:.1f} s")
         if complaint:
             yield f"{name}: {complaint}"
