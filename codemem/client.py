@@ -6,6 +6,7 @@ from typing import Any, cast
 from codemem import wire
 from codemem.backend import Status
 from codemem.connection import Connection
+from codemem.index.browsing import Atlas, Said
 from codemem.index.catalog import Kept
 from codemem.index.places import Past
 from codemem.memory import Memory
@@ -78,6 +79,18 @@ class Remote:
 
     def past(self, user_id: str, path: str, symbol: str, limit: int) -> Past:
         return cast(Past, self._call("past", user_id=user_id, path=path, symbol=symbol, limit=limit))
+
+    def users(self) -> list[str]:
+        return cast(list[str], self._call("users"))
+
+    def latest(self, user_id: str, skip: int, limit: int) -> list[Kept]:
+        return cast(list[Kept], self._call("latest", user_id=user_id, skip=skip, limit=limit))
+
+    def said(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[Said]:
+        return cast(list[Said], self._call("said", user_id=user_id, prefix=prefix, positions=positions))
+
+    def atlas(self, user_id: str, path: str) -> Atlas:
+        return cast(Atlas, self._call("atlas", user_id=user_id, path=path))
 
     def status(self, user_id: str) -> Status:
         return cast(Status, self._call("status", user_id=user_id) | {"home": self._connection.name})

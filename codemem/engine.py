@@ -11,6 +11,7 @@ from codemem.backend import Status
 from codemem.embedding import Encoder, load_embedder
 from codemem.erasure import forget
 from codemem.errors import EmbeddingError, InvalidInput, NotFound
+from codemem.index.browsing import Atlas, Said, atlas_of, latest, said_in
 from codemem.index.catalog import Kept, Source
 from codemem.index.places import Past, past_of
 from codemem.index.shelf import Shelf
@@ -115,6 +116,19 @@ class Engine:
         return self._read(
             user_id, lambda shelf: past_of(shelf.catalog, encodable(path), encodable(symbol), limit), Past()
         )
+
+    def users(self) -> list[str]:
+        return self._shelves.users()
+
+    def latest(self, user_id: str, skip: int, limit: int) -> list[Kept]:
+        return self._read(user_id, lambda shelf: latest(shelf.catalog, skip, limit), [])
+
+    def said(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[Said]:
+        kept = self.lookup(user_id, prefix)
+        return self._read(user_id, lambda shelf: said_in(shelf.catalog, kept, positions), [])
+
+    def atlas(self, user_id: str, path: str) -> Atlas:
+        return self._read(user_id, lambda shelf: atlas_of(shelf.catalog, encodable(path)), Atlas())
 
     def status(self, user_id: str) -> Status:
         query = "select outcome, is_commit, model, source from episodes where id is not null"

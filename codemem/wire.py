@@ -16,7 +16,8 @@ from codemem.pieces import Piece
 from codemem.store.codec import tagged, untagged
 
 WRITES = frozenset({"add", "write", "vote", "forget", "reindex", "purge", "restore"})
-OPERATIONS = WRITES | {"known", "hits", "lookup", "session", "past", "status", "contents", "save"}
+_BROWSING = {"users", "latest", "said", "atlas"}
+OPERATIONS = WRITES | _BROWSING | {"known", "hits", "lookup", "session", "past", "status", "contents", "save"}
 
 
 def to_json(value: object) -> Any:

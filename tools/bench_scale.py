@@ -7,6 +7,7 @@ real model answers requests one at a time. The exit status is 1 if a target is m
 """
 
 import argparse
+import json
 import sys
 import tempfile
 import time
@@ -14,10 +15,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
 from pathlib import Path
+from statistics import median
+from typing import Any
 
+import httpx
 import numpy as np
 from figures import Figure, report
-from load_harness import MAX_MEGABYTES, Reply, percentile, send_each, server_env, serving
+from load_harness import MAX_MEGABYTES, Reply, Server, percentile, send_each, server_env, serving
 from load_workload import Inventor, adds_of, search_body, user_id
 
 from codemem.embedding import load_embedder
@@ -120,6 +124,8 @@ class Bench:
             for body, query in zip(bodies[split:], queries[split:], strict=True):
                 adds += send_each(server, "/add", [body])
                 searches += send_each(server, "/search", [query])
+            pages = page_times(server, json.loads(searches[-1].body)["data"][0])
+        yield Figure(f"inspector, p50 in ms: {pages}")
         timing = Timing(size, medians(adds, split), medians(searches, split))
         self.timings.append(timing)
         yield Figure(f"first search after the start {searches[0].seconds * 1000:.0f} ms")
@@ -136,6 +142,23 @@ class Bench:
         yield Figure(
             f"peak memory {server.peak:.0f} MB, limit {MAX_MEGABYTES}", 0 < server.peak < MAX_MEGABYTES
         )
+
+
+def page_times(server: Server, item: dict[str, Any]) -> dict[str, int]:
+    views = {
+        "search": ("search", {"q": item["content"].split("\n")[1]}),
+        "episodes": ("episodes", {}),
+        "episode": ("episode", {"id": item["id"]}),
+        "whole map": ("map", {}),
+        "a file's map": ("map", {"path": item["locations"][0]["path"]}),
+    }
+    with httpx.Client(base_url=f"http://127.0.0.1:{server.port}/ui", trust_env=False, timeout=60) as client:
+
+        def milliseconds(view: str, fields: dict[str, str]) -> float:
+            reply = client.get(view, params={"user": user_id(USER), **fields}).raise_for_status()
+            return reply.elapsed.total_seconds() * 1000
+
+        return {name: round(median(milliseconds(*view) for _ in range(5))) for name, view in views.items()}
 
 
 def medians(replies: list[Reply], split: int) -> dict[str, float]:

@@ -23,6 +23,7 @@ from codemem.cli.show import show
 from codemem.cli.status import status
 from codemem.cli.terminal import plain
 from codemem.cli.transfer import export, import_
+from codemem.cli.ui import ui
 from codemem.errors import CodememError
 
 _INTERRUPTED = 130  # As a shell reports it.
@@ -61,11 +62,25 @@ _COMMANDS = [
     serve,
     show,
     status,
+    ui,
     uninstall,
 ]
 
 
-@click.group(cls=_Commands, commands=_COMMANDS)
+_FIRST_STEPS = """\b
+To start, in a repository:
+  codemem install claude-code    # or codex, or cursor
+  codemem ingest . --agents
+  codemem search "the text of an error or a task"
+"""
+
+
+@click.group(
+    cls=_Commands,
+    commands=_COMMANDS,
+    epilog=_FIRST_STEPS,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="codemem-swe", prog_name="codemem")
 def main() -> None:
     """Memory of software engineering experience for coding agents."""

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from codemem.project import Project
 
 PATIENCE_SECONDS = 86_400.0  # For long work, which a server answers when it has finished.
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
-_JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 _OPTIONS = (
-    _JSON,
     click.option(
         "--repo",
-        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        type=FOLDER,
         metavar="DIR",
         help="The repository, if not the one you stand in.",
     ),
@@ -29,7 +29,22 @@ _OPTIONS = (
 )
 
 
+class TakesWords(click.Command):
+    """Free text has words such as `-x`. Taking them for text would let a mistyped `--user` pass unseen."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            advice = f"If it is part of the text, put -- before the text: {ctx.command_path} -- ..."
+            raise click.UsageError(f"{error.format_message()}\n{advice}", ctx) from None
+
+
 def project_options(command: _Command) -> _Command:
+    return user_options(json_option(command))
+
+
+def user_options(command: _Command) -> _Command:
     for option in _OPTIONS:
         command = option(command)
     return command
@@ -40,7 +55,7 @@ def report_options(command: _Command) -> _Command:
     report = click.option(
         "--report", "page", type=kind, callback=_writable, metavar="FILE.html", help="Also write a page."
     )
-    return _JSON(report(command))
+    return json_option(report(command))
 
 
 def _writable(_: click.Context, __: click.Parameter, page: Path | None) -> Path | None:

@@ -13,7 +13,7 @@ from codemem.settings import Settings
 )
 @click.option("--allow-unauthenticated", is_flag=True, help="Serve any address and host name without a key.")
 def serve(host: str, port: int, allow_unauthenticated: bool) -> None:
-    """Serve POST /add, POST /search and GET /health."""
+    """Serve the HTTP API, and the inspector at /ui."""
     from codemem.server.access import Access, is_loopback
     from codemem.server.keys import load_keys
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from codemem.index.catalog import Catalog, Kept
 
 _MAX_COMPANIONS = 8
-_BULK_FILES = 20
+BULK_FILES = 20
 _NAMED = "(select value from json_each(:paths))"
 # A stored symbol may lack its class, and the one asked for may be a class or a bare name.
 _HERE = f"""select number, time from places where path in {_NAMED} and (:symbol = ''
@@ -32,7 +32,7 @@ def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:
             f"""select path, count(distinct number) as times from places
                 where not failed and path not in {_NAMED} and number in (
                     select number from places where number in (select number from ({_HERE}))
-                    group by number having count(distinct path) <= {_BULK_FILES})
+                    group by number having count(distinct path) <= {BULK_FILES})
                 group by path order by times desc, path limit {_MAX_COMPANIONS}""",
             values,
         )

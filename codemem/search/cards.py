@@ -57,7 +57,7 @@ def size_needed(hit: Hit) -> int:
 
 def short_card(hit: Hit) -> str:
     episode = hit.kept.episode
-    line = f"{_kind(episode)}: {_clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"
+    line = f"{kind_of(episode)}: {_clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"
     if episode.locations:
         line += f"\nWhere: {_clip(_places(episode.locations[:2]), _TITLE_CHARS)}{_freshness(hit.standing)}"
     if hit.quote and hit.quote.needle.lower() not in line.lower():
@@ -81,7 +81,7 @@ def _headline(hit: Hit) -> str:
         else version.branch
     )
     return _clip(
-        " · ".join(filter(None, [_kind(episode), where, branch.strip(), version.release, _day(episode)])),
+        " · ".join(filter(None, [kind_of(episode), where, branch.strip(), version.release, _day(episode)])),
         _LINE_CHARS,
     )
 
@@ -102,7 +102,7 @@ def _freshness(standing: Standing) -> str:
     return _FRESHNESS[standing.freshness]
 
 
-def _kind(episode: Episode) -> str:
+def kind_of(episode: Episode) -> str:
     verdict = episode.verdict
     if not episode.fix:
         return "Failed attempt (undone)" if episode.attempts else "Past note"

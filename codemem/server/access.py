@@ -35,10 +35,16 @@ class Access:
         host = headers.get("host", "localhost").lower()  # A browser always sends one.
         if not (self.any_host or ((name := _HOST.fullmatch(host)) and is_loopback(name[1] or name[2]))):
             raise HTTPException(403, "Host: Without a key, only localhost and loopback addresses are served")
-        if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
+        if not is_same_origin(headers):
             raise HTTPException(403, "Origin: Without a key, other sites' web pages are not served")
         if headers.get("content-type", "").partition(";")[0].strip().lower() in _SENT_WITHOUT_PREFLIGHT:
             raise HTTPException(415, "Content-Type: Without a key, send application/json")
+
+
+def is_same_origin(headers: Mapping[str, str]) -> bool:
+    """True also for a program that is no browser, and names no origin."""
+    host = headers.get("host", "localhost").lower()
+    return "origin" not in headers or headers["origin"].lower() in (f"http://{host}", f"https://{host}")
 
 
 def is_loopback(host: str) -> bool:

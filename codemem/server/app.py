@@ -7,10 +7,12 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from fastapi import Depends, FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
 from fastapi.security import APIKeyHeader, HTTPBearer
 from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
 
+from codemem.inspector.pages import ROOT, Site
 from codemem.server import operations, schemas
 from codemem.server.access import Access
 from codemem.server.draining import Draining
@@ -20,6 +22,7 @@ from codemem.server.keys import UNSCOPED, load_keys
 from codemem.server.monitoring import Metrics, Monitoring
 from codemem.server.replies import refusal
 from codemem.server.threads import Threads
+from codemem.server.ui import route_inspector
 from codemem.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,6 +47,14 @@ def create_app(memory: "Memory", settings: Settings) -> FastAPI:
     return app_over(Threads(memory, settings), settings, Access(load_keys(settings)))
 
 
+def inspector_app(front: Front, site: Site) -> FastAPI:
+    """The inspector alone, with no route that adds to memory."""
+    app = FastAPI(openapi_url=None)
+    route_inspector(app, front, site)
+    app.add_api_route("/", lambda: RedirectResponse(ROOT))
+    return app
+
+
 def app_over(workers: Workers, settings: Settings, access: Access) -> FastAPI:
     """The service over `workers`, which it closes when it stops."""
 
@@ -59,6 +70,7 @@ def app_over(workers: Workers, settings: Settings, access: Access) -> FastAPI:
     app.add_middleware(Draining)
     _route_memory(app, front)
     _route_state(app, front, metrics, settings)
+    route_inspector(app, front, Site(min_score=settings.min_score))
 
     @app.exception_handler(HTTPException)
     async def refuse(_: Request, error: HTTPException) -> Response:

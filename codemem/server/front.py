@@ -17,13 +17,13 @@ class Front:
             False: Lane(admission.READ_REQUESTS, admission.READ_BYTES, max_body_bytes),
         }
 
-    async def handle(
-        self, request: Request, work: Work, *, writes: bool, given: bytes | None = None
-    ) -> Response:
-        """Check the caller, and run `work` in a worker on the body, or on `given` for a route without one."""
-        job = Job(work, writes, self.access.check(request.headers, writes))
-        async with self.lanes[writes].admitted(request) as body:
-            reply = await self.workers.run(job, body if given is None else bytearray(given))
+    async def handle(self, request: Request, work: Work, *, writes: bool) -> Response:
+        """Check the caller, and run `work` in a worker on the body."""
+        return await self.run(request, Job(work, writes, self.access.check(request.headers, writes)))
+
+    async def run(self, request: Request, job: Job) -> Response:
+        async with self.lanes[job.writes].admitted(request) as body:
+            reply = await self.workers.run(job, body)
         request.state.request_id = reply.request_id
         return response(reply)
 

@@ -5,21 +5,29 @@ import logging
 import os
 import resource
 import signal
+import socket
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from codemem.inspector.pages import Site
 from codemem.server.access import Access
-from codemem.server.app import app_over
+from codemem.server.app import app_over, inspector_app
+from codemem.server.front import Front
 from codemem.server.jobs import Workers
+from codemem.server.keys import load_keys
 from codemem.server.logs import start_logging
 from codemem.server.pool import Pool
 from codemem.server.threads import Threads
 from codemem.server.worker import warm_memory
 from codemem.settings import Settings
+
+if TYPE_CHECKING:
+    from codemem.memory import Memory
 
 KEEP_ALIVE_SECONDS = 75  # Longer than clients keep idle connections, so that none is closed under them.
 _READ_BYTES = 32 * 1024
@@ -48,6 +56,14 @@ def run(service: Service, host: str, port: int) -> None:
     # uvicorn raises the signal again once it has shut down in order, which is no failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     asyncio.run(_serve(service, host, port))
+
+
+def run_inspector(memory: "Memory", settings: Settings, site: Site, listener: socket.socket) -> None:
+    """Serve only the inspector, in this process, until interrupted."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    front = Front(Threads(memory, settings), Access(load_keys(settings)), settings.max_body_bytes)
+    config = uvicorn.Config(inspector_app(front, site), ws="none", log_level="warning")
+    uvicorn.Server(config).run([listener])
 
 
 async def _serve(service: Service, host: str, port: int) -> None:

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from codemem.markup import SHOWN_CHARACTERS, card_runs
 from codemem.model import Anchor
 from codemem.replay.history.results import Case, HistoryReport, Result
 from codemem.replay.page import history_page, tasks_page
-from codemem.replay.page.colours import card_runs
-from codemem.replay.page.rendering import SHOWN_CHARACTERS
 from codemem.replay.tasks.results import TaskResult, TasksReport, Trial
 
 ROOT = Path(__file__).parents[2]

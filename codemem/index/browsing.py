@@ -1,0 +1,133 @@
+"""A user's memory laid open: its latest episodes, the records behind them, and a map of its code."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from codemem.index.catalog import Catalog, Kept
+from codemem.index.places import BULK_FILES
+from codemem.parsing.paths import role
+from codemem.records import Message, Prompt, Prose, Record, Setting, ToolCall, ToolResult, text_of
+
+MAX_SHOWN = 200
+_MAX_RANKED = 10
+_RECORD_CHARS = 40_000
+_SPEAKERS = {Prompt: "user", Prose: "assistant", ToolResult: "tool result"}
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    at: int
+    speaker: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """A folder's path ends in a slash. `failures` counts the episodes with a failed edit there."""
+
+    path: str
+    symbol: str
+    episodes: int
+    failures: int
+
+
+@dataclass(frozen=True, slots=True)
+class Atlas:
+    """What lies in a folder or a file, most remembered first. `part_count` includes the parts left out."""
+
+    parts: tuple[Tally, ...] = ()
+    part_count: int = 0
+    busiest: tuple[Tally, ...] = ()
+    failing: tuple[Tally, ...] = ()
+    together: tuple[tuple[str, str, int], ...] = ()
+
+
+def latest(catalog: Catalog, skip: int, limit: int) -> list[Kept]:
+    window = "select number from episodes where id is not null order by number desc limit ? offset ?"
+    bounds = (max(0, min(limit, MAX_SHOWN)), max(0, min(skip, 2**62)))
+    return catalog.kept(f"number in ({window}) order by number desc", *bounds)
+
+
+def said_in(catalog: Catalog, kept: Kept, positions: Sequence[int]) -> list[Said]:
+    """Only the episode's own records, since its neighbours may have been forgotten."""
+    wanted = sorted({at for at in positions if kept.episode.start <= at < kept.episode.end})[:MAX_SHOWN]
+    records = catalog.records(kept.source, wanted[0], wanted[-1] + 1) if wanted else []
+    return [_said(at, records[at - wanted[0]]) for at in wanted if at - wanted[0] < len(records)]
+
+
+def atlas_of(catalog: Catalog, path: str) -> Atlas:
+    """`path` is a file, or a folder that ends in a slash, or empty for all."""
+    is_folder = path == "" or path.endswith("/")
+    here = "path >= ?1 and path < ?1 || char(1114111)" if is_folder else "path = ?1"
+    rows = catalog.rows(
+        f"""select number, path, symbol, failed, {here} from places
+            where number in (select number from places where {here})""",
+        path,
+    )
+    inside = [row[:4] for row in rows if row[4]]
+    places = _tallies(inside)
+    parts = (
+        _tallies((n, _child(path, name), "", failed) for n, name, _, failed in inside)
+        if is_folder
+        else places
+    )
+    files = (
+        _tallies((number, name, "", failed) for number, name, _, failed in inside) if is_folder else places
+    )
+    failing = sorted((tally for tally in files if tally.failures), key=lambda tally: -tally.failures)
+    busiest = [tally for tally in places if tally.symbol and is_folder and role(tally.path) == "source"]
+    return Atlas(
+        tuple(parts[:MAX_SHOWN]),
+        len(parts),
+        tuple(busiest[:_MAX_RANKED]),
+        tuple(failing[:_MAX_RANKED]),
+        _together((row[:2] for row in rows if not row[3]), {row[1] for row in inside}),
+    )
+
+
+def _child(folder: str, path: str) -> str:
+    name, slash, _ = path[len(folder) :].partition("/")
+    return folder + name + slash
+
+
+def _tallies(rows: Iterable[tuple[int, str, str, bool]]) -> list[Tally]:
+    failed: dict[tuple[str, str], dict[int, bool]] = defaultdict(dict)
+    for number, path, symbol, has_failed in rows:
+        episodes = failed[path, symbol]
+        episodes[number] = has_failed or episodes.get(number, False)
+    tallies = (Tally(*place, len(episodes), sum(episodes.values())) for place, episodes in failed.items())
+    return sorted(tallies, key=lambda tally: (-tally.episodes, tally.path, tally.symbol))
+
+
+def _together(changes: Iterable[tuple[int, str]], inside: set[str]) -> tuple[tuple[str, str, int], ...]:
+    """Changelogs and other docs change with everything, so they are left out."""
+    files: dict[int, set[str]] = defaultdict(set)
+    for number, path in changes:
+        files[number].add(path)
+    docs = {path for path in set().union(*files.values()) if role(path) == "doc"}
+    pairs = Counter(
+        pair
+        for paths in files.values()
+        if len(paths) <= BULK_FILES
+        for pair in combinations(sorted(paths - docs), 2)
+        if not inside.isdisjoint(pair)
+    )
+    return tuple((*pair, count) for pair, count in pairs.most_common(_MAX_RANKED))
+
+
+def _said(at: int, record: Record) -> Said:
+    speaker, text = _SPEAKERS.get(type(record), type(record).__name__.lower()), text_of(record)
+    match record:
+        case Message():
+            speaker = record.role
+        case ToolCall():
+            speaker = f"tool call: {record.tool}"
+        case Setting():
+            version = record.version
+            text = " ".join(filter(None, (record.cwd, version.repo, version.branch, version.commit)))
+    if len(text) > _RECORD_CHARS:
+        half = _RECORD_CHARS // 2
+        text = f"{text[:half]}\n… {len(text) - _RECORD_CHARS:,} characters left out …\n{text[-half:]}"
+    return Said(at, speaker, text)

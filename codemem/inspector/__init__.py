@@ -1,0 +1,1 @@
+"""The web inspector: pages that show and correct what is remembered."""

@@ -1,0 +1,86 @@
+"""A visit to the inspector, its addresses, and the page that answers it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
+
+from jinja2 import Environment
+
+from codemem import markup
+
+ROOT = "/ui"
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """What the inspector was started with. No request can change it, so none can make it read a path."""
+
+    user: str | None = None
+    checkout: Path | None = None
+    """The code of `user`, against which freshness is checked."""
+    min_score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    site: Site
+    view: str
+    fields: Mapping[str, str] = field(default_factory=dict)
+    is_post: bool = False
+    users: tuple[str, ...] | None = None
+    """Those that the visitor's key is limited to."""
+    can_write: bool = True
+    has_session: bool = False
+
+    @property
+    def user(self) -> str | None:
+        return self.fields.get("user")
+
+    @property
+    def checkout(self) -> Path | None:
+        return self.site.checkout if self.user == self.site.user else None
+
+    def url(self, view: str, **fields: object) -> str:
+        """The address of a view, for the same user unless `fields` name another."""
+        named = {"user": self.user} | {
+            name: value for name, value in fields.items() if value != "" or name == "user"
+        }
+        query = urlencode(
+            {name: value for name, value in named.items() if value is not None}, errors="surrogatepass"
+        )
+        return f"{ROOT}/{view}?{query}".removesuffix("?")
+
+    def page(self, template: str, status: int = 200, **values: object) -> "Page":
+        return Page(
+            status, markup.render(_templates(), f"{template}.html", visit=self, url=self.url, **values)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    status: int
+    html: str = ""
+    location: str = ""
+
+
+def redirect(location: str) -> Page:
+    return Page(303, location=location)
+
+
+def fields_in(form: bytes) -> dict[str, str]:
+    """An id may hold lone surrogates, and keeps them on its way through an address."""
+    text = form.decode("latin-1")
+    try:
+        return dict(parse_qsl(text, keep_blank_values=True, errors="surrogatepass"))
+    except UnicodeError:
+        return dict(parse_qsl(text, keep_blank_values=True))
+
+
+@cache
+def _templates() -> Environment:
+    templates = markup.templates("codemem.inspector")
+    templates.filters["day"] = lambda time: datetime.fromtimestamp(time // 1000, UTC).date().isoformat()
+    return templates
