@@ -22,6 +22,11 @@ Fixed the cart total, which skipped the first line.
 """
 
 
+def files_in(package):
+    paths = (path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(package) for path in paths}
+
+
 def test_the_wheel_serves_outside_the_checkout_with_its_grammars(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
@@ -30,6 +35,8 @@ def test_the_wheel_serves_outside_the_checkout_with_its_grammars(tmp_path):
         wheel.extractall(installed)
     shipped = {path.name for path in installed.glob("codemem/grammars/*.scm")}
     assert shipped == {path.name for path in ROOT.glob("grammars/*.scm")}
+    # Templates, pages and the SWE-agent bundle: an ignore rule would drop them from the wheel unseen.
+    assert files_in(ROOT / "codemem") <= files_in(installed / "codemem")
 
     # -S skips the .pth file that points at the checkout, and PYTHONPATH brings back the dependencies.
     command = (sys.executable, "-S", "-m", "codemem")

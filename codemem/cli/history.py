@@ -15,7 +15,13 @@ _PLACE = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]*)(?::\d*)*(?P<symbol>.*)"
 @click.command(short_help="Show what was fixed and tried in a file.")
 @click.argument("place", metavar="PATH[:SYMBOL]")
 @click.option(
-    "-n", "--limit", type=click.IntRange(1), default=20, show_default=True, help="The most results."
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="The most results.",
 )
 @project_options
 def history(place: str, limit: int, user: str | None, repo: Path | None, as_json: bool) -> None:
@@ -39,4 +45,4 @@ def history(place: str, limit: int, user: str | None, repo: Path | None, as_json
     elif symbol:
         note(f"Nothing is known about {symbol} in {path}. Try the whole file: `codemem history {path}`.")
     else:
-        note(f"Nothing is known about {path!r}. Name a file, or run `codemem ingest . --agents`.")
+        note(f"Nothing is known about {path!r}. Check the path, or run `codemem ingest . --agents`.")

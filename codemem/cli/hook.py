@@ -9,7 +9,7 @@ class _Lenient(click.Command):
     """click exits with 2 on a usage error, which an agent takes as an order to block the prompt."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args == ["--help"]:
+        if args in (["-h"], ["--help"]):
             return super().parse_args(ctx, args)
         ctx.args = args
         return args

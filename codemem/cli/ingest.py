@@ -1,5 +1,6 @@
 """`codemem ingest`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from codemem.project import Project
 
 _EXAMPLES = 3
+_URL = re.compile(r"(?:https?|ssh|git|file)://|git@[^/]+:")
 
 
 @click.command()
@@ -33,6 +35,9 @@ def ingest(
     """
     if not (paths or agents) or "" in paths:
         raise click.UsageError("Give a PATH, such as . for this repository, or --agents.")
+    for path in paths:
+        if _URL.match(path) and not Path(path).exists():
+            raise click.UsageError("A PATH cannot be a URL. Clone the repository, and ingest the clone.")
 
     from codemem import ingest as ingestion
     from codemem.cli.progress import showing_progress

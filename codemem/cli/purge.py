@@ -2,13 +2,13 @@
 
 import click
 
-from codemem.cli.options import PATIENCE_SECONDS
+from codemem.cli.options import PATIENCE_SECONDS, json_option
 from codemem.cli.terminal import counted, print_json, say
 
 
 @click.command(short_help="Erase from the disk what is forgotten or past its retention.")
 @click.option("--user", metavar="USER", help="Purge this user's memory only.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+@json_option
 def purge(user: str | None, as_json: bool) -> None:
     """Erase from the disk what is forgotten or older than CODEMEM_RETENTION_DAYS, for every user."""
     from codemem.project import open_memory
@@ -17,5 +17,7 @@ def purge(user: str | None, as_json: bool) -> None:
         count = memory.purge(user)
     if as_json:
         print_json({"purged": count})
-    else:
+    elif count:
         say(f"Erased what was forgotten from {counted(count, 'source')}.")
+    else:
+        say("Nothing is left to erase. `codemem forget` chooses what goes.")

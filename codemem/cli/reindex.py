@@ -3,17 +3,18 @@
 import click
 
 from codemem.cli.options import PATIENCE_SECONDS
+from codemem.cli.terminal import counted, say
 from codemem.errors import EmbeddingError
 
 
 @click.command(short_help="Rebuild episodes, vectors and the search index.")
-@click.option("--user", metavar="USER_ID", help="Rebuild this user's memory only.")
+@click.option("--user", metavar="USER", help="Rebuild this user's memory only.")
 def reindex(user: str | None) -> None:
     """Rebuild episodes, vectors and the search index from what was added."""
     from codemem.project import open_memory
 
     with open_memory(timeout=PATIENCE_SECONDS) as memory:
         count = memory.reindex(user)
-        click.echo(f"Rebuilt {count} episode{'' if count == 1 else 's'}.")
+        say(f"Rebuilt {counted(count, 'episode')}.")
         if memory.embedding_problem:
             raise EmbeddingError(f"Vectors are missing: {memory.embedding_problem}")

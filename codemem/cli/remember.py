@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from codemem.cli.options import open_project, project_options, text_from
+from codemem.cli.options import TakesWords, open_project, project_options, text_from
 from codemem.cli.terminal import print_json, say
 
 
-@click.command()
+@click.command(cls=TakesWords)
 @click.argument("text", nargs=-1, required=True)
 @project_options
 def remember(text: tuple[str, ...], user: str | None, repo: Path | None, as_json: bool) -> None:

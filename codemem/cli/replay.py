@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 
 
-@click.command()
+@click.command(short_help="Solve tasks with and without memory; hidden tests decide.")
 @click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option(
     "--agent", metavar="COMMAND", help="A shell command to run in each checkout, not the built-in agent."
@@ -26,10 +26,20 @@ _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 @click.option("--url", metavar="URL", help="Test this Add/Search service, with the key in CODEMEM_API_KEY.")
 @click.option("--docker", "image", metavar="IMAGE", help="Run the tests in containers of this image.")
 @click.option(
-    "--timeout", type=_SECONDS, default=120, show_default=True, help="Seconds for a run of the tests."
+    "--timeout",
+    type=_SECONDS,
+    metavar="SECONDS",
+    default=120,
+    show_default=True,
+    help="For one run of the tests.",
 )
 @click.option(
-    "--agent-timeout", type=_SECONDS, default=1800, show_default=True, help="Seconds for the agent."
+    "--agent-timeout",
+    type=_SECONDS,
+    metavar="SECONDS",
+    default=1800,
+    show_default=True,
+    help="For one run of the agent.",
 )
 @report_options
 def tasks(
@@ -66,6 +76,8 @@ def tasks(
         print_json(report.as_json())
     else:
         _print(report, is_built_in=not agent)
+    if page:
+        note(f"Wrote {page}")
     for task in report.not_run:
         note(f"Not run: {task.name}: {task.problem}")
     if report.not_run:

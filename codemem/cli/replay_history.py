@@ -9,14 +9,14 @@ from codemem.cli.terminal import counted, note, plain_line, print_json, print_ta
 
 
 @click.command(short_help="Score memory on the fixes in a repository's own history.")
-@click.argument("repo", type=click.Path(path_type=Path))
+@click.argument("repo", type=click.Path(path_type=Path), default=".")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Replay only the last N fix commits.")
 @report_options
 def history(repo: Path, limit: int | None, as_json: bool, page: Path | None) -> None:
     """Search with each fix commit's message before storing it, and score whether the results name the
     files and symbols that it changed, beside BM25 on commit messages and the most often changed files.
 
-    It uses a temporary store, and only reads REPO.
+    It uses a temporary store, and only reads REPO, which by default is the one you stand in.
     """
     from codemem.cli.progress import showing_progress
     from codemem.replay.history import summary

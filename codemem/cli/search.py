@@ -6,20 +6,28 @@ from typing import TYPE_CHECKING
 
 import click
 
-from codemem.cli.options import open_project, project_options, text_from
+from codemem.cli.options import TakesWords, open_project, project_options, text_from
 from codemem.cli.terminal import counted, note, print_cards, print_json
 
 if TYPE_CHECKING:
     from codemem.project import Project
 
 
-@click.command()
+@click.command(cls=TakesWords)
 @click.argument("query", nargs=-1, required=True)
 @click.option(
-    "-k", "--top-k", type=click.IntRange(1), default=10, show_default=True, help="The most results."
+    "-k",
+    "--top-k",
+    type=click.IntRange(1),
+    metavar="N",
+    default=10,
+    show_default=True,
+    help="The most results.",
 )
-@click.option("--max-chars", type=click.IntRange(1), help="The budget for all cards together.")
-@click.option("--min-score", type=float, help="Leave out results that score less.")
+@click.option("--max-chars", type=click.IntRange(1), metavar="N", help="The budget for all cards together.")
+@click.option(
+    "--min-score", type=float, metavar="SCORE", help="Leave out results that score less; 0 shows weak ones."
+)
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
 @click.option("--commit", metavar="HASH", help="The commit you ask about, if not the checkout's.")
 @click.option("--branch", metavar="NAME", help="The branch, likewise.")

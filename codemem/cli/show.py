@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from codemem.cli.ids import explaining_ids
 from codemem.cli.options import open_project, project_options
 from codemem.cli.terminal import print_cards, print_json
 
@@ -13,7 +14,7 @@ from codemem.cli.terminal import print_cards, print_json
 @project_options
 def show(memory_id: str, user: str | None, repo: Path | None, as_json: bool) -> None:
     """Print one memory, uncut. The start of its ID will do."""
-    with open_project(user, repo) as project:
+    with open_project(user, repo) as project, explaining_ids():
         item = project.memory.get(user_id=project.user_id, id=memory_id, checkout=project.checkout)
     if as_json:
         print_json(item)

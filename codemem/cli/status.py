@@ -29,11 +29,12 @@ def status(user: str | None, repo: Path | None, as_json: bool) -> None:
 
 def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in facts["outcomes"].items() if count)
-    sessions = facts["sources"] - facts["commits"]
+    others = facts["sources"] - facts["commits"]
+    sessions = "1 session or note" if others == 1 else f"{others:,} sessions and notes"
     missing = facts["without_vectors"] if facts["embedder"] != "none" else 0
     advice = f"; {counted(missing, 'episode')} without vectors (run `codemem reindex`)" if missing else ""
     yield "User", facts["user_id"]
-    yield "Sources", f"{counted(facts['commits'], 'commit')}, {counted(sessions, 'session')}"
+    yield "Sources", f"{counted(facts['commits'], 'commit')}, {sessions}"
     yield "Episodes", f"{facts['episodes']:,}" + (f" ({outcomes})" if outcomes else "")
     yield "Embedder", facts["embedder"] + advice
     yield "Store", f"{facts['home']} ({facts['bytes'] / _MEGABYTE:,.1f} MB for this user)"

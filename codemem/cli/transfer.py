@@ -10,38 +10,55 @@ from typing import BinaryIO
 
 import click
 
-from codemem.cli.options import PATIENCE_SECONDS, open_project, project_options
+from codemem.cli.options import FOLDER, PATIENCE_SECONDS, json_option, open_project, user_options
 from codemem.cli.terminal import counted, note, print_json, say
 from codemem.errors import InvalidInput
 
 
-@click.command()
+@click.command(short_help="Write a user's whole memory to a file.")
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True), default="-")
-@project_options
-def export(file: str, user: str | None, repo: Path | None, as_json: bool) -> None:
+@user_options
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)  # Accepted: an export is JSON anyway.
+def export(file: str, user: str | None, repo: Path | None) -> None:
     """Write a user's whole memory as JSON Lines, to FILE or standard output."""
     with open_project(user, repo) as project:
-        if not project.memory.status(user_id=project.user_id)["episodes"]:
+        if not (episodes := project.memory.status(user_id=project.user_id)["episodes"]):
             note(f"{project.user_id} has no memories.")
         lines = project.memory.export(user_id=project.user_id)
         if file == "-":
             sys.stdout.writelines(lines)
-            return
-        draft = Path(f"{file}.part")  # An earlier export stays until this one is whole.
-        try:
-            draft.touch(0o600)
-            with draft.open("w") as output:
-                output.writelines(lines)
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        else:
+            _write(file, lines)
+            note(f"Wrote {counted(episodes, 'episode')} of {project.user_id} to {file}.")
 
 
-@click.command("import")
+def _write(file: str, lines: Iterable[str]) -> None:
+    draft = Path(f"{file}.part")  # An earlier export stays until this one is whole.
+    try:
+        draft.touch(0o600)
+    except OSError as error:
+        raise InvalidInput(f"cannot write the export to {file}: {error.strerror}") from error
+    try:
+        with draft.open("w") as output:
+            output.writelines(lines)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@click.command("import", short_help="Add a file from `codemem export` to a memory.")
 @click.argument("file", type=click.File("rb"), default="-")
-@project_options
+@click.option("--user", metavar="USER", help="Import for this user, not the one that the export names.")
+@click.option("--repo", type=FOLDER, metavar="DIR", help="Import for this repository's user, likewise.")
+@json_option
 def import_(file: BinaryIO, user: str | None, repo: Path | None, as_json: bool) -> None:
-    """Add an export to the memory of the user that it names, or of --user or --repo."""
+    """Add an export, from FILE or standard input, to the memory of the user that it names.
+
+    The repository you stand in plays no part, unless you pass `--repo .`. Run again, it adds nothing.
+    """
+    if file.isatty():
+        raise click.UsageError("Give a FILE that `codemem export` wrote, or pipe one in.")
+
     from codemem.project import Project, open_memory
 
     start = file.read(4)

@@ -66,3 +66,20 @@ def test_a_server_that_is_down_is_named(repo, monkeypatch):
     monkeypatch.setenv("CODEMEM_URL", url := f"http://127.0.0.1:{free_port()}")
     result = codemem("search", TASK)
     assert (result.exit_code, url in result.stderr) == (1, True)
+
+
+def test_a_commit_is_forgotten_by_the_short_hash_that_its_card_shows(repo):
+    answer("ingest", ".")
+    shown = codemem("search", TASK).stdout.splitlines()[0].split()[-1]
+    too_short = codemem("forget", "--session", shown[:-1])
+    assert (too_short.stdout, "has no memories of" in too_short.stderr) == ("Forgot 0 episodes.\n", True)
+    result = codemem("forget", "--session", shown)
+    assert (result.stdout, "codemem purge" in result.stderr) == ("Forgot 1 episode.\n", True)
+    assert answer("status")["episodes"] == 1
+
+
+def test_a_session_is_forgotten_by_its_whole_name_only(repo):
+    answer("ingest", "-", stdin=transcript("release-week", "The gRPC stubs are stale, why?"))
+    name = answer("search", "stale gRPC stubs", "--min-score", 0)["data"][0]["session_id"]
+    assert answer("forget", "--session", name[:-1])["forgotten"] == 0
+    assert answer("forget", "--session", name)["forgotten"] == 1

@@ -98,7 +98,7 @@ def test_a_note_is_shown_by_the_start_of_its_id_to_its_user_only():
 def test_status_counts_what_is_stored():
     codemem("remember", NOTE)
     lines = codemem("status").stdout.split("\n")
-    assert lines[:2] == [f"User      {USER}", "Sources   2 commits, 1 session"]
+    assert lines[:2] == [f"User      {USER}", "Sources   2 commits, 1 session or note"]
     assert lines[2].startswith("Episodes  3 (")
 
 
