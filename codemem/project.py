@@ -1,5 +1,6 @@
 """Project: whose memory a local front end works with, and against which code."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -48,6 +49,8 @@ class Project:
         if user is not None and not user.strip():
             raise InvalidInput("The user must not be blank.")
         checkout = Checkout.at(repo or Path())
+        if checkout is None and (repo or user is None) and not shutil.which("git"):
+            raise InvalidInput("git is not on the PATH. Install it, or name the memory with --user USER.")
         if checkout is None and repo is not None:
             raise InvalidInput(f"{repo} is not in a git repository.")
         if user is None:

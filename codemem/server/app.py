@@ -7,12 +7,11 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from fastapi import Depends, FastAPI, Request, Response
-from fastapi.responses import RedirectResponse
 from fastapi.security import APIKeyHeader, HTTPBearer
 from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
 
-from codemem.inspector.pages import ROOT, Site
+from codemem.inspector.pages import Site
 from codemem.server import operations, schemas
 from codemem.server.access import Access
 from codemem.server.draining import Draining
@@ -51,7 +50,6 @@ def inspector_app(front: Front, site: Site) -> FastAPI:
     """The inspector alone, with no route that adds to memory."""
     app = FastAPI(openapi_url=None)
     route_inspector(app, front, site)
-    app.add_api_route("/", lambda: RedirectResponse(ROOT))
     return app
 
 

@@ -44,6 +44,10 @@ def route_inspector(app: FastAPI, front: Front, site: Site) -> None:
         content = files("codemem.inspector").joinpath("static", name).read_bytes()
         return Response(content, headers=_HEADERS | {"Cache-Control": "max-age=60"}, media_type=_STATIC[name])
 
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return response(_reply(redirect(ROOT)))
+
     for path in (ROOT, f"{ROOT}/", ROOT + "/{view}"):
         app.add_api_route(path, door.enter, methods=["GET", "POST"], include_in_schema=False)
 

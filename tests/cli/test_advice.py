@@ -65,3 +65,8 @@ def test_history_is_replayed_in_the_repository_you_stand_in(repo, monkeypatch):
     named = answer("replay", "history", repo)
     monkeypatch.chdir(repo / "cart")
     assert answer("replay", "history") == named
+
+
+def test_a_missing_git_is_named(repo, monkeypatch):
+    monkeypatch.setenv("PATH", str(repo))
+    assert "git is not on the PATH" in codemem("status").stderr
