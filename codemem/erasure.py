@@ -1,6 +1,6 @@
 """Forgetting episodes, and taking what is forgotten off the disk.
 
-A purge never stops other writers. It appends each affected source anew with gaps for what is forgotten,
+Other writers go on during a purge. It appends each affected source anew with gaps for what is forgotten,
 then empties that source's older rows, and then drops the table's old versions. Only its last entry says
 that the sources are clean, so a purge that is interrupted is done again.
 """
@@ -50,7 +50,7 @@ def erase(shelf: Shelf) -> list[Source]:
         with shelf.tidying():
             stale = _without_older(shelf.log.entries(1), rewritten)
             while entries := list(islice(stale, _ROWS_AN_UPDATE)):
-                shelf.log.replace(entries)
+                shelf.replace(entries)
             shelf.log.merge_fragments()
     return list(rewritten.values())
 

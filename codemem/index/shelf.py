@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -117,6 +117,12 @@ class Shelf:
     def tidying(self) -> AbstractContextManager[bool]:
         """Keeps this machine's compactions away."""
         return self._tidying.held()
+
+    def replace(self, entries: Sequence[Entry]) -> None:
+        """Under the lock, since LanceDB gives up on it when appends keep coming between."""
+        with self._advancing.held():
+            self.log.replace(entries)
+            self._advance()
 
     def drop_old_versions(self) -> None:
         """Call it while `tidying`."""

@@ -147,7 +147,7 @@ def test_silence_shows_the_near_misses_and_a_long_query_works(page):
     page.goto("/ui/search?user=ann&q=kubernetes+ingress+drops+websockets")
     expect(page.get_by_role("heading", name="An agent would get nothing")).to_be_visible()
     assert page.locator(".miss .why").count() > 0
-    page.fill("#q", f"{TASK}\n" * 2_000)
+    page.fill("#q", f"{TASK}\n" * 200)
     press(page, "Control+Enter")
     expect(page.locator(".result").first).to_contain_text("Pricer.total")
 

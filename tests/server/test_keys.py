@@ -18,10 +18,10 @@ read_only = false
 """
 # Enough for every route, so that only the key can be at fault.
 FIELDS = {"query": "", "id": "x", "helpful": True, "prefix": "x", "session_id": "s", "request_id": "r"}
-FIELDS |= {"text": "a", "version": {}, "count": 1, "path": "a", "symbol": "", "limit": 1}
-FIELDS |= {name: [] for name in ("messages", "pieces", "keys", "sources", "requests")}
+FIELDS |= {"text": "a", "version": {}, "count": 1, "path": "a", "symbol": "", "limit": 1, "skip": 0}
+FIELDS |= {name: [] for name in ("messages", "pieces", "keys", "sources", "requests", "positions")}
 WRITES = ["/add", "/feedback", "/forget", *(f"/v1/{name}" for name in wire.WRITES)]
-READS = ["/search", *(f"/v1/{name}" for name in wire.OPERATIONS - wire.WRITES)]
+READS = ["/search", *(f"/v1/{name}" for name in wire.OPERATIONS - wire.WRITES - {"users"})]
 
 
 @pytest.fixture
@@ -60,9 +60,9 @@ def test_the_user_that_counts_is_the_one_that_the_work_uses(client):
 def test_what_concerns_all_users_needs_an_unscoped_key(client):
     for key, status in [("", 401), ("team", 403), ("reader", 403), ("writer", 200)]:
         assert client.get("/metrics", headers={"X-Api-Key": key}).status_code == status
-        assert [post(client, key, f"/v1/{name}", None).status_code for name in ("reindex", "purge")] == [
-            status
-        ] * 2
+        for name in ("reindex", "purge", "users"):
+            assert post(client, key, f"/v1/{name}", None).status_code == status, name
+    assert post(client, "team", "/v1/users", "ours").status_code == 403
 
 
 @pytest.mark.parametrize(
