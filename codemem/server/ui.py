@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from codemem.inspector.pages import ROOT, Page, Site, Visit, fields_in, redirect
 from codemem.server.access import is_same_origin
+from codemem.server.admission import Lane
 from codemem.server.front import Front, response
 from codemem.server.jobs import Job
 from codemem.server.keys import Scope, scope_of
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 _COOKIE = "codemem_session"
 _SESSIONS, _SESSION_SECONDS = 1_000, 12 * 3_600
-_KEY_FORM_BYTES = 8_192
+_KEY_FORMS, _KEY_FORM_BYTES = 64, 32_768  # Anyone can send these, so they have a small lane of their own.
 _WRITING_VIEWS = ("feedback", "forget")
 _STATIC = {"style.css": "text/css", "keys.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _HEADERS = {
@@ -56,6 +57,7 @@ class _Door:
     def __init__(self, front: Front, site: Site) -> None:
         self._front, self._site = front, site
         self._sessions: TTLCache[str, Scope] = TTLCache(_SESSIONS, _SESSION_SECONDS)
+        self._strangers = Lane(_KEY_FORMS, _KEY_FORMS * _KEY_FORM_BYTES, _KEY_FORM_BYTES)
 
     async def enter(self, request: Request) -> Response:
         fields = fields_in(request.scope["query_string"])
@@ -88,9 +90,8 @@ class _Door:
         self._sessions.pop(request.cookies.get(_COOKIE, ""), None)
         if visit.view == "leave":
             return response(_reply(redirect(ROOT)))
-        if not 0 < int(request.headers.get("content-length", 0)) <= _KEY_FORM_BYTES:
-            raise HTTPException(413, "That is too long for a key")
-        form = fields_in(await request.body())
+        async with self._strangers.admitted(request) as body:
+            form = fields_in(bytes(body))
         back = form.get("back", "")
         back = back if back.startswith(f"{ROOT}/") and back.isascii() and back.isprintable() else ROOT
         offer = form.get("key", "").strip().encode(errors="replace").decode()

@@ -45,7 +45,7 @@ def on_terminal(*arguments, **env):
 
 
 def git(folder, *arguments):
-    identity = ("-c", "user.name=Ann", "-c", "user.email=ann@shop.example")
+    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.org")
     subprocess.run(["git", *identity, *map(str, arguments)], cwd=folder, check=True, capture_output=True)
 
 

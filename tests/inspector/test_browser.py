@@ -262,6 +262,14 @@ def test_another_site_s_form_is_refused(page):
     assert page.reload().status == 200
 
 
+def test_the_key_form_is_bounded_and_leads_only_to_the_inspector(server):
+    assert server.client.post("/ui/key", content=iter([b"key=" + b"x" * 50_000])).status_code == 413
+    reply = httpx.post(
+        f"{server.client.base_url}/ui/key", data={"key": "main", "back": "//a.example"}, trust_env=False
+    )
+    assert reply.headers["location"] == "/ui" and "main" not in reply.headers["set-cookie"]
+
+
 def test_codemem_ui_opens_the_repository_s_memory_with_its_freshness(memory, tmp_path, monkeypatch):
     repo = Repo.init(tmp_path / "cart")
     repo.commit({"cart/pricing.py": PRICING.replace(BUG, RIGHT)})
