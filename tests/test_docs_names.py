@@ -26,7 +26,9 @@ def calls_in(page):
 
 def parsed(arguments, command=main, path=()):
     """The command that these arguments name. Raises what click would, short of checking values."""
-    _, rest, _ = command.make_parser(click.Context(command)).parse_args(list(arguments))
+    # A command keeps the help option of its first context, so that must be like the real one.
+    context = click.Context(command, **main.context_settings)
+    _, rest, _ = command.make_parser(context).parse_args(list(arguments))
     if rest and isinstance(command, click.Group):
         assert rest[0] in command.commands, f"no such command: {rest[0]}"
         return parsed(rest[1:], command.commands[rest[0]], (*path, rest[0]))
