@@ -6,7 +6,7 @@ from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from codemem.sources.cleaning import encodable
+from codemem.sources.cleaning import encodable, without_middle
 
 SHOWN_CHARACTERS = 50_000  # One generated file in a patch would otherwise outweigh the rest of a page.
 _FILE_HEADERS = ("diff --git ", "--- a/", "+++ b/", '--- "a/', '+++ "b/', "--- /dev/null", "+++ /dev/null")
@@ -25,7 +25,7 @@ def templates(package: str) -> Environment:
     loaded.filters |= {
         "card_runs": card_runs,
         "patch_runs": _patch_runs,
-        "clipped": _clipped,
+        "clipped": lambda text: without_middle(text, SHOWN_CHARACTERS),
         "short": lambda text, limit: text if len(text) <= limit else f"{text[: limit - 1]}…",
         "counted": lambda number, noun: f"{number:,} {noun}{'' if number == 1 else 's'}",
         "percent": lambda share, digits=0: f"{share:.{digits}%}",
@@ -35,14 +35,6 @@ def templates(package: str) -> Environment:
 
 def render(loaded: Environment, name: str, **values: object) -> str:
     return encodable(loaded.get_template(name).render(values))
-
-
-def _clipped(text: str) -> str:
-    """Without its middle if it is too long, since a log has its point at the end."""
-    if len(text) <= SHOWN_CHARACTERS:
-        return text
-    half = SHOWN_CHARACTERS // 2
-    return f"{text[:half]}\n… {len(text) - 2 * half:,} characters left out …\n{text[-half:]}"
 
 
 def _patch_runs(patch: str) -> Iterator[tuple[str, str]]:

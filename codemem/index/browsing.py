@@ -9,6 +9,7 @@ from codemem.index.catalog import Catalog, Kept
 from codemem.index.places import BULK_FILES
 from codemem.parsing.paths import role
 from codemem.records import Message, Prompt, Prose, Record, Setting, ToolCall, ToolResult, text_of
+from codemem.sources.cleaning import without_middle
 
 MAX_SHOWN = 200
 _MAX_RANKED = 10
@@ -67,17 +68,13 @@ def atlas_of(catalog: Catalog, path: str) -> Atlas:
         path,
     )
     inside = [row[:4] for row in rows if row[4]]
-    places = _tallies(inside)
-    parts = (
-        _tallies((n, _child(path, name), "", failed) for n, name, _, failed in inside)
-        if is_folder
-        else places
-    )
-    files = (
-        _tallies((number, name, "", failed) for number, name, _, failed in inside) if is_folder else places
-    )
-    failing = sorted((tally for tally in files if tally.failures), key=lambda tally: -tally.failures)
-    busiest = [tally for tally in places if tally.symbol and is_folder and role(tally.path) == "source"]
+    parts = sites = places = _tallies(inside)
+    busiest: list[Tally] = []
+    if is_folder:
+        parts = _tallies((number, _child(path, name), "", failed) for number, name, _, failed in inside)
+        sites = _tallies((number, name, "", failed) for number, name, _, failed in inside)
+        busiest = [tally for tally in places if tally.symbol and role(tally.path) == "source"]
+    failing = sorted((tally for tally in sites if tally.failures), key=lambda tally: -tally.failures)
     return Atlas(
         tuple(parts[:MAX_SHOWN]),
         len(parts),
@@ -127,7 +124,4 @@ def _said(at: int, record: Record) -> Said:
         case Setting():
             version = record.version
             text = " ".join(filter(None, (record.cwd, version.repo, version.branch, version.commit)))
-    if len(text) > _RECORD_CHARS:
-        half = _RECORD_CHARS // 2
-        text = f"{text[:half]}\n… {len(text) - _RECORD_CHARS:,} characters left out …\n{text[-half:]}"
-    return Said(at, speaker, text)
+    return Said(at, speaker, without_middle(text, _RECORD_CHARS))

@@ -1,7 +1,6 @@
 """One function for each view: it asks the memory, and fills a template."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -38,10 +37,11 @@ def answer(visit: Visit, memory: Memory, form: bytes) -> Page:
 def _users(visit: Visit, memory: Memory) -> Page:
     if not visit.view and (user := visit.site.user if visit.user is None else visit.user) is not None:
         return redirect(visit.url("search", user=user))
-    users, is_listed = visit.users, visit.users is not None
-    with suppress(Refused):
-        users, is_listed = users if is_listed else tuple(memory.backend.users()), True
-    return visit.page("users", users=sorted(users or ()), is_listed=is_listed)
+    try:
+        users = memory.backend.users() if visit.users is None else visit.users
+    except Refused:
+        return visit.page("users", users=[], is_listed=False)
+    return visit.page("users", users=sorted(users), is_listed=True)
 
 
 def _search(visit: Visit, memory: Memory, user: str) -> Page:
@@ -117,7 +117,7 @@ def _forget(visit: Visit, memory: Memory, user: str) -> Page:
 def _feedback(visit: Visit, memory: Memory, user: str) -> Page:
     if (verdict := visit.fields.get("verdict")) not in ("helpful", "misleading"):
         raise InvalidInput("verdict must be helpful or misleading")
-    voted = memory.feedback(user_id=user, id=_kept(visit, memory, user).id, helpful=verdict == "helpful")
+    voted = memory.feedback(user_id=user, id=visit.fields.get("id", ""), helpful=verdict == "helpful")
     return redirect(visit.url("episode", id=voted["id"], done=verdict))
 
 

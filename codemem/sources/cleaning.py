@@ -24,6 +24,14 @@ def encodable(text: str) -> str:
     return text.replace("\0", "\ufffd")
 
 
+def without_middle(text: str, limit: int) -> str:
+    """For showing a text that is too long. A log has its point at the end."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n… {len(text) - 2 * half:,} characters left out …\n{text[-half:]}"
+
+
 def storable(records: Iterable[Kind]) -> list[Kind]:
     """Cleaned, and without codemem's own cards."""
     return cleaned([_without_cards(record) for record in records])
