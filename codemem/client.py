@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
-from codemem import wire
-from codemem.backend import Status
-from codemem.connection import Connection
-from codemem.index.browsing import Atlas, Said
-from codemem.index.catalog import Kept
+from codemem.backend import messages as wire
+from codemem.backend.connection import Connection
+from codemem.backend.protocol import Status
+from codemem.index.browsing import CodeMap, SourceMessage
+from codemem.index.catalog import StoredEpisode
 from codemem.index.places import Past
 from codemem.memory import Memory
-from codemem.model import Version
-from codemem.pieces import Piece, cleaned_pieces
-from codemem.records import Ingested, Message
+from codemem.model.entries import Request
+from codemem.model.episodes import Version
+from codemem.model.records import Ingested, Message
 from codemem.search.hits import Hit
 from codemem.search.query import sendable
 from codemem.settings import Settings
 from codemem.sources.cleaning import cleaned, storable
-from codemem.store.entries import Request
-from codemem.transfer import Contents, SavedSource
+from codemem.store.chunks import HistoryChunk, cleaned_pieces
+from codemem.store.transfer import Contents, SavedSource
 
 
 class Client(Memory):
@@ -26,10 +26,13 @@ class Client(Memory):
 
     def __init__(self, url: str, key: str | None = None, *, timeout: float = 60.0, retries: int = 3) -> None:
         settings = Settings.from_env()
-        self._max_chars, self.backend = settings.max_chars, Remote(Connection(url, key, timeout, retries))
+        self._max_chars, self.backend = (
+            settings.max_chars,
+            RemoteBackend(Connection(url, key, timeout, retries)),
+        )
 
 
-class Remote:
+class RemoteBackend:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
@@ -42,7 +45,7 @@ class Remote:
             messages=storable(messages),
         )
 
-    def write(self, user_id: str, pieces: Sequence[Piece]) -> list[Ingested]:
+    def write(self, user_id: str, pieces: Sequence[HistoryChunk]) -> list[Ingested]:
         return cast(list[Ingested], self._call("write", user_id=user_id, pieces=cleaned_pieces(pieces)))
 
     def known(self, user_id: str) -> dict[str, int]:
@@ -61,11 +64,11 @@ class Remote:
         )
         return cast(list[Hit], found)
 
-    def lookup(self, user_id: str, prefix: str) -> Kept:
-        return cast(Kept, self._call("lookup", user_id=user_id, prefix=prefix))
+    def lookup(self, user_id: str, prefix: str) -> StoredEpisode:
+        return cast(StoredEpisode, self._call("lookup", user_id=user_id, prefix=prefix))
 
-    def session(self, user_id: str, session_id: str) -> list[Kept]:
-        return cast(list[Kept], self._call("session", user_id=user_id, session_id=session_id))
+    def session(self, user_id: str, session_id: str) -> list[StoredEpisode]:
+        return cast(list[StoredEpisode], self._call("session", user_id=user_id, session_id=session_id))
 
     def vote(self, user_id: str, prefix: str, helpful: bool) -> str:
         return cast(
@@ -83,14 +86,16 @@ class Remote:
     def users(self) -> list[str]:
         return cast(list[str], self._call("users"))
 
-    def latest(self, user_id: str, skip: int, limit: int) -> list[Kept]:
-        return cast(list[Kept], self._call("latest", user_id=user_id, skip=skip, limit=limit))
+    def latest(self, user_id: str, skip: int, limit: int) -> list[StoredEpisode]:
+        return cast(list[StoredEpisode], self._call("latest", user_id=user_id, skip=skip, limit=limit))
 
-    def said(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[Said]:
-        return cast(list[Said], self._call("said", user_id=user_id, prefix=prefix, positions=positions))
+    def said(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[SourceMessage]:
+        return cast(
+            list[SourceMessage], self._call("said", user_id=user_id, prefix=prefix, positions=positions)
+        )
 
-    def atlas(self, user_id: str, path: str) -> Atlas:
-        return cast(Atlas, self._call("atlas", user_id=user_id, path=path))
+    def atlas(self, user_id: str, path: str) -> CodeMap:
+        return cast(CodeMap, self._call("atlas", user_id=user_id, path=path))
 
     def status(self, user_id: str) -> Status:
         return cast(Status, self._call("status", user_id=user_id) | {"home": self._connection.name})

@@ -8,15 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from codemem import exports
-from codemem.backend import Backend, Status
-from codemem.batches import ingested
+from codemem.backend import exports
+from codemem.backend.batches import ingested
+from codemem.backend.local import LocalBackend
+from codemem.backend.protocol import Backend, Status
 from codemem.checkout import Checkout
-from codemem.engine import Engine
 from codemem.errors import InvalidInput
-from codemem.model import Version
-from codemem.pieces import Piece
-from codemem.records import History, Ingested, Note
+from codemem.model.entries import digest
+from codemem.model.episodes import Version
+from codemem.model.records import History, Ingested, Note
 from codemem.search.cards import full_card
 from codemem.search.hits import Hit, in_order
 from codemem.search.lineage import merge_commits
@@ -26,7 +26,7 @@ from codemem.search.reply import Item, item_for, items_for
 from codemem.settings import Settings
 from codemem.sources.contract import read_messages, read_version
 from codemem.sources.echoes import without_cards
-from codemem.store.entries import digest
+from codemem.store.chunks import HistoryChunk
 
 _MAX_RESULTS = 1_000
 _CHARS_A_RESULT = 400
@@ -46,7 +46,7 @@ class Memory:
     ) -> None:
         settings = settings or Settings.from_env()
         self._max_chars = settings.max_chars
-        self.backend: Backend = Engine(
+        self.backend: Backend = LocalBackend(
             settings if home is None else replace(settings, home=Path(home).absolute())
         )
 
@@ -126,7 +126,7 @@ class Memory:
         if not (known := self.backend.session(user_id, name)):
             note = Note(text, _version(repo, _opened(checkout)), time.time_ns() // 1_000_000)
             # Not unique, since a note that was forgotten may be given anew.
-            self.backend.write(user_id, [Piece(name, False, 0, [note])])
+            self.backend.write(user_id, [HistoryChunk(name, False, 0, [note])])
             known = self.backend.session(user_id, name)
         return item_for(Hit(known[0]), full_card(Hit(known[0]), _UNCUT_CHARS))
 

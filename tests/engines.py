@@ -32,7 +32,7 @@ network_config_dir = "{folder}/networks"
 
 
 @dataclass(frozen=True)
-class Engine:
+class LocalBackend:
     folder: Path
     process: subprocess.Popen
     host: str
@@ -59,7 +59,7 @@ def service(folder):
     try:
         wait_until(lambda: socket.exists() or process.poll() is not None)
         with closing(docker.DockerClient(host)) as client:
-            yield Engine(folder, process, host, client)
+            yield LocalBackend(folder, process, host, client)
     finally:
         process.kill()
         process.wait()

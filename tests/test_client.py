@@ -4,7 +4,7 @@ import pytest
 
 from codemem import Client, Memory
 from codemem.errors import Conflict, NotFound, Refused, Unreachable
-from codemem.records import History, Prompt, ToolCall
+from codemem.model.records import History, Prompt, ToolCall
 from tests.embedding.endpoints import HANG, running_endpoint
 from tests.histories import TASK, add, pricing_session, search, stock, user
 from tests.servers import free_port, serving

@@ -4,7 +4,7 @@ import pytest
 
 from codemem import Memory
 from codemem.errors import InvalidInput, NotFound
-from codemem.records import History
+from codemem.model.records import History
 from codemem.sources.contract import read_messages
 from tests.histories import (
     BUG,

@@ -1,10 +1,10 @@
 import pytest
 
-from codemem import batches
+from codemem.backend import batches
 from codemem.errors import InvalidInput, NotFound
-from codemem.model import FileChange, Version
+from codemem.model.episodes import FileChange, Version
+from codemem.model.records import Commit, History, Prompt, WorkContext
 from codemem.parsing.diffs import parse_diffs
-from codemem.records import Commit, History, Prompt, Setting
 from codemem.sources.contract import read_messages
 from tests.histories import OTHER_WORK, TASK, add, patch, pricing_session, search, sessions, stock
 
@@ -26,7 +26,7 @@ def change(path):
 
 
 def test_a_second_run_adds_only_what_has_grown(memory):
-    assert ingest(memory, History("s", PRICING[:5]), History("e", [Setting()])) == [
+    assert ingest(memory, History("s", PRICING[:5]), History("e", [WorkContext()])) == [
         ("stored", 1),
         ("empty", 0),
     ]

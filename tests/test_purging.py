@@ -6,24 +6,25 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from codemem import Memory, erasure, purging
+from codemem import Memory
 from codemem.errors import StoreError
-from codemem.index.shelf import Shelf
-from codemem.index.shelves import Shelves
-from codemem.model import Version
-from codemem.records import History, Prompt, Prose, Setting
+from codemem.model.episodes import Version
+from codemem.model.records import History, Prompt, Prose, WorkContext
 from codemem.settings import Settings
+from codemem.store import erasure, purging
 from codemem.store.layout import Layout, table_name
+from codemem.store.user_store import UserStore
+from codemem.store.user_stores import UserStores
 from tests.histories import TASK, add, assistant, pricing_session, search, sessions, stock, user
 from tests.servers import serving
 from tests.stores import home, stored_text
 
 PRIVATE = [user("The payroll export for zanzibar_quokka is wrong"), assistant("Ask in the wombat channel.")]
 TALK = [
-    Setting(Version("shop/cart", branch="main")),
+    WorkContext(Version("shop/cart", branch="main")),
     Prompt("Why does the zanzibar_quokka job hang?"),
     Prose("It waits for the wombat lock."),
-    Setting(Version("shop/cart", branch="next")),
+    WorkContext(Version("shop/cart", branch="next")),
     Prompt("Unrelated: how do I rotate the signing certificates?"),
     Prose("Run make rotate."),
 ]
@@ -179,7 +180,7 @@ def test_one_user_s_failure_does_not_keep_the_others_past_the_retention_period(m
         for name in "ab":
             add(memory, "s", PRIVATE, name)
     layout = Layout(home())
-    shelves, real = Shelves(layout, "none"), getattr(Shelf, step)
+    shelves, real = UserStores(layout, "none"), getattr(UserStore, step)
     broken, sound = shelves.users()
 
     def failing(shelf):
@@ -187,7 +188,7 @@ def test_one_user_s_failure_does_not_keep_the_others_past_the_retention_period(m
             raise StoreError("unreadable")
         real(shelf)
 
-    monkeypatch.setattr(Shelf, step, failing)
+    monkeypatch.setattr(UserStore, step, failing)
     with pytest.raises(StoreError, match="unreadable"):
         purging.Purger(shelves, layout, retention_days=1e-9).sweep(lambda: False)
     assert not is_on_disk(layout.tables / f"{table_name(sound)}.lance")

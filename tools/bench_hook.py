@@ -30,7 +30,7 @@ from codemem.agents.hook.cues import task_in
 from codemem.agents.hook.log import recent_errors
 from codemem.agents.hook.recall import SPEAKING_SCORE, cards_for
 from codemem.agents.hook.sessions import Session
-from codemem.project import Project
+from codemem.local.project import Project
 
 MIN_RIGHT, MIN_SPOKEN = 0.6, 0.2
 MAX_SHARE, MAX_MEGABYTES = 0.5, 300

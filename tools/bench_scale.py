@@ -26,13 +26,13 @@ from load_workload import Inventor, adds_of, search_body, user_id
 
 from codemem.embedding import load_embedder
 from codemem.index.fields import VECTORS, quantize
-from codemem.index.shelves import Shelves
-from codemem.model import Anchor, Episode, FileChange, Hunk, Verdict
-from codemem.records import Message
+from codemem.model.codec import pack_records
+from codemem.model.entries import Addition, Distilled, EpisodeRow, Primary, digest, episode_id
+from codemem.model.episodes import Anchor, Episode, FileChange, Hunk, Verdict
+from codemem.model.records import Message
 from codemem.settings import Settings
-from codemem.store.codec import pack_records
-from codemem.store.entries import Addition, Distilled, Memo, Primary, digest, episode_id
 from codemem.store.layout import Layout
+from codemem.store.user_stores import UserStores
 
 MAX_SEARCH_GROWTH = 2.0
 """From one size to the next."""
@@ -66,7 +66,7 @@ class Filler:
         self.tasks: list[str] = []
 
     def fill(self, size: int) -> None:
-        shelves = Shelves(Layout(self._home), self._model)
+        shelves = UserStores(Layout(self._home), self._model)
         while missing := min(BATCH, size - len(self.tasks)):
             additions, derived = zip(*(self._source() for _ in range(missing)), strict=True)
             primary = Primary(additions=additions)
@@ -95,7 +95,9 @@ class Filler:
         records = [Message("user", task), Message("assistant", f"{prose}\n{code}")]
         width = self._topics.shape[1]
         vectors = self._rng.choice(self._topics) + self._rng.normal(0, NOISE / width**0.5, (VECTORS, width))
-        memo = Memo(episode_id(user_id(USER), key, 0), episode, quantize(vectors).tobytes(), self._model)
+        memo = EpisodeRow(
+            episode_id(user_id(USER), key, 0), episode, quantize(vectors).tobytes(), self._model
+        )
         return Addition(key, session, 0, len(records), pack_records(records)), Distilled(key, (memo,))
 
     def _hunk(self, symbol: str) -> Hunk:

@@ -21,7 +21,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from codemem import Memory
-from codemem.model import Version
+from codemem.model.episodes import Version
 from codemem.search import weights
 from codemem.search.hits import Hit
 from codemem.search.ranking import SHORTLIST

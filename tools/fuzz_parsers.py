@@ -19,13 +19,13 @@ with atheris.instrument_imports(include=["codemem"]):
 
     from codemem.distill.distiller import distill
     from codemem.errors import InvalidInput
+    from codemem.model.records import Message
     from codemem.parsing.apply_patch import parse_apply_patch
     from codemem.parsing.diffs import format_diff, parse_diffs, strip_diffs
     from codemem.parsing.secrets import redact
     from codemem.parsing.symbols import outline, symbols_in, with_symbols
     from codemem.parsing.testlogs import read_test_log
     from codemem.parsing.traces import error_signature, final_failure, find_failures
-    from codemem.records import Message
     from codemem.sources.cleaning import storable
     from codemem.sources.files import Evidence, read_file
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from figures import Figure
 
-from codemem.records import Message, text_of
+from codemem.model.codec import unpack_records
+from codemem.model.records import Message, text_of
 from codemem.sources.cleaning import storable
-from codemem.store.codec import unpack_records
 from codemem.store.layout import Layout
 
 MARKED_USER = re.compile(rb"zq(\d+)u\d+r")

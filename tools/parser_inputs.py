@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from codemem.distill.distiller import distill
+from codemem.model.records import Message
 from codemem.parsing.symbols import outline
 from codemem.parsing.traces import error_signature, find_failures
-from codemem.records import Message
 from codemem.search.query import read_query
 from codemem.sources.cleaning import storable
 from codemem.sources.echoes import without_cards

@@ -17,7 +17,7 @@ from codemem.agents.setup.program import can_run
 from codemem.checkout import Checkout
 from codemem.embedding import load_embedder
 from codemem.errors import CodememError, FormatError, Refused
-from codemem.project import open_memory
+from codemem.local.project import open_memory
 from codemem.settings import Settings
 from codemem.store.layout import FORMAT, Layout
 

@@ -14,8 +14,8 @@ from codemem.agents.framing import framed
 from codemem.agents.hook.cues import failure_in
 from codemem.checkout import Checkout
 from codemem.errors import CodememError, Unreachable
-from codemem.project import NoRepository, Project, SwitchedOff, open_memory
-from codemem.records import Setting
+from codemem.local.project import NoRepository, Project, SwitchedOff, open_memory
+from codemem.model.records import WorkContext
 from codemem.sources.transcripts.fields import content_at, integer_at, object_at, objects_at, text_at
 from codemem.sources.transcripts.mini_swe_agent import history_of
 
@@ -81,7 +81,7 @@ class MemoryAgent(InteractiveAgent):
 @dataclass(slots=True)
 class _Run:
     project: Project
-    start: Setting
+    start: WorkContext
     task: str
     messages_read: int = 0
     shown: set[str] = field(default_factory=set)
@@ -120,7 +120,7 @@ def _begin(env: Environment, user: str, task: str) -> _Run:
         checkout = ContainerCheckout.through(partial(_output, env))
     if not (user := user.strip() or (checkout.user_id if checkout else "")):
         raise NoRepository("The working folder is not in a git repository. Set CODEMEM_USER.")
-    start = Setting(checkout.version, str(checkout.root)) if checkout else Setting()
+    start = WorkContext(checkout.version, str(checkout.root)) if checkout else WorkContext()
     project = Project(open_memory(_SERVER_SECONDS, retries=1), user, checkout)
     try:
         project.require_enabled()

@@ -9,7 +9,7 @@ from pathlib import Path
 from codemem.checkout.git import Git, GitError
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
-from codemem.model import Episode, Standing, Version
+from codemem.model.episodes import Episode, Standing, Version
 
 _SETTINGS = r"^(codemem\.|remote\.origin\.url$)"
 _RELEASE_TAGS = "*[0-9][._][0-9]*", "v[0-9]*"
@@ -105,7 +105,7 @@ class Checkout:
     def standings(self, episodes: Sequence[Episode]) -> list[Standing]:
         """How each episode stands to the code. Where git fails, the standing is unknown."""
         # A hook that only needs the identity does not pay for the parsers.
-        from codemem.checkout.standings import standings
+        from codemem.checkout.freshness import standings
         from codemem.checkout.tree import Tree
 
         try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from codemem.checkout.source import Passage, Source, defines, squeeze
-from codemem.model import FileChange, Hunk
+from codemem.model.episodes import FileChange, Hunk
 
 _MAX_LINES = 400
 """The start of a longer hunk tells enough."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from codemem.checkout.source import Source
 from codemem.checkout.tree import TODAY, Tree
-from codemem.model import Anchor
+from codemem.model.episodes import Anchor
 from codemem.parsing.languages import language_of
 from codemem.parsing.paths import role
 from codemem.parsing.symbols import Definition, last_name

@@ -7,7 +7,7 @@ from codemem.checkout.edits import hunks_at, is_applied, net_definition, side
 from codemem.checkout.moves import Lost
 from codemem.checkout.source import Source, defines, squeeze
 from codemem.checkout.tree import Tree
-from codemem.model import Anchor, Episode, FileChange, Freshness, Hunk
+from codemem.model.episodes import Anchor, Episode, FileChange, Freshness, Hunk
 from codemem.parsing.languages import language_of
 from codemem.parsing.symbols import Definition
 

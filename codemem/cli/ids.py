@@ -8,7 +8,7 @@ from codemem.cli.terminal import short_name
 from codemem.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
-    from codemem.project import Project
+    from codemem.local.project import Project
 
 
 def commit_named(project: "Project", start: str) -> str:

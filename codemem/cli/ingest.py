@@ -12,8 +12,8 @@ from codemem.cli.options import project_options, standard_input
 from codemem.cli.terminal import counted, note, plain_line, print_json, say, short_name
 
 if TYPE_CHECKING:
-    from codemem.ingest import Summary
-    from codemem.project import Project
+    from codemem.local.ingest import Summary
+    from codemem.local.project import Project
 
 _EXAMPLES = 3
 _URL = re.compile(r"(?:https?|ssh|git|file)://|git@[^/]+:")
@@ -39,8 +39,8 @@ def ingest(
         if _URL.match(path) and not Path(path).exists():
             raise click.UsageError("A PATH cannot be a URL. Clone the repository, and ingest the clone.")
 
-    from codemem import ingest as ingestion
     from codemem.cli.progress import showing_progress
+    from codemem.local import ingest as ingestion
 
     named = [Path(path) for path in paths]
     with _open(user, repo, named) as project:
@@ -63,7 +63,7 @@ def ingest(
 
 def _open(user: str | None, repo: Path | None, paths: Sequence[Path]) -> "Project":
     """From outside any repository, the one repository that is ingested says whose memory it is."""
-    from codemem.project import NoRepository, Project
+    from codemem.local.project import NoRepository, Project
     from codemem.sources.folders import is_repository
 
     try:

@@ -11,7 +11,7 @@ import click
 from codemem.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from codemem.project import Project
+    from codemem.local.project import Project
 
 PATIENCE_SECONDS = 86_400.0  # For long work, which a server answers when it has finished.
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -72,7 +72,7 @@ def _writable(_: click.Context, __: click.Parameter, page: Path | None) -> Path 
 
 
 def open_project(user: str | None, repo: Path | None) -> "Project":
-    from codemem.project import Project
+    from codemem.local.project import Project
 
     return Project.open(user, repo)
 

@@ -9,7 +9,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from codemem.cli.terminal import note, plain_line
-from codemem.ingest import Progress
+from codemem.local.ingest import Progress
 
 _SECONDS_A_LINE = 5
 _NAME_CHARS = 36

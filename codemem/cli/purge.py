@@ -11,7 +11,7 @@ from codemem.cli.terminal import counted, print_json, say
 @json_option
 def purge(user: str | None, as_json: bool) -> None:
     """Erase from the disk what is forgotten or older than CODEMEM_RETENTION_DAYS, for every user."""
-    from codemem.project import open_memory
+    from codemem.local.project import open_memory
 
     with open_memory(timeout=PATIENCE_SECONDS) as memory:
         count = memory.purge(user)

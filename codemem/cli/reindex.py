@@ -11,7 +11,7 @@ from codemem.errors import EmbeddingError
 @click.option("--user", metavar="USER", help="Rebuild this user's memory only.")
 def reindex(user: str | None) -> None:
     """Rebuild episodes, vectors and the search index from what was added."""
-    from codemem.project import open_memory
+    from codemem.local.project import open_memory
 
     with open_memory(timeout=PATIENCE_SECONDS) as memory:
         count = memory.reindex(user)

@@ -10,7 +10,7 @@ from codemem.cli.options import TakesWords, open_project, project_options, text_
 from codemem.cli.terminal import counted, note, print_cards, print_json
 
 if TYPE_CHECKING:
-    from codemem.project import Project
+    from codemem.local.project import Project
 
 
 @click.command(cls=TakesWords)

@@ -59,7 +59,7 @@ def import_(file: BinaryIO, user: str | None, repo: Path | None, as_json: bool) 
     if file.isatty():
         raise click.UsageError("Give a FILE that `codemem export` wrote, or pipe one in.")
 
-    from codemem.project import Project, open_memory
+    from codemem.local.project import Project, open_memory
 
     start = file.read(4)
     with open_memory(timeout=PATIENCE_SECONDS) as memory:

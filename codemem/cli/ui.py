@@ -21,7 +21,7 @@ _PORT = 8100
 def ui(port: int | None, no_open: bool, user: str | None, repo: Path | None) -> None:
     """See and correct what is remembered, in a browser."""
     from codemem.inspector.pages import ROOT, Site
-    from codemem.project import NoRepository, Project, open_memory
+    from codemem.local.project import NoRepository, Project, open_memory
     from codemem.server.run import run_inspector
     from codemem.settings import Settings
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from codemem.distill.diagnosis import root_cause, with_diagnoses
-from codemem.distill.related import locations_of, related_to
-from codemem.distill.task import MAX_TASK_CHARS
-from codemem.distill.workspace import ROLE_ORDER
-from codemem.model import Anchor, Episode, Failure, FileChange, Verdict
+from codemem.distill.cause.diagnosis import root_cause, with_diagnoses
+from codemem.distill.edits.workspace import ROLE_ORDER
+from codemem.distill.tasks.open_task import MAX_TASK_CHARS
+from codemem.distill.tasks.related import locations_of, related_to
+from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Verdict
+from codemem.model.records import Commit, Reverted
 from codemem.parsing.paths import role
 from codemem.parsing.traces import MAX_ERROR, final_failure
-from codemem.records import Commit, Reverted
 
 _TRAILER = re.compile(
     r"(?:[a-z]{1,20}(?:-[a-z]{1,20}){0,3}-by|cc|change-id|git-svn-id|reviewed-on|differential revision"

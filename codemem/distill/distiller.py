@@ -5,11 +5,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from codemem.distill.commits import commit_episode
-from codemem.distill.task import MAX_TASK_CHARS, OpenTask
-from codemem.distill.workspace import Workspace
-from codemem.events import Event
-from codemem.model import Episode, Version
-from codemem.records import Commit, Erased, Note, Prompt, Record, Reverted, Setting, text_of, time_of
+from codemem.distill.edits.workspace import Workspace
+from codemem.distill.tasks.open_task import MAX_TASK_CHARS, OpenTask
+from codemem.model.episodes import Episode, Version
+from codemem.model.events import Event
+from codemem.model.records import (
+    Commit,
+    Erased,
+    Note,
+    Prompt,
+    Record,
+    Reverted,
+    WorkContext,
+    text_of,
+    time_of,
+)
 from codemem.sources.reader import Reader
 
 _log = logging.getLogger(__name__)
@@ -23,7 +33,7 @@ class Distiller:
         self._first_text = ""
         self._commit: Commit | None = None
         self._revert: Reverted | None = None
-        self._setting = Setting()
+        self._setting = WorkContext()
         self._in_gap = False
 
     def extend(self, records: Iterable[Record]) -> list[Episode]:
@@ -41,8 +51,8 @@ class Distiller:
         return [episode for episode in episodes if episode]
 
     def _feed(self, record: Record, finished: list[Episode | None]) -> None:
-        self._setting = record if isinstance(record, Setting) else self._setting
-        if isinstance(record, Erased) or (self._in_gap and isinstance(record, Setting)):
+        self._setting = record if isinstance(record, WorkContext) else self._setting
+        if isinstance(record, Erased) or (self._in_gap and isinstance(record, WorkContext)):
             self._skip(finished)
             return
         self._in_gap = False

@@ -6,8 +6,8 @@ from codemem.errors import StoreError
 from codemem.index.catalog import Catalog
 from codemem.index.fields import Terms, places_of, terms_for
 from codemem.index.postings import MAX_EPISODES, Packed, numbered
-from codemem.store.codec import pack
-from codemem.store.entries import Addition, Distilled, Entry, Memo, Vote
+from codemem.model.codec import pack
+from codemem.model.entries import Addition, Distilled, Entry, EpisodeRow, Vote
 
 MAX_VOTES = 3
 
@@ -87,7 +87,9 @@ def _put_episodes(
             catalog.rows("insert into mentions values (?, ?, ?)", number, entry.seq, terms.mentions)
 
 
-def _put_episode(catalog: Catalog, memo: Memo, postings: Packed, source: str, seq: int, received: int) -> int:
+def _put_episode(
+    catalog: Catalog, memo: EpisodeRow, postings: Packed, source: str, seq: int, received: int
+) -> int:
     catalog.rows(
         "insert or ignore into episodes (id, source, received) values (?, ?, ?)",
         memo.id,

@@ -5,10 +5,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from codemem.index.catalog import Catalog, Kept
+from codemem.index.catalog import Catalog, StoredEpisode
 from codemem.index.places import BULK_FILES
+from codemem.model.records import (
+    RECORD_TAGS,
+    Message,
+    Prompt,
+    Prose,
+    Record,
+    ToolCall,
+    ToolResult,
+    WorkContext,
+    text_of,
+)
 from codemem.parsing.paths import role
-from codemem.records import Message, Prompt, Prose, Record, Setting, ToolCall, ToolResult, text_of
 from codemem.sources.cleaning import without_middle
 
 MAX_SHOWN = 200
@@ -18,7 +28,7 @@ _SPEAKERS = {Prompt: "user", Prose: "assistant", ToolResult: "tool result"}
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class SourceMessage:
     at: int
     speaker: str
     text: str
@@ -35,7 +45,7 @@ class Tally:
 
 
 @dataclass(frozen=True, slots=True)
-class Atlas:
+class CodeMap:
     """What lies in a folder or a file, most remembered first. `part_count` includes the parts left out."""
 
     parts: tuple[Tally, ...] = ()
@@ -45,20 +55,20 @@ class Atlas:
     together: tuple[tuple[str, str, int], ...] = ()
 
 
-def latest(catalog: Catalog, skip: int, limit: int) -> list[Kept]:
+def latest(catalog: Catalog, skip: int, limit: int) -> list[StoredEpisode]:
     window = "select number from episodes where id is not null order by number desc limit ? offset ?"
     bounds = (max(0, min(limit, MAX_SHOWN)), max(0, min(skip, 2**62)))
     return catalog.kept(f"number in ({window}) order by number desc", *bounds)
 
 
-def said_in(catalog: Catalog, kept: Kept, positions: Sequence[int]) -> list[Said]:
+def said_in(catalog: Catalog, kept: StoredEpisode, positions: Sequence[int]) -> list[SourceMessage]:
     """Only the episode's own records, since its neighbours may have been forgotten."""
     wanted = sorted({at for at in positions if kept.episode.start <= at < kept.episode.end})[:MAX_SHOWN]
     records = catalog.records(kept.source, wanted[0], wanted[-1] + 1) if wanted else []
     return [_said(at, records[at - wanted[0]]) for at in wanted if at - wanted[0] < len(records)]
 
 
-def atlas_of(catalog: Catalog, path: str) -> Atlas:
+def atlas_of(catalog: Catalog, path: str) -> CodeMap:
     """`path` is a file, or a folder that ends in a slash, or empty for all."""
     is_folder = path == "" or path.endswith("/")
     here = "path >= ?1 and path < ?1 || char(1114111)" if is_folder else "path = ?1"
@@ -75,7 +85,7 @@ def atlas_of(catalog: Catalog, path: str) -> Atlas:
         sites = _tallies((number, name, "", failed) for number, name, _, failed in inside)
         busiest = [tally for tally in places if tally.symbol and role(tally.path) == "source"]
     failing = sorted((tally for tally in sites if tally.failures), key=lambda tally: -tally.failures)
-    return Atlas(
+    return CodeMap(
         tuple(parts[:MAX_SHOWN]),
         len(parts),
         tuple(busiest[:_MAX_RANKED]),
@@ -114,14 +124,14 @@ def _together(changes: Iterable[tuple[int, str]], inside: set[str]) -> tuple[tup
     return tuple((*pair, count) for pair, count in pairs.most_common(_MAX_RANKED))
 
 
-def _said(at: int, record: Record) -> Said:
-    speaker, text = _SPEAKERS.get(type(record), type(record).__name__.lower()), text_of(record)
+def _said(at: int, record: Record) -> SourceMessage:
+    speaker, text = _SPEAKERS.get(type(record), RECORD_TAGS[type(record)].lower()), text_of(record)
     match record:
         case Message():
             speaker = record.role
         case ToolCall():
             speaker = f"tool call: {record.tool}"
-        case Setting():
+        case WorkContext():
             version = record.version
             text = " ".join(filter(None, (record.cwd, version.repo, version.branch, version.commit)))
-    return Said(at, speaker, without_middle(text, _RECORD_CHARS))
+    return SourceMessage(at, speaker, without_middle(text, _RECORD_CHARS))

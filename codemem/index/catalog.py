@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from codemem.errors import StoreError
-from codemem.model import Episode
-from codemem.records import Record
-from codemem.store.codec import unpack, unpack_records
-from codemem.store.entries import Forgotten, Memo, task_key
+from codemem.model.codec import unpack, unpack_records
+from codemem.model.entries import EpisodeRow, Forgotten, task_key
+from codemem.model.episodes import Episode
+from codemem.model.records import Record
 
 LAYOUT = 1  # Part of the file's name: raise it when the tables or the terms change, and it is rebuilt.
 _BUSY_SECONDS = 120
@@ -73,7 +73,7 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
-class Kept:
+class StoredEpisode:
     """An episode with its place in the store."""
 
     episode: Episode
@@ -163,16 +163,17 @@ class Catalog:
             for record in unpack_records(packed)[max(0, start - offset) : end - offset]
         ]
 
-    def kept(self, condition: str, *values: object) -> list[Kept]:
+    def kept(self, condition: str, *values: object) -> list[StoredEpisode]:
         return [
-            Kept(unpack(row[0], Episode), *row[1:]) for row in self.rows(f"{_KEPT} and {condition}", *values)
+            StoredEpisode(unpack(row[0], Episode), *row[1:])
+            for row in self.rows(f"{_KEPT} and {condition}", *values)
         ]
 
-    def memos(self, condition: str, *values: object) -> list[Memo]:
+    def memos(self, condition: str, *values: object) -> list[EpisodeRow]:
         rows = self.rows(
             f"select id, body, vectors, model, received from episodes where {condition}", *values
         )
-        return [Memo(name, unpack(body, Episode), *rest) for name, body, *rest in rows]
+        return [EpisodeRow(name, unpack(body, Episode), *rest) for name, body, *rest in rows]
 
     def marks(self, source: str) -> list[Forgotten]:
         return [Forgotten(*row) for row in self.rows("select * from forgotten where source = ?", source)]

@@ -7,7 +7,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from codemem.index.catalog import Catalog, Kept
+from codemem.index.catalog import Catalog, StoredEpisode
 from codemem.index.fields import VECTORS
 from codemem.index.postings import Ints, Postings, postings_of
 
@@ -27,7 +27,7 @@ class Corpus:
         self._vectors = np.zeros((0, VECTORS, 0), np.int8)
         self._signs = np.zeros((0, 0), np.uint64)
         self._catalog, self._model, self._seq = catalog, model, 0
-        self._decoded: LRUCache[int, Kept] = LRUCache(_DECODED_EPISODES)
+        self._decoded: LRUCache[int, StoredEpisode] = LRUCache(_DECODED_EPISODES)
 
     @property
     def nbytes(self) -> int:
@@ -56,7 +56,7 @@ class Corpus:
             self._load_mentions(batches[first : first + _PAGE])
         self.size, self._seq = int(self.present.sum()), seq
 
-    def kept(self, numbers: Sequence[int]) -> list[Kept]:
+    def kept(self, numbers: Sequence[int]) -> list[StoredEpisode]:
         found = {number: self._decoded[number] for number in numbers if number in self._decoded}
         if missing := [number for number in numbers if number not in found]:
             loaded = {kept.number: kept for kept in self._catalog.kept(f"number in {_listed(missing)}")}

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codemem.index.postings import Packed, postings_of, term_hash
-from codemem.model import Anchor, Episode
+from codemem.model.episodes import Anchor, Episode
+from codemem.model.records import Record, text_of
 from codemem.parsing.paths import role
 from codemem.parsing.words import terms_of, words
-from codemem.records import Record, text_of
 
 _EDIT_CHARS = 12_000
 _EMBEDDED_CHARS = 1_200

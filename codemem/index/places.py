@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from codemem.index.catalog import Catalog, Kept
+from codemem.index.catalog import Catalog, StoredEpisode
 
 _MAX_COMPANIONS = 8
 BULK_FILES = 20
@@ -18,7 +18,7 @@ _HERE = f"""select number, time from places where path in {_NAMED} and (:symbol 
 class Past:
     """Episodes, newest first, and the other files that they changed, with how many of them did."""
 
-    episodes: tuple[Kept, ...] = ()
+    episodes: tuple[StoredEpisode, ...] = ()
     companions: tuple[tuple[str, int], ...] = ()
 
 

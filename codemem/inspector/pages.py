@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from jinja2 import Environment
 
-from codemem import markup
+from codemem.inspector import markup
 
 ROOT = "/ui"
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from codemem.errors import CodememError, InvalidInput, NotFound, Refused
-from codemem.index.catalog import Kept
+from codemem.index.catalog import StoredEpisode
 from codemem.inspector.pages import Page, Visit, fields_in, redirect
 from codemem.inspector.reasons import reasons
 from codemem.memory import Memory
-from codemem.model import Episode
+from codemem.model.episodes import Episode
 from codemem.parsing.diffs import format_diff
 from codemem.search.cards import kind_of
 from codemem.search.silence import default_threshold
@@ -121,7 +121,7 @@ def _feedback(visit: Visit, memory: Memory, user: str) -> Page:
     return redirect(visit.url("episode", id=voted["id"], done=verdict))
 
 
-def _kept(visit: Visit, memory: Memory, user: str) -> Kept:
+def _kept(visit: Visit, memory: Memory, user: str) -> StoredEpisode:
     return memory.backend.lookup(user_id=user, prefix=visit.fields.get("id", ""))
 
 

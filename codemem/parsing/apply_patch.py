@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codemem.events import Removed, Replaced, Wrote
+from codemem.model.events import Removed, Replaced, Wrote
 
 _HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from codemem.model import FileChange
+from codemem.model.episodes import FileChange
 
 NO_FILE = "/dev/null"
 GIT_HEADER = "diff --git "

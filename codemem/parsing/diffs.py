@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from unidiff.patch import PatchSet
 
-from codemem.model import FileChange, Hunk
+from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.diff_headers import GIT_HEADER, NO_FILE, quote, read_header
 from codemem.parsing.diff_repair import Section, find_sections, hunk_header
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from codemem.events import Viewed
+from codemem.model.events import Viewed
 
 ELISION = re.compile(
     r"\n{0,2}(?:\.\.\. ?\[\d{1,9} (?:characters|lines) truncated\] ?\.\.\."

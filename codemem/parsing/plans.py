@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codemem.events import Splice
+from codemem.model.events import Splice
 from codemem.parsing.regexes import Substitution
 
 

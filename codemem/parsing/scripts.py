@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from codemem.events import Replaced, Splice, Spliced, Wrote
+from codemem.model.events import Replaced, Splice, Spliced, Wrote
 from codemem.parsing.listings import split_lines
 from codemem.parsing.plans import FixedPlan, RegexPlan, unknown_plan
 from codemem.parsing.regexes import Substitution, compiled, template

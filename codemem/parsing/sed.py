@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from posixpath import basename
 
-from codemem.events import Replaced, Splice, Spliced
+from codemem.model.events import Replaced, Splice, Spliced
 from codemem.parsing.listings import split_lines
 from codemem.parsing.plans import RegexPlan, unknown_plan
 from codemem.parsing.regexes import Dialect, compiled, matches

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from codemem.model import FileChange, Hunk
+from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.definitions import Definition, definitions, parse
 from codemem.parsing.fragments import Fragment
 from codemem.parsing.languages import Language, language_of

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from codemem.index.catalog import Kept
-from codemem.model import Anchor, Attempt, Episode, Failure, Link, Standing
+from codemem.index.catalog import StoredEpisode
+from codemem.model.episodes import Anchor, Attempt, Episode, Failure, Link, Standing
 from codemem.search.hits import Hit
 from codemem.search.patches import diff_block, essential, essential_size
 
@@ -90,7 +90,7 @@ def _day(episode: Episode) -> str:
     return datetime.fromtimestamp(episode.time / 1000, UTC).date().isoformat() if episode.time else ""
 
 
-def _reference(kept: Kept) -> str:
+def _reference(kept: StoredEpisode) -> str:
     return " ".join(filter(None, [kept.id, _day(kept.episode), f'"{_clip(kept.episode.title, 80)}"']))
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from codemem.index.catalog import Kept
-from codemem.model import Standing
+from codemem.index.catalog import StoredEpisode
+from codemem.model.episodes import Standing
 from codemem.search.weights import FACTORS
 
 
@@ -19,7 +19,7 @@ class Quote:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    kept: Kept
+    kept: StoredEpisode
     signals: Mapping[str, float] = field(default_factory=dict)
     """Each signal's raw value."""
     shares: Mapping[str, float] = field(default_factory=dict)
@@ -30,8 +30,8 @@ class Hit:
     standing: Standing = field(default_factory=Standing)
     commit: str = ""
     """The commit that holds the same fix as this session."""
-    supersedes: tuple[Kept, ...] = ()
-    superseded_by: tuple[Kept, ...] = ()
+    supersedes: tuple[StoredEpisode, ...] = ()
+    superseded_by: tuple[StoredEpisode, ...] = ()
     only_if_missing: bool = False
     """Too weak to return, unless the asker's checkout lacks the fix."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from codemem.model import Episode
+from codemem.model.episodes import Episode
 from codemem.parsing.traces import error_signature
 from codemem.search.hits import Hit
 from codemem.search.query import squeezed

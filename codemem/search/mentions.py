@@ -6,11 +6,11 @@ from functools import reduce
 
 import numpy as np
 
-from codemem.index.catalog import Catalog, Kept
+from codemem.index.catalog import Catalog, StoredEpisode
 from codemem.index.corpus import Corpus
 from codemem.index.postings import Floats, Ints, term_hash
+from codemem.model.records import text_of
 from codemem.parsing.words import STOP_WORDS, is_identifier, words
-from codemem.records import text_of
 from codemem.search.hits import Quote
 from codemem.search.lexical import rarity
 from codemem.search.query import Query
@@ -93,7 +93,7 @@ def _is_specific(phrase: str) -> bool:
     return sum(word.lower() not in STOP_WORDS for word in words(phrase)) >= _MIN_PHRASE_WORDS
 
 
-def _texts(kept: Kept, catalog: Catalog) -> list[str]:
+def _texts(kept: StoredEpisode, catalog: Catalog) -> list[str]:
     return [text_of(record) for record in catalog.records(kept.source, kept.episode.start, kept.episode.end)]
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from codemem.index.fields import count_terms, title_of
-from codemem.model import Anchor, Version
+from codemem.model.episodes import Anchor, Version
 from codemem.parsing.requests import task_of
 from codemem.parsing.traces import error_signature, find_failures
 from codemem.parsing.versions import stated_version

@@ -7,11 +7,10 @@ import numpy as np
 
 from codemem.embedding import Encoder, Scale
 from codemem.embedding.base import Vectors
-from codemem.index.catalog import Kept
+from codemem.index.catalog import StoredEpisode
 from codemem.index.corpus import Corpus
 from codemem.index.fields import VECTORS, opening_of
 from codemem.index.postings import Floats, Ints
-from codemem.index.shelf import Shelf
 from codemem.search.hits import Hit, Quote
 from codemem.search.lexical import lexical_signals
 from codemem.search.mentions import Mentions
@@ -26,6 +25,7 @@ from codemem.search.weights import (
     WEIGHTS,
     WITHOUT_MEANING,
 )
+from codemem.store.user_store import UserStore
 
 SHORTLIST = 30
 _CANDIDATES = 200  # By words, and as many again by meaning.
@@ -44,7 +44,7 @@ def meaning_of(query: Query, encoder: Encoder) -> Meaning | None:
     return Meaning(vectors[0], scale) if scale and vectors is not None else None
 
 
-def find(query: Query, meaning: Meaning | None, shelf: Shelf, count: int = SHORTLIST) -> list[Hit]:
+def find(query: Query, meaning: Meaning | None, shelf: UserStore, count: int = SHORTLIST) -> list[Hit]:
     """The best matches, in no order, before noise is weighed and the threshold applied."""
     with shelf.reading() as corpus:
         if not corpus.size:
@@ -90,7 +90,7 @@ def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: 
     return {"meaning": cosines[:, 0], "place_meaning": cosines[:, 1], "words_for_meaning": guess}
 
 
-def _scored(query: Query, kept: Kept, signals: dict[str, float], quote: Quote | None) -> Hit:
+def _scored(query: Query, kept: StoredEpisode, signals: dict[str, float], quote: Quote | None) -> Hit:
     signals["verbatim"] = float(bool(quote and quote.is_whole_query))
     shares = {name: share for name, value in signals.items() if (share := WEIGHTS.get(name, 0) * value)}
     match = sum(shares.values())
@@ -107,7 +107,7 @@ def _scored(query: Query, kept: Kept, signals: dict[str, float], quote: Quote | 
 
 
 def _floors(
-    kept: Kept, signals: Mapping[str, float], quote: Quote | None, match: float
+    kept: StoredEpisode, signals: Mapping[str, float], quote: Quote | None, match: float
 ) -> Iterator[tuple[str, float]]:
     """Evidence that is worth a place in the reply by itself, though not a high one."""
     meaning = max(signals["meaning"], signals["place_meaning"])

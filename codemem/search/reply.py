@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NotRequired, TypedDict
 
-from codemem.model import Freshness, Outcome
+from codemem.model.episodes import Freshness, Outcome
 from codemem.search.cards import full_card, short_card, size_needed
 from codemem.search.hits import Hit
 

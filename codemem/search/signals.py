@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from math import exp
 
-from codemem.model import Anchor, Episode, Version
+from codemem.model.episodes import Anchor, Episode, Version
 from codemem.parsing.traces import error_signature
 from codemem.parsing.versions import release_number
 from codemem.parsing.words import is_identifier

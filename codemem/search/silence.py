@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import log
 
-from codemem.model import Episode
+from codemem.model.episodes import Episode
 from codemem.search.hits import Hit
 from codemem.search.query import Query
 from codemem.search.signals import other_repository

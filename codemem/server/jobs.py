@@ -46,7 +46,7 @@ def thread_count(settings: Settings) -> int:
 
 
 def wire_operations() -> dict[str, bool]:
-    from codemem import wire  # It brings numpy, so the front process asks a worker.
+    from codemem.backend import messages as wire  # It brings numpy, so the front process asks a worker.
 
     return {name: name in wire.WRITES for name in wire.OPERATIONS}
 

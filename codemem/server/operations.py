@@ -47,7 +47,9 @@ def forget(memory: "Memory", body: bytes) -> dict[str, Any]:
 
 
 def call(operation: str, memory: "Memory", body: bytes) -> object:
-    from codemem import wire  # It brings numpy, and the front process imports this module.
+    from codemem.backend import (
+        messages as wire,  # It brings numpy, and the front process imports this module.
+    )
 
     arguments = wire.read_arguments(operation, schemas.parse_object(body))
     return wire.to_json(getattr(memory.backend, operation)(**arguments))

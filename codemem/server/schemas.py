@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from codemem.errors import InvalidInput
-from codemem.model import Freshness
+from codemem.model.episodes import Freshness
 
 DEFAULT_TOP_K = 10
 MAX_TOP_K = 1_000

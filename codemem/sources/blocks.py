@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from codemem.model.records import Prose, ToolCall, ToolResult
 from codemem.parsing.shell import unescape
-from codemem.records import Prose, ToolCall, ToolResult
 
 _MARKER = re.compile(r"\[(?:thinking|tool_use:? ([\w.:-]{1,100})(?: ([^\]\n]{1,80}))?)\][ \n]?")
 _BEFORE_MARKER = re.compile(r"\n(?=\[(?:thinking\]|tool_use|tool_result))")

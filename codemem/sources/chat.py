@@ -2,10 +2,10 @@
 
 import re
 
-from codemem.events import Diffed, Patched
-from codemem.model import FileChange
+from codemem.model.episodes import FileChange
+from codemem.model.events import Diffed, Patched
+from codemem.model.records import Message, Prompt, Prose, ToolCall, ToolResult
 from codemem.parsing.diffs import parse_diffs, strip_diffs
-from codemem.records import Message, Prompt, Prose, ToolCall, ToolResult
 from codemem.sources.blocks import Fence, agent_blocks, result_blocks, shell_fences
 from codemem.sources.results import is_wrapped, without_reminders
 

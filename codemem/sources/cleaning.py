@@ -5,8 +5,8 @@ from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
+from codemem.model.records import Record
 from codemem.parsing.secrets import MARKER, is_secret_name, redact
-from codemem.records import Record
 from codemem.sources.echoes import without_cards
 
 _MAX_DEPTH = 64

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from codemem.errors import InvalidInput
-from codemem.model import Version
+from codemem.model.episodes import Version
+from codemem.model.records import Message
 from codemem.parsing.versions import repo_name
-from codemem.records import Message
 
 _MAX_NAME_CHARS = 300
 _SECONDS_BELOW = 1e11  # As milliseconds, a smaller number would be before 1974.

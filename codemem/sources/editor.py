@@ -5,13 +5,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from codemem.events import Diffed, FileEvent, Patched, Replaced, Restored, Splice, Spliced, Viewed, Wrote
-from codemem.model import FileChange
+from codemem.model.episodes import FileChange
+from codemem.model.events import (
+    Diffed,
+    FileEvent,
+    Patched,
+    Replaced,
+    Restored,
+    Splice,
+    Spliced,
+    Viewed,
+    Wrote,
+)
+from codemem.model.records import ToolResult
 from codemem.parsing.apply_patch import parse_apply_patch
 from codemem.parsing.diffs import parse_diffs
 from codemem.parsing.listings import NUMBERED, numbered_views, plain_views, search_views, split_lines
 from codemem.parsing.plans import FixedPlan
-from codemem.records import ToolResult
 
 Arguments = Mapping[str, Any]
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext
 from codemem.parsing.diffs import parse_diffs
 from codemem.parsing.testlogs import read_test_log
 from codemem.parsing.traces import final_failure
-from codemem.records import History, Prompt, Prose, Record, Setting, ToolCall, ToolResult
 from codemem.sources.transcripts.fields import derived_id
 
 _SUBJECT_TAG = re.compile(r"^\[[^\]]{0,60}PATCH[^\]]{0,60}\] *")
@@ -29,7 +29,7 @@ class Evidence:
 def history_of(evidence: Sequence[Evidence], task: str) -> History:
     ordered = _in_order(list(evidence))
     subject, body = next(filter(any, map(_commit_message, ordered)), ("", ""))
-    records: list[Record] = [Setting(), Prompt(task.strip() or subject or _description(ordered))]
+    records: list[Record] = [WorkContext(), Prompt(task.strip() or subject or _description(ordered))]
     records += _steps(ordered)
     if body:
         records.append(Prose(body))

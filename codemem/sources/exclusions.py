@@ -8,9 +8,19 @@ from functools import lru_cache
 from pathspec import GitIgnoreSpec
 
 from codemem.errors import InvalidInput
+from codemem.model.records import (
+    Commit,
+    Erased,
+    Message,
+    Record,
+    Reverted,
+    ToolCall,
+    ToolResult,
+    WorkContext,
+    text_of,
+)
 from codemem.parsing.diff_headers import read_header
 from codemem.parsing.diff_repair import find_sections
-from codemem.records import Commit, Erased, Message, Record, Reverted, Setting, ToolCall, ToolResult, text_of
 from codemem.sources.chat import AGENT_ROLES
 from codemem.sources.tools import kind_of
 
@@ -65,7 +75,7 @@ class Exclusions:
                     yield replace(record, text=text)
                 case Reverted():
                     yield replace(record, message=self.filtered(record.message))
-                case Setting() | Erased():
+                case WorkContext() | Erased():
                     yield record
                 case _:
                     yield replace(record, text=self.filtered(record.text))

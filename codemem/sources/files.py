@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from codemem.errors import InvalidInput
+from codemem.model.records import History
 from codemem.parsing.diffs import parse_diffs, strip_diffs
 from codemem.parsing.testlogs import read_test_log
 from codemem.parsing.traces import find_failures, plain
-from codemem.records import History
 from codemem.sources.evidence import Evidence, history_of
 from codemem.sources.transcripts import format_of
 from codemem.sources.transcripts.document import Document

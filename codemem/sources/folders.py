@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from codemem.model.records import Skipped
 from codemem.parsing.languages import language_of
-from codemem.records import Skipped
 
 _DEPENDENCIES = frozenset({"node_modules", "__pycache__", "site-packages", "venv"})
 _MANUALS = frozenset({".md", ".mdx", ".rst", ".adoc"})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from posixpath import basename
 
-from codemem.records import ToolCall, ToolResult
+from codemem.model.records import ToolCall, ToolResult
 from codemem.sources.editor import integer_of, path_of
 from codemem.sources.tools import Kind, kind_of
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from codemem.events import Diffed, FileEvent, Patched, Removed, Restored, Spliced, Stashed
+from codemem.model.events import Diffed, FileEvent, Patched, Removed, Restored, Spliced, Stashed
 
 _ROOTED = re.compile(r"[/~$]|[A-Za-z]:/")
 _LONGEST_PATH = 1000

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from codemem.events import Event, Ran
-from codemem.records import Message, Prose, Setting, ToolCall, ToolResult
+from codemem.model.events import Event, Ran
+from codemem.model.records import Message, Prose, ToolCall, ToolResult, WorkContext
 from codemem.sources.chat import Chat, Part
 from codemem.sources.pairing import best_fit, shape_of
 from codemem.sources.results import unwrap
@@ -31,19 +31,19 @@ class Reader:
         self._open: list[_Exchange] = []
         self._answered = False
 
-    def feed(self, record: Message | Part | Setting) -> list[Event]:
+    def feed(self, record: Message | Part | WorkContext) -> list[Event]:
         if not isinstance(record, Message):
             return self._take(record)
         parts = self._chat.read(record, awaited=bool(self._open))
         events = [event for part in parts for event in self._take(part)]
-        return [*events, Setting(record.version)] if record.version else events
+        return [*events, WorkContext(record.version)] if record.version else events
 
     def pending(self) -> list[Event]:
         """What would follow if the source ended here: edits without a result count as applied."""
         exchanges = [*self._open, *map(_Exchange, self._chat.unanswered())]
         return _events(exchanges, self._terminal.copy()) if exchanges else []
 
-    def _take(self, part: Part | Setting) -> list[Event]:
+    def _take(self, part: Part | WorkContext) -> list[Event]:
         if isinstance(part, ToolResult):
             return self._answer(unwrap(part))
         if isinstance(part, ToolCall):
@@ -53,7 +53,7 @@ class Reader:
             self._answered = False
             self._open.append(_Exchange(part))
             return events
-        if isinstance(part, Setting):
+        if isinstance(part, WorkContext):
             if part.cwd:
                 self._terminal.start_in(part.cwd)
             return [part]

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from codemem.records import ToolResult
+from codemem.model.records import ToolResult
 
 _CUT = "\n... [0 characters truncated] ...\n"
 _RETURNCODE = re.compile(r"<returncode>(-?\d{1,9})</returncode>")

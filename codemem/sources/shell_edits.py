@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field, replace
 from posixpath import basename
 
-from codemem.events import FileEvent, Patched, Removed, Replaced, Restored, Spliced, Wrote
+from codemem.model.events import FileEvent, Patched, Removed, Replaced, Restored, Spliced, Wrote
+from codemem.model.records import ToolResult
 from codemem.parsing.diffs import parse_diffs
 from codemem.parsing.languages import language_of
 from codemem.parsing.sed import perl_edits, sed_edits
 from codemem.parsing.shell import Command, unescape
-from codemem.records import ToolResult
 from codemem.sources import editor
 from codemem.sources.paths import join
 

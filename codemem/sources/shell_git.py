@@ -3,7 +3,7 @@
 from dataclasses import replace
 from posixpath import splitext
 
-from codemem.events import Diffed, FileEvent, Removed, Restored, Stashed
+from codemem.model.events import Diffed, FileEvent, Removed, Restored, Stashed
 from codemem.parsing.diffs import parse_diffs
 from codemem.parsing.listings import intact_parts, split_lines
 from codemem.parsing.shell import Command

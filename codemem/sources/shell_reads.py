@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from codemem.events import Viewed
+from codemem.model.events import Viewed
 from codemem.parsing.listings import numbered_views, plain_views, search_views, split_lines
 from codemem.parsing.shell import Command
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from posixpath import basename
 
-from codemem.events import Diffed, FileEvent, Spliced, Viewed
+from codemem.model.events import Diffed, FileEvent, Spliced, Viewed
+from codemem.model.records import ToolResult
 from codemem.parsing.scripts import script_edits
 from codemem.parsing.shell import Pipeline
-from codemem.records import ToolResult
 from codemem.sources import editor, shell_git, shell_reads
 from codemem.sources.shell_edits import (
     Files,

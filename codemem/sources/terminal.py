@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from posixpath import basename
 
-from codemem.events import FileEvent, Ran, Removed, Replaced, Restored, Spliced, Wrote
+from codemem.model.events import FileEvent, Ran, Removed, Replaced, Restored, Spliced, Wrote
+from codemem.model.records import ToolResult
 from codemem.parsing.listings import split_lines
 from codemem.parsing.shell import Pipeline, parse_shell
-from codemem.records import ToolResult
 from codemem.sources.paths import join, locate
 from codemem.sources.shell_edits import Files
 from codemem.sources.shell_steps import Step, read_step

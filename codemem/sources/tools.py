@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from codemem.events import FileEvent, Ran
-from codemem.records import ToolCall, ToolResult
+from codemem.model.events import FileEvent, Ran
+from codemem.model.records import ToolCall, ToolResult
 from codemem.sources import editor, window
 from codemem.sources.terminal import Terminal
 

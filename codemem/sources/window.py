@@ -2,11 +2,11 @@
 
 import re
 
-from codemem.events import FileEvent, Replaced, Splice, Spliced, Viewed, Wrote
+from codemem.model.events import FileEvent, Replaced, Splice, Spliced, Viewed, Wrote
+from codemem.model.records import ToolResult
 from codemem.parsing.listings import numbered_views, split_lines
 from codemem.parsing.plans import FixedPlan
 from codemem.parsing.shell import parse_shell
-from codemem.records import ToolResult
 from codemem.sources.editor import Arguments, integer_of, is_refused, text_of
 
 _PARAMETERS = {

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from codemem.errors import FormatError, StoreError
-from codemem.store.entries import digest
+from codemem.model.entries import digest
 from codemem.store.locks import Lock
 
 FORMAT = 1

@@ -16,8 +16,8 @@ import pyarrow as pa
 from lancedb.expr import col, lit
 
 from codemem.errors import CodememError, StoreError
-from codemem.store.codec import pack, unpack
-from codemem.store.entries import Distilled, Entry, Primary
+from codemem.model.codec import pack, unpack
+from codemem.model.entries import Distilled, Entry, Primary
 from codemem.store.layout import FORMAT, Layout, check_format, table_name
 
 _PAGE_ROWS = 64

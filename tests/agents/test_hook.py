@@ -20,8 +20,8 @@ from codemem.agents.hook.log import recent_errors
 from codemem.agents.hook.recall import cards_for
 from codemem.agents.hook.sessions import KEPT_SECONDS, Session, Sessions
 from codemem.errors import StoreError
-from codemem.ingest import ingest
-from codemem.project import Project
+from codemem.local.ingest import ingest
+from codemem.local.project import Project
 from tests.checkout.repos import Repo
 from tests.servers import serving
 from tests.sessions import (
@@ -189,7 +189,7 @@ def test_a_command_without_a_failure_loads_nothing_heavy(repo):
         done = process(payload(repo, "PostToolUse", **fields), python=("-X", "importtime"))
         loaded = set(re.findall(r"[\w.]+$", done.stderr.decode(), re.MULTILINE))
         assert "codemem.agents.hook.cues" in loaded
-        assert not loaded & {"numpy", "codemem.checkout", "codemem.distill.runs"}
+        assert not loaded & {"numpy", "codemem.checkout", "codemem.distill.outcome.runs"}
         assert done.stdout == b""
     assert list(home().iterdir()) == []
 

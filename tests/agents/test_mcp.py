@@ -13,7 +13,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from codemem.agents.mcp.scope import Scope
-from codemem.project import NoRepository
+from codemem.local.project import NoRepository
 from codemem.sources.echoes import CLOSING, OPENING, without_cards
 from tests.checkout.repos import Repo
 from tests.cli.driving import COMMAND, DIFF, FIXED, USER

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codemem.checkout import Checkout
-from codemem.model import Episode, Version
+from codemem.model.episodes import Episode, Version
 from codemem.parsing.diffs import parse_diffs
 from codemem.parsing.symbols import with_symbols
 

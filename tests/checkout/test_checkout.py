@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from codemem.checkout import Checkout
 from codemem.checkout.identity import remote_identity
 from codemem.errors import InvalidInput
-from codemem.model import Version
+from codemem.model.episodes import Version
 from tests.checkout.repos import Repo
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from codemem.checkout import Checkout
-from codemem.model import Anchor, Episode, Standing, Verdict, Version
+from codemem.model.episodes import Anchor, Episode, Standing, Verdict, Version
 from tests.checkout.repos import Repo, as_session
 
 PATH = "shop/cart.py"

@@ -1,7 +1,7 @@
 import pytest
 
 from codemem.distill.distiller import distill
-from codemem.records import Message
+from codemem.model.records import Message
 
 TASK = "Totals are off by one cent for discounted items"
 FIX = """Each line is rounded first, so errors add up.

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from codemem.distill.commits import commit_episode
 from codemem.distill.distiller import Distiller, distill
-from codemem.model import Anchor, Failure, FileChange, Hunk, Link, Version
-from codemem.records import Commit, Reverted
+from codemem.model.episodes import Anchor, Failure, FileChange, Hunk, Link, Version
+from codemem.model.records import Commit, Reverted
 
 MESSAGE = """Fix the total of an empty cart
 

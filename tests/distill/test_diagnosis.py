@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.distill.diagnosis import MAX_KEPT, with_diagnoses
+from codemem.distill.cause.diagnosis import MAX_KEPT, with_diagnoses
+from codemem.distill.cause.passages import MAX_QUOTE_CHARS
 from codemem.distill.distiller import distill
-from codemem.distill.passages import MAX_QUOTE_CHARS
-from codemem.records import Message
+from codemem.model.records import Message
 
 DIFF = """```diff
 --- a/cart/pricing.py

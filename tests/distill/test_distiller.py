@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codemem.distill.distiller import Distiller, distill
-from codemem.model import Anchor, Version
-from codemem.records import Message
+from codemem.model.episodes import Anchor, Version
+from codemem.model.records import Message
 
 PASSED = "== 4 passed in 0.1s =="
 FAILED = "FAILED tests/test_cart.py::test_refund - AssertionError: 5 != 6\n== 1 failed, 3 passed in 0.1s =="

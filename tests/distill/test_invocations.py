@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.distill.invocations import find_invocation
+from codemem.distill.outcome.invocations import find_invocation
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 """What is read from inputs whose shape could make time grow faster than their size."""
 
 from codemem.distill.distiller import distill
-from codemem.distill.files import MAX_CHANGED, MAX_KNOWN
+from codemem.distill.edits.files import MAX_CHANGED, MAX_KNOWN
+from codemem.model.records import Prompt, ToolCall, ToolResult
 from codemem.parsing.diffs import parse_diffs
 from codemem.parsing.shell import parse_shell
 from codemem.parsing.testlogs.report import WORD_THEN_NUMBER, counts
-from codemem.records import Prompt, ToolCall, ToolResult
 from codemem.sources.echoes import without_cards
 from codemem.sources.exclusions import Exclusions
 

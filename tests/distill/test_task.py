@@ -1,7 +1,7 @@
 import pytest
 
 from codemem.distill.distiller import distill
-from codemem.records import Prompt, ToolCall, ToolResult
+from codemem.model.records import Prompt, ToolCall, ToolResult
 from tests.sessions import COMMAND, FAILED, NEW, OLD, TASK
 
 FAILING_RUN = [ToolCall("bash", {"command": COMMAND}), ToolResult(FAILED, exit_code=1)]

@@ -2,9 +2,9 @@ import pickle
 
 import pytest
 
-from codemem.distill.trials import Trials
-from codemem.events import Ran
-from codemem.model import Anchor, FileChange, Hunk
+from codemem.distill.outcome.attempts import Attempts
+from codemem.model.episodes import Anchor, FileChange, Hunk
+from codemem.model.events import Ran
 
 
 def edit(*added, path="cart/pricing.py"):
@@ -32,7 +32,7 @@ CRASH = script(traceback("TypeError: cannot add a coupon", "repro.py", "cart/pri
 
 
 def observed(*steps, task="Totals are off by a cent"):
-    trials = Trials(task)
+    trials = Attempts(task)
     for at, (changes, ran) in enumerate(steps):
         trials.observe(ran, at, changes, lambda path: path == "repro.py")
     return trials

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.distill.workspace import Workspace
-from codemem.events import (
+from codemem.distill.edits.workspace import Workspace
+from codemem.model.episodes import Anchor, FileChange, Hunk, Link, Version
+from codemem.model.events import (
     Diffed,
     Patched,
     Ran,
@@ -16,8 +17,7 @@ from codemem.events import (
     Viewed,
     Wrote,
 )
-from codemem.model import Anchor, FileChange, Hunk, Link, Version
-from codemem.records import Setting
+from codemem.model.records import WorkContext
 
 PATH = "cart/pricing.py"
 LINES = (
@@ -190,17 +190,17 @@ def test_the_next_task_claims_neither_old_hunks_nor_old_scratch():
 @pytest.mark.parametrize(
     ("path", "hint", "expected"),
     [
-        ("/testbed/cart/x.py", Setting(), "cart/x.py"),
-        ("./work/testbed/lib/x.py", Setting(), "lib/x.py"),
-        ("/home/a/src/shop/cart/x.py", Setting(), "cart/x.py"),
-        ("/data/one/two/src/cart/x.py", Setting(), "src/cart/x.py"),
-        ("C:\\Users\\a\\shop\\cart\\x.py", Setting(), "cart/x.py"),
-        ("/workspace/acme__shop__1.0/cart/x.py", Setting(), "cart/x.py"),
-        ("/app/shop/x.py", Setting(Version("acme/shop")), "shop/x.py"),
-        ("/mnt/a/b/shop/shop/x.py", Setting(Version("acme/shop")), "shop/x.py"),
-        ("shop/db/x.py", Setting(Version("acme/shop"), "/mnt/shop"), "shop/db/x.py"),
-        ("/mnt/a/b/cart/x.py", Setting(cwd="/mnt/a/b"), "cart/x.py"),
-        ("/tmp/job/cart/x.py", Setting(cwd="/tmp/job"), "cart/x.py"),
+        ("/testbed/cart/x.py", WorkContext(), "cart/x.py"),
+        ("./work/testbed/lib/x.py", WorkContext(), "lib/x.py"),
+        ("/home/a/src/shop/cart/x.py", WorkContext(), "cart/x.py"),
+        ("/data/one/two/src/cart/x.py", WorkContext(), "src/cart/x.py"),
+        ("C:\\Users\\a\\shop\\cart\\x.py", WorkContext(), "cart/x.py"),
+        ("/workspace/acme__shop__1.0/cart/x.py", WorkContext(), "cart/x.py"),
+        ("/app/shop/x.py", WorkContext(Version("acme/shop")), "shop/x.py"),
+        ("/mnt/a/b/shop/shop/x.py", WorkContext(Version("acme/shop")), "shop/x.py"),
+        ("shop/db/x.py", WorkContext(Version("acme/shop"), "/mnt/shop"), "shop/db/x.py"),
+        ("/mnt/a/b/cart/x.py", WorkContext(cwd="/mnt/a/b"), "cart/x.py"),
+        ("/tmp/job/cart/x.py", WorkContext(cwd="/tmp/job"), "cart/x.py"),
         ("jobs/copy/cart/x.py", Ran("git clone --depth 1 ../shop.git copy", ""), "cart/x.py"),
         ("/mnt/a/b/cart/x.py", Ran("git -C /mnt/a/b status", ""), "cart/x.py"),
         ("/mnt/a/b/cart/x.py", Ran("pytest", "rootdir: /mnt/a/b\n"), "cart/x.py"),
@@ -301,7 +301,7 @@ EVENTS = st.one_of(
     st.builds(Removed, PATHS),
     st.builds(Restored, PATHS, st.booleans()),
     st.builds(Stashed, st.booleans()),
-    st.builds(Setting, cwd=PATHS),
+    st.builds(WorkContext, cwd=PATHS),
     st.just(Ran("git commit", "")),
 )
 

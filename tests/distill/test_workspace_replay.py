@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from codemem.distill.sheet import Sheet
-from codemem.distill.workspace import Workspace
-from codemem.events import Diffed, Replaced, Splice, Spliced, Viewed, Wrote
+from codemem.distill.edits.partial_file import PartialFile
+from codemem.distill.edits.workspace import Workspace
+from codemem.model.events import Diffed, Replaced, Splice, Spliced, Viewed, Wrote
 from codemem.parsing.diffs import format_diff, parse_diffs
 
 PATH = "cart/pricing.py"
@@ -89,7 +89,7 @@ SEEDS = range(60)
 def test_splices_compose_as_on_a_list():
     for seed in range(1500):
         work = Work(seed)
-        sheet = Sheet().seeing(0, work.original, ends=True)
+        sheet = PartialFile().seeing(0, work.original, ends=True)
         for _ in range(4):
             cuts = sorted(work.random.choices(range(len(work.lines) + 1), k=6))
             splices = [Splice(*cuts[at : at + 2], tuple(work.fresh(seed % 4))) for at in (0, 2, 4)]

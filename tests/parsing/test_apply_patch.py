@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.events import Removed, Replaced, Wrote
+from codemem.model.events import Removed, Replaced, Wrote
 from codemem.parsing.apply_patch import parse_apply_patch
 
 

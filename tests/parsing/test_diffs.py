@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.model import FileChange, Hunk
+from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.diffs import format_diff, parse_diffs, strip_diffs
 
 LINES = (" def total():", "-    return 1", "+    return 2", " ", " rate = 3")

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.events import Viewed
+from codemem.model.events import Viewed
 from codemem.parsing.listings import numbered_views, plain_views, search_views
 
 lines = st.lists(st.text(st.characters(exclude_characters="\n")), min_size=1, max_size=6).map(tuple)

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codemem.distill.distiller import distill
-from codemem.distill.invocations import find_invocation
-from codemem.model import Anchor, Failure
+from codemem.distill.outcome.invocations import find_invocation
+from codemem.model.episodes import Anchor, Failure
+from codemem.model.records import Prompt, ToolCall, ToolResult
 from codemem.parsing.testlogs import read_test_log
 from codemem.parsing.traces import MAX_ERROR, find_failures
-from codemem.records import Prompt, ToolCall, ToolResult
 
 LOGS = {path.stem: path.read_text("utf-8") for path in sorted(Path(__file__).with_name("logs").glob("*.log"))}
 BROKEN = [name.removesuffix(".broken") for name in LOGS if name.endswith(".broken")]

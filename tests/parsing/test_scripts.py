@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.events import Replaced, Splice
+from codemem.model.events import Replaced, Splice
 from codemem.parsing.scripts import script_edits
 
 READ = "import re\nfrom pathlib import Path\np = Path('cart.py')\ns = p.read_text()\n"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.events import Replaced, Splice
+from codemem.model.events import Replaced, Splice
 from codemem.parsing.sed import perl_edits, sed_edits
 from codemem.parsing.shell import Command, parse_shell
 

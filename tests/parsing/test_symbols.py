@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.model import FileChange, Hunk
+from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.symbols import outline, symbols_in, with_symbols
 
 # A line that ends in `«name»` belongs to that symbol.

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.model import Anchor
+from codemem.model.episodes import Anchor
 from codemem.parsing.testlogs import read_test_log
 
 SUITE = '''\

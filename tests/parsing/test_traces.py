@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.model import Anchor, Failure
+from codemem.model.episodes import Anchor, Failure
 from codemem.parsing.traces import MAX_ERROR, error_signature, final_failure, find_failures
 
 PLAIN = """\

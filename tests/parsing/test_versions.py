@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.model import Version
+from codemem.model.episodes import Version
 from codemem.parsing.versions import release_number, repo_name, stated_version, version_in_run
 
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from codemem.cli.replay_history import history
 from codemem.errors import InvalidInput
-from codemem.model import Anchor
+from codemem.model.episodes import Anchor
 from codemem.replay.history.fixes import says_fix
 from codemem.replay.history.run import replay_history
 from tests.checkout.repos import Repo

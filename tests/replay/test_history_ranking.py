@@ -2,8 +2,8 @@
 
 import pytest
 
-from codemem.model import FileChange, Hunk, Version
-from codemem.records import Commit, History
+from codemem.model.episodes import FileChange, Hunk, Version
+from codemem.model.records import Commit, History
 
 QUERY = "Fix rounding of the basket total"
 

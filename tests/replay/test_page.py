@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from codemem.markup import SHOWN_CHARACTERS, card_runs
-from codemem.model import Anchor
+from codemem.inspector.markup import SHOWN_CHARACTERS, card_runs
+from codemem.model.episodes import Anchor
 from codemem.replay.history.results import Case, HistoryReport, Result
 from codemem.replay.page import history_page, tasks_page
 from codemem.replay.tasks.results import TaskResult, TasksReport, Trial

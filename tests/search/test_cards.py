@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.index.catalog import Kept
-from codemem.model import Anchor, Attempt, Episode, Failure, FileChange, Hunk, Link, Verdict, Version
+from codemem.index.catalog import StoredEpisode
+from codemem.model.episodes import Anchor, Attempt, Episode, Failure, FileChange, Hunk, Link, Verdict, Version
 from codemem.search.cards import full_card, short_card
 from codemem.search.hits import Hit
 
@@ -29,7 +29,7 @@ EPISODE = Episode(
 
 
 def hit(**parts):
-    return Hit(Kept(replace(EPISODE, **parts), 1, "id", "source", "session", 0), {}, {})
+    return Hit(StoredEpisode(replace(EPISODE, **parts), 1, "id", "source", "session", 0), {}, {})
 
 
 def lines(label, **parts):

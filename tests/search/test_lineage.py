@@ -1,9 +1,9 @@
 import pytest
 
 from codemem.errors import InvalidInput
-from codemem.model import Version
+from codemem.model.episodes import Version
+from codemem.model.records import Commit, History, Reverted
 from codemem.parsing.diffs import parse_diffs
-from codemem.records import Commit, History, Reverted
 from tests.histories import (
     BUG,
     PASSED,

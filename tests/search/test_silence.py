@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from codemem.index.catalog import Kept
-from codemem.model import Episode, Verdict, Version
+from codemem.index.catalog import StoredEpisode
+from codemem.model.episodes import Episode, Verdict, Version
 from codemem.search.hits import Hit
 from codemem.search.query import read_query
 from codemem.search.silence import allowance, default_threshold, fitting
@@ -14,7 +14,7 @@ ISSUE = " ".join(f"word{number}" for number in range(40))
 
 
 def hit(match, outcome="passed"):
-    return Hit(Kept(replace(EPISODE, verdict=Verdict(outcome)), 0, "id", "", "", 0), match=match)
+    return Hit(StoredEpisode(replace(EPISODE, verdict=Verdict(outcome)), 0, "id", "", "", 0), match=match)
 
 
 def test_the_threshold_grows_with_the_store_up_to_a_limit():

@@ -1,6 +1,6 @@
 import pytest
 
-from codemem import wire
+from codemem.backend import messages as wire
 from codemem.errors import InvalidInput
 from codemem.server.keys import load_keys
 from codemem.settings import Settings

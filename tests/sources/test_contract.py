@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codemem.model.codec import pack_records, unpack_records
 from codemem.sources.cleaning import cleaned
 from codemem.sources.contract import read_messages, read_time
-from codemem.store.codec import pack_records, unpack_records
 
 ANY_TEXT = st.text(st.characters(categories=["L", "Cs", "Cc", "P"]))
 ANY_JSON = st.recursive(

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codemem.distill.distiller import distill
-from codemem.records import Message, Prompt, ToolCall, ToolResult, text_of
+from codemem.model.records import Message, Prompt, ToolCall, ToolResult, text_of
 from codemem.sources.exclusions import Exclusions
 from tests.histories import TASK, patch, pricing_session, read
 

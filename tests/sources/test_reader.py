@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.events import Diffed, Patched, Ran, Replaced, Restored, Splice, Viewed, Wrote
-from codemem.records import Message, Prompt, Prose, Setting, ToolCall, ToolResult
+from codemem.model.events import Diffed, Patched, Ran, Replaced, Restored, Splice, Viewed, Wrote
+from codemem.model.records import Message, Prompt, Prose, ToolCall, ToolResult, WorkContext
 from codemem.sources.reader import Reader
 
 DIFF = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x\n+y\n"
@@ -97,7 +97,7 @@ def test_an_edits_snippet_shows_the_state_before_it():
 
 
 def test_the_original_file_comes_before_the_edit_and_paths_join_the_directory():
-    events = read(Setting(cwd="C:\\shop"), ToolCall("replace", EDIT), ToolResult("", original="x\n"))
+    events = read(WorkContext(cwd="C:\\shop"), ToolCall("replace", EDIT), ToolResult("", original="x\n"))
     assert events[1:] == [Viewed("C:/shop/a.py", ("x",), 1, whole=True), Replaced("C:/shop/a.py", "x", "y")]
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.events import Diffed, Patched, Ran, Removed, Replaced, Restored, Stashed, Viewed, Wrote
-from codemem.records import ToolResult
+from codemem.model.events import Diffed, Patched, Ran, Removed, Replaced, Restored, Stashed, Viewed, Wrote
+from codemem.model.records import ToolResult
 from codemem.sources.terminal import Terminal
 
 DIFF = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x\n+y\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from codemem.distill.distiller import distill
-from codemem.records import Prompt, Setting, ToolCall, ToolResult
+from codemem.model.records import Prompt, ToolCall, ToolResult, WorkContext
 
 SOURCE = "def cool(heat):\n    return heat - 2\n"
 HUNK = "@@ -1,2 +1,2 @@\n def cool(heat):\n-    return heat - 2\n+    return heat - 1\n"
@@ -13,7 +13,7 @@ def shell(command, output=""):
 
 def episode_of(*exchanges):
     records = [record for pair in (shell("cat kiln/oven.py", SOURCE), *exchanges) for record in pair]
-    [episode] = distill([Setting(cwd="/src/pottery"), Prompt("The kiln cools too far"), *records])
+    [episode] = distill([WorkContext(cwd="/src/pottery"), Prompt("The kiln cools too far"), *records])
     return episode
 
 

@@ -10,7 +10,7 @@ _READ_CHARS = 100_000  # From each end of an output.
 
 def task_in(prompt: str) -> str:
     """Empty for "yes, go on", a greeting, a slash command, or a notice from the agent's harness."""
-    from codemem.distill.boundaries import is_greeting, is_harness_notice, is_nudge
+    from codemem.distill.tasks.boundaries import is_greeting, is_harness_notice, is_nudge
     from codemem.parsing.words import is_identifier, terms, words
 
     prompt = prompt.strip()

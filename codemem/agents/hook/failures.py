@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.shell import Command, parse_shell
 
 # What these print is a file's text or a commit's, whatever errors it names.
@@ -40,11 +40,11 @@ def _only_views(command: Command) -> bool:
 
 
 def _failures(command: str, output: str, exit_code: int | None) -> Sequence[Failure]:
-    from codemem.distill.runs import EXIT_CODE, read_run
-    from codemem.events import Ran
+    from codemem.distill.outcome.runs import EXIT_CODE, read_run
+    from codemem.model.events import Ran
+    from codemem.model.records import ToolResult
     from codemem.parsing.testlogs import read_test_log
     from codemem.parsing.traces import final_failure, plain
-    from codemem.records import ToolResult
     from codemem.sources.echoes import without_cards
     from codemem.sources.results import unwrap
 

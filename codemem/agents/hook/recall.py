@@ -6,7 +6,7 @@ from dataclasses import replace
 from codemem.agents.framing import framed
 from codemem.agents.hook.sessions import Session, Sessions
 from codemem.checkout import Checkout
-from codemem.project import Project, open_memory
+from codemem.local.project import Project, open_memory
 from codemem.search.reply import Item
 from codemem.settings import Settings
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from codemem.agents.hook.call import PROMPT, START, STOP_EVENTS, Call
 from codemem.agents.hook.sessions import Session, Sessions
 from codemem.checkout import Checkout
-from codemem.model import Version
+from codemem.model.episodes import Version
 from codemem.settings import Settings
 
 _WORKER = "codemem.agents.hook.worker"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from codemem.model import Version
-from codemem.store.entries import digest
+from codemem.model.entries import digest
+from codemem.model.episodes import Version
 
 KEPT_SECONDS = 30 * 24 * 3600  # As long as Claude Code keeps a transcript.
 _LOCK_SECONDS = 5.0

@@ -12,10 +12,10 @@ from codemem.agents.hook.guard import Guard
 from codemem.agents.hook.sessions import Session, Sessions
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
-from codemem.ingest import ingest
-from codemem.model import Version
-from codemem.project import Project, open_memory
-from codemem.records import History, Ingested, Record, Setting
+from codemem.local.ingest import ingest
+from codemem.local.project import Project, open_memory
+from codemem.model.episodes import Version
+from codemem.model.records import History, Ingested, Record, WorkContext
 from codemem.settings import Settings
 
 _LIFE_SECONDS = 600.0
@@ -71,7 +71,7 @@ class _Started(Project):
     def _records(self, history: History) -> Iterator[Record]:
         """No record is added, so that `codemem ingest` later finds the transcript known."""
         for number, record in enumerate(history.records):
-            if number == 0 and isinstance(record, Setting):
+            if number == 0 and isinstance(record, WorkContext):
                 if record.cwd and (origin := Checkout.at(record.cwd)) and not origin.is_enabled:
                     return  # It began where codemem is switched off, and only then came here.
                 if self.start.commit.startswith(record.version.commit):

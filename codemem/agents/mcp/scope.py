@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from codemem.checkout import Checkout
 
 if TYPE_CHECKING:
+    from codemem.local.project import Project
     from codemem.memory import Memory
-    from codemem.project import Project
 
 # Together within the minute that agents give a tool, so that they are told the cause.
 _SERVER_SECONDS, _SERVER_RETRIES = 20.0, 1
@@ -24,7 +24,7 @@ class Scope:
     def project(self) -> "Project":
         """A new one for each call, since HEAD and the settings change while the server runs."""
         with self._opening:
-            from codemem.project import Project, open_memory
+            from codemem.local.project import Project, open_memory
 
             self._memory = self._memory or open_memory(_SERVER_SECONDS, _SERVER_RETRIES)
         project = Project.open(self._user, self._repo or _agents_folder(), self._memory)

@@ -2,7 +2,7 @@
 
 import re
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.testlogs.report import NUMBER_THEN_WORD, TestReport, report_of, sections, totals
 from codemem.parsing.traces import final_failure, find_failures
 from codemem.parsing.traces.stacks import failure, lines_of, message

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.testlogs.report import TestReport, report_of
 from codemem.parsing.traces import find_failures
 from codemem.parsing.traces.stacks import anchor, failure, lines_of, message

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.testlogs import phpunit
 from codemem.parsing.testlogs.report import MAX_DETAILED, TestReport, report_of
 from codemem.parsing.traces import final_failure, plain

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.testlogs.report import WORD_THEN_NUMBER, TestReport, report_of, sections, totals
 from codemem.parsing.traces import final_failure, javascript
 from codemem.parsing.traces.stacks import failure, lines_of, message

@@ -2,7 +2,7 @@
 
 import re
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.testlogs.report import WORD_THEN_NUMBER, TestReport, report_of, sections, totals
 from codemem.parsing.traces import php
 from codemem.parsing.traces.stacks import failure, lines_of, message

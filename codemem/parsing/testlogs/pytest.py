@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.testlogs.report import NUMBER_THEN_WORD, TestReport, counts, sections
 from codemem.parsing.traces import MAX_ERROR, final_failure
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 
 NUMBER_THEN_WORD = re.compile(r"(?P<count>\d{1,9}) (?P<label>[a-z]+)")
 WORD_THEN_NUMBER = re.compile(r"(?<![A-Za-z])(?P<label>[A-Za-z]+):? (?P<count>\d{1,9})")

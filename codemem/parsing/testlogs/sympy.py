@@ -2,7 +2,7 @@
 
 import re
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.testlogs.report import TestReport, counts, sections
 from codemem.parsing.traces import final_failure
 

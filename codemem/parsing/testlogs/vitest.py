@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.testlogs.report import NUMBER_THEN_WORD, TestReport, report_of, sections, totals
 from codemem.parsing.traces import javascript
 from codemem.parsing.traces.stacks import lines_of

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from importlib import import_module
 
-from codemem.model import Failure
+from codemem.model.episodes import Failure
 from codemem.parsing.traces import python
 from codemem.parsing.traces.errors import MAX_ERROR, error_kind, error_signature
 from codemem.parsing.traces.stacks import Trace, lines_of

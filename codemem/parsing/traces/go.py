@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codemem.model import Anchor
+from codemem.model.episodes import Anchor
 from codemem.parsing.traces.stacks import HIDDEN, MAX_MESSAGE_LINES, Trace, anchor, diagnostics, failure
 
 _COMPILE_ERROR = re.compile(r"(?:vet: )?(?P<path>\S+\.go):\d+:\d+: (?P<error>.+)")

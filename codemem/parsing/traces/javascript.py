@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codemem.model import Anchor, Failure
+from codemem.model.episodes import Anchor, Failure
 from codemem.parsing.traces.stacks import HIDDEN, Trace, anchor, diagnostics, failure, headed_stacks, message
 
 POINTER = "\u276f"

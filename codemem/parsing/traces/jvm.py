@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codemem.model import Anchor
+from codemem.model.episodes import Anchor
 from codemem.parsing.traces.stacks import HIDDEN, Trace, anchor, diagnostics, headed_stacks
 
 _HEAD = re.compile(

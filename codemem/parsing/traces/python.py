@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from codemem.model import Anchor, Failure
+from codemem.model.episodes import Anchor, Failure
 from codemem.parsing.traces.errors import ERROR_CLASS, MAX_ERROR, MAX_FRAMES
 
 _NAME = r"(?P<symbol>[\w.<>]+)"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
-from codemem.model import Anchor
+from codemem.model.episodes import Anchor
 from codemem.parsing.traces.stacks import MAX_MESSAGE_LINES, Trace, anchor, failure, message
 
 # Before Rust 1.73 the message came first, in quotes.

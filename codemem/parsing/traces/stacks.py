@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from codemem.model import Anchor, Failure
+from codemem.model.episodes import Anchor, Failure
 from codemem.parsing.traces.errors import MAX_ERROR, MAX_FRAMES, MAX_LINE
 
 MAX_MESSAGE_LINES = 40

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from codemem.model import Anchor, FileChange
+from codemem.model.episodes import Anchor, FileChange
 from codemem.parsing.diffs import format_diff
 from codemem.parsing.paths import role
 from codemem.replay.history.results import Case

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
-from codemem.distill.related import locations_of
-from codemem.model import Anchor, FileChange
+from codemem.distill.tasks.related import locations_of
+from codemem.model.episodes import Anchor, FileChange
+from codemem.model.records import Commit
 from codemem.parsing.paths import role
-from codemem.records import Commit
 from codemem.replay.history.results import Result
 from codemem.sources.cleaning import cleaned
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from codemem.model import Anchor
+from codemem.model.episodes import Anchor
 from codemem.replay.rates import Rate
 
 RANKERS = ("codemem", "bm25", "frequent")

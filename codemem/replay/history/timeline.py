@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from codemem.model import Version
+from codemem.model.episodes import Version
 from codemem.sources.git.graph import Graph, Parents
 from codemem.sources.git.process import Git
 

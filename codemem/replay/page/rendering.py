@@ -1,6 +1,6 @@
 """A report as a page."""
 
-from codemem import markup
+from codemem.inspector import markup
 from codemem.replay.history.results import DEPTHS, HEADLINE, HEADLINE_DEPTH, HistoryReport
 from codemem.replay.tasks.results import CONDITIONS, TasksReport
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from codemem.connection import Connection
+from codemem.backend.connection import Connection
 from codemem.errors import Unreachable
 from codemem.memory import Memory
-from codemem.model import Version
+from codemem.model.episodes import Version
 from codemem.settings import Settings
 
 TOP_K = 100  # As in the leaderboard's formal runs.

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from codemem.errors import InvalidInput
-from codemem.model import Version
+from codemem.model.episodes import Version
 from codemem.replay.tasks.fixtures import read_text
 
 _HEADERS = ("Date", "Branch", "Parent", "Tag")

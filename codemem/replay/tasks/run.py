@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from pathlib import Path
 
-from codemem.ingest import Progress
-from codemem.model import Version
+from codemem.local.ingest import Progress
+from codemem.model.episodes import Version
 from codemem.replay.tasks.fixtures import Fixture, SessionFile, Task
 from codemem.replay.tasks.judge import Judge
 from codemem.replay.tasks.memories import Tested, within_budget

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from codemem.errors import InvalidInput
-from codemem.model import FileChange
+from codemem.model.episodes import FileChange
 from codemem.parsing.diffs import format_diff, parse_diffs
 from codemem.parsing.paths import role
 from codemem.replay.tasks.repository import GitFailed, git

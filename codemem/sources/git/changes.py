@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from codemem.model import FileChange, Hunk
+from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.paths import role
 from codemem.parsing.symbols import with_symbols
 from codemem.sources.git.noise import EMPTY, reason_to_skip, says_generated

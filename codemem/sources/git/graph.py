@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from codemem.model import Version
+from codemem.model.episodes import Version
 from codemem.parsing.versions import release_number
 from codemem.sources.git.process import Git
 

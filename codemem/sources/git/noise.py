@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from codemem.model import FileChange, Hunk
+from codemem.model.episodes import FileChange, Hunk
 
 MERGE = "merge"
 EMPTY = "empty commit"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Literal
 
-from codemem.model import FileChange, Hunk
+from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.paths import role
 from codemem.sources.git.process import Dialogue, Git, decode
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from codemem.records import Reverted
+from codemem.model.records import Reverted
 from codemem.sources.git.graph import Graph
 
 _SHORTEST_ID = 7

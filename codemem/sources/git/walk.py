@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from types import MappingProxyType
 
-from codemem.records import Commit, History, Skipped
+from codemem.model.records import Commit, History, Skipped
 from codemem.sources.git.changes import changes_of
 from codemem.sources.git.graph import Graph
 from codemem.sources.git.noise import BOUNDARY, MERGE

@@ -1,13 +1,13 @@
 """Agents' transcripts as histories. A format is one module, and one line in `FORMATS`.
 
-A reader gives a `Setting` first, and is prefix-stable: a file that has grown gives the same records as
+A reader gives a `WorkContext` first, and is prefix-stable: a file that has grown gives the same records as
 before, and then more.
 """
 
 from collections.abc import Iterator
 from typing import Protocol
 
-from codemem.records import History
+from codemem.model.records import History
 from codemem.sources.transcripts import (
     aider,
     atif,

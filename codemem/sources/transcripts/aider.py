@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from codemem.records import History, Prompt, Prose, Record, Setting, ToolCall, ToolResult, text_of
+from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext, text_of
 from codemem.sources.transcripts.aider_edits import Proposal, read_reply
 from codemem.sources.transcripts.aider_log import SESSION_START, sessions, turns
 from codemem.sources.transcripts.document import Document
@@ -33,7 +33,7 @@ def read(document: Document) -> Iterator[History]:
     for started, lines in sessions(document.lines()):
         if records := list(_Session(time_at(started)).read(lines)):
             opening = text_of(records[0]).partition("\n")[0]
-            yield History(derived_id("aider", started, opening), [Setting(), *records])
+            yield History(derived_id("aider", started, opening), [WorkContext(), *records])
 
 
 @dataclass(slots=True)

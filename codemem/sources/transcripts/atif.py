@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codemem.records import History, Prompt, Prose, Record, Setting, ToolCall, ToolResult
+from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
     Fields,
@@ -37,7 +37,7 @@ def read(document: Document) -> Iterator[History]:
 
 
 def _records(steps: list[Fields], is_terminus: bool) -> Iterator[Record]:
-    yield Setting()
+    yield WorkContext()
     asked = False
     for number, step in enumerate(steps):
         text, is_copy = content_at(step, "message"), step.get("is_copied_context") is True

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from codemem.model import Version
-from codemem.records import History, Prompt, Record, Setting, ToolCall
+from codemem.model.episodes import Version
+from codemem.model.records import History, Prompt, Record, ToolCall, WorkContext
 from codemem.sources.paths import join
 from codemem.sources.results import without_reminders
 from codemem.sources.transcripts.document import Document
@@ -39,7 +39,7 @@ def read(document: Document) -> Iterator[History]:
         cwd = text_at(row, "cwd") or cwd
         if _is_message(row):
             if not (_is_side(row) and text_at(row, "message", "content") == _WARM_UP):
-                records = _records(chain([row], rows), Setting(_version(row), cwd), _is_side(row))
+                records = _records(chain([row], rows), WorkContext(_version(row), cwd), _is_side(row))
                 yield History(_id(document, row), records)
             return
 
@@ -52,7 +52,7 @@ def _id(document: Document, first: Fields) -> str:
     return f"{session}-agent-{agent}" if agent and _is_side(first) else session
 
 
-def _records(rows: Iterator[Fields], setting: Setting, is_subagent: bool) -> Iterator[Record]:
+def _records(rows: Iterator[Fields], setting: WorkContext, is_subagent: bool) -> Iterator[Record]:
     yield setting
     seen: set[str] = set()
     for row in rows:
@@ -97,12 +97,12 @@ def _human_text(row: Fields) -> str:
     return "\n".join(text for text in texts if text and not _NOT_HUMAN.match(text))
 
 
-def _moved(setting: Setting, row: Fields) -> Setting:
+def _moved(setting: WorkContext, row: Fields) -> WorkContext:
     """A row's `cwd` follows every `cd`, so a folder of the same work tree is no move."""
     cwd = text_at(row, "cwd") or setting.cwd
     old, new = f"{join('', setting.cwd)}/", f"{join('', cwd)}/"
     stays = new.startswith(old) and "worktrees/" not in new.removeprefix(old)
-    return Setting(_version(row).filled_from(setting.version), setting.cwd if stays else cwd)
+    return WorkContext(_version(row).filled_from(setting.version), setting.cwd if stays else cwd)
 
 
 def _blocks(holder: Fields, key: str) -> list[Fields]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from codemem.model import Version
+from codemem.model.episodes import Version
+from codemem.model.records import History, Prompt, Record, WorkContext
 from codemem.parsing.versions import repo_name
-from codemem.records import History, Prompt, Record, Setting
 from codemem.sources.transcripts.codex_calls import Calls
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
@@ -42,12 +42,12 @@ def read(document: Document) -> Iterator[History]:
     repo = repo_name(text_at(git, "repository_url"))
     version = Version(repo, text_at(git, "commit_hash"), text_at(git, "branch"))
     session = text_at(meta, "id") if first.get("type", "session_meta") == "session_meta" else ""
-    records = _Rollout(Setting(version, text_at(meta, "cwd"))).records(document.rows())
+    records = _Rollout(WorkContext(version, text_at(meta, "cwd"))).records(document.rows())
     yield History(session or derived_id("codex", repr(first)), records, unique=bool(session))
 
 
 class _Rollout:
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: WorkContext) -> None:
         self._setting = setting
         self._cwd = setting.cwd
         self._calls = Calls()
@@ -80,7 +80,7 @@ class _Rollout:
             yield from self._calls.unfinished()
             yield prompt
             if self._cwd != self._setting.cwd:
-                self._setting = Setting(self._setting.version, self._cwd)
+                self._setting = WorkContext(self._setting.version, self._cwd)
                 yield self._setting
 
     def _speak(self, item: Fields, time: int | None) -> Iterator[Record]:

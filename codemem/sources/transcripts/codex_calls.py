@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
-from codemem.records import ToolCall, ToolResult
+from codemem.model.records import ToolCall, ToolResult
 from codemem.sources.transcripts.fields import Fields, capped, content_at, integer_at, object_at, text_at
 from codemem.sources.transcripts.parts import function_call, tool_result
 

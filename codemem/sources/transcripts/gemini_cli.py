@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath, PureWindowsPath
 
-from codemem.records import History, Prompt, Record, Setting, ToolCall, ToolResult
+from codemem.model.records import History, Prompt, Record, ToolCall, ToolResult, WorkContext
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
     Fields,
@@ -53,7 +53,7 @@ def _messages(rows: Iterable[Fields]) -> Iterator[Fields]:
 
 
 def _records(messages: Iterator[Fields], project: str) -> Iterator[Record]:
-    yield Setting()
+    yield WorkContext()
     seen: set[tuple[str, str]] = set()
     root = ""
     for number, message in enumerate(messages):
@@ -64,7 +64,7 @@ def _records(messages: Iterator[Fields], project: str) -> Iterator[Record]:
                 continue
             seen.add(key)
             if not root and (root := _root_named(records[0], project)):
-                yield Setting(cwd=root)
+                yield WorkContext(cwd=root)
             yield from records
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from codemem.records import History, Message, Prompt, Record, Setting, ToolCall, text_of
+from codemem.model.records import History, Message, Prompt, Record, ToolCall, WorkContext, text_of
 from codemem.sources.results import without_reminders
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
@@ -48,7 +48,7 @@ def _history(messages: Iterable[Fields], holder: Fields) -> Iterator[History]:
     records = _records(messages)
     if opening := next(records, None):
         name = text_at(holder, "session_id") or text_at(holder, "instance_id")
-        whole = chain([Setting(cwd=text_at(holder, "cwd")), opening], records)
+        whole = chain([WorkContext(cwd=text_at(holder, "cwd")), opening], records)
         yield History(name or derived_id("chat", text_of(opening)), whole, unique=False)
 
 

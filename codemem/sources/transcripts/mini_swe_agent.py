@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from codemem.records import History, Prompt, Prose, Record, Setting, ToolCall, ToolResult
+from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext
 from codemem.sources.blocks import shell_fences
 from codemem.sources.echoes import OPENING
 from codemem.sources.results import is_wrapped
@@ -40,15 +40,15 @@ def read(document: Document) -> Iterator[History]:
     yield history_of(messages, name=text_at(document.value, "instance_id"))
 
 
-def history_of(messages: Sequence[Fields], start: Setting | None = None, name: str = "") -> History:
+def history_of(messages: Sequence[Fields], start: WorkContext | None = None, name: str = "") -> History:
     """A live run and its saved trajectory give the same history, so it is stored once."""
     task = next((content_at(message, "content") for message in messages if message.get("role") == "user"), "")
     return History(name or derived_id("mini-swe-agent", task), records_of(messages, start), unique=False)
 
 
-def records_of(messages: Iterable[object], start: Setting | None = None) -> Iterator[Record]:
+def records_of(messages: Iterable[object], start: WorkContext | None = None) -> Iterator[Record]:
     """The records of an agent's `messages`, finished or not."""
-    yield start or Setting()
+    yield start or WorkContext()
     waiting: list[ToolCall] = []
     begun = False
     for number, message in enumerate(objects_at(list(messages))):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from codemem.model import Version
-from codemem.records import History, Prompt, Prose, Record, Setting, ToolCall, ToolResult
+from codemem.model.episodes import Version
+from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
     Fields,
@@ -48,7 +48,7 @@ def read(document: Document) -> Iterator[History]:
     events = filter(_is_event, _events(document))
     if first := next(events, None):
         name = derived_id("openhands", str(first.get("id")), text_at(first, "timestamp"))
-        yield History(name, chain([Setting()], _records(chain([first], events))), unique=False)
+        yield History(name, chain([WorkContext()], _records(chain([first], events))), unique=False)
 
 
 def _is_event(row: Fields) -> bool:
@@ -87,7 +87,7 @@ def _events(document: Document) -> Iterable[Fields]:
 
 def _evaluation(row: Fields) -> Iterator[Record]:
     instance = object_at(row, "instance")
-    yield Setting(Version(text_at(instance, "repo"), text_at(instance, "base_commit")))
+    yield WorkContext(Version(text_at(instance, "repo"), text_at(instance, "base_commit")))
     records = list(_records(_flattened(row.get("history"))))
     if not any(isinstance(record, Prompt) for record in records) and (task := text_at(row, "instruction")):
         yield Prompt(task)

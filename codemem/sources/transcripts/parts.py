@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from codemem.records import Prose, ToolCall, ToolResult
+from codemem.model.records import Prose, ToolCall, ToolResult
 from codemem.sources.results import unwrap
 from codemem.sources.transcripts.fields import Fields, capped, content_at, object_at, text_at
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from codemem.model import Version
-from codemem.records import History, Prompt, Prose, Record, Setting, ToolCall, ToolResult
+from codemem.model.episodes import Version
+from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
     Fields,
@@ -46,12 +46,12 @@ def _task(run: Fields) -> str:
 
 
 def _records(run: Fields, config: Fields) -> Iterator[Record]:
-    yield Setting(_version(object_at(config, "env", "repo")))
+    yield WorkContext(_version(object_at(config, "env", "repo")))
     if task := _task(run):
         yield Prompt(task)
     for number, step in enumerate(objects_at(run, "trajectory")):
         if number == 0 and (directory := text_at(object_at(step, "state"), "working_dir")):
-            yield Setting(cwd=directory)
+            yield WorkContext(cwd=directory)
         if thought := text_at(step, "thought").strip():
             yield Prose(thought)
         if (action := text_at(step, "action").strip()) and action != "submit":

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from codemem.records import History, Skipped
+from codemem.model.records import History, Skipped
 from codemem.sources.git import read_repository
 
 

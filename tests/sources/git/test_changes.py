@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from codemem.model import Anchor, FileChange
+from codemem.model.episodes import Anchor, FileChange
 from codemem.parsing.diffs import format_diff
 from codemem.sources.git import noise
 

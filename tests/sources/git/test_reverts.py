@@ -1,6 +1,6 @@
 import pytest
 
-from codemem.records import History, Reverted, Skipped
+from codemem.model.records import History, Reverted, Skipped
 from codemem.sources.git import KNOWN
 from codemem.sources.git.walk import REVERT
 

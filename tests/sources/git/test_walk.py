@@ -3,8 +3,8 @@ import os
 import pytest
 
 from codemem.errors import InvalidInput
-from codemem.model import Version
-from codemem.records import Skipped
+from codemem.model.episodes import Version
+from codemem.model.records import Skipped
 from codemem.sources.git import KNOWN, noise, read_repository
 from codemem.sources.git.walk import NOT_FETCHED
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codemem.distill.distiller import distill
-from codemem.records import Setting
+from codemem.model.records import WorkContext
 from codemem.sources.transcripts import aider
 from codemem.sources.transcripts.document import Document
 
@@ -102,7 +102,7 @@ def test_a_grown_file_keeps_each_session_and_its_earlier_records(histories):
 @given(st.lists(st.sampled_from((reply(block()) + APPLIED + UNDO + "@@\n--- a\n+++ a\n>\n####").split("\n"))))
 def test_lines_in_any_order_still_give_the_session(histories, lines):
     [history] = histories(OPENING + "\n".join(lines))
-    assert history.records[0] == Setting()
+    assert history.records[0] == WorkContext()
     assert history.records[1].text.startswith("The kiln cools too far")
 
 

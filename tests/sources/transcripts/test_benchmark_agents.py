@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codemem.distill.distiller import distill
-from codemem.model import Anchor
-from codemem.records import Prompt, Setting, text_of
+from codemem.model.episodes import Anchor
+from codemem.model.records import Prompt, WorkContext, text_of
 from codemem.sources.transcripts import format_of
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.mini_swe_agent import records_of
@@ -175,7 +175,7 @@ def histories(tmp_path_factory):
 def test_a_run_is_one_verified_episode_with_only_the_edit_that_took_effect(histories, name):
     [(_, records)] = histories(RUNS[name])
     [episode] = distill(records)
-    assert isinstance(records[0], Setting)
+    assert isinstance(records[0], WorkContext)
     assert episode.task == TASK
     assert episode.locations == (Anchor("kiln/oven.py", "cool"),)
     assert [hunk.added for change in episode.fix for hunk in change.hunks] == [["    return heat - 1"]]
@@ -224,5 +224,5 @@ def damaged(value, data):
 def test_a_mistyped_value_is_passed_over(histories, name, data):
     for history_id, records in histories(damaged(RUNS[name], data)):
         assert isinstance(history_id, str)
-        assert isinstance(records[0], Setting)
+        assert isinstance(records[0], WorkContext)
         assert all(isinstance(text_of(record), str) for record in records)

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codemem.errors import InvalidInput
-from codemem.model import Version
-from codemem.records import Prompt, Prose, Setting, ToolCall, ToolResult, text_of
+from codemem.model.episodes import Version
+from codemem.model.records import Prompt, Prose, ToolCall, ToolResult, WorkContext, text_of
 from codemem.sources.files import read_file
 from tests import sessions
 from tests.sessions import ANSWER, COMMAND, NEW, OLD, ROOT, TASK, claude_row, episodes_in, records_in, write
@@ -39,7 +39,7 @@ def test_a_fix_is_one_verified_episode(path, writer, root):
 def test_nothing_is_told_twice(path, writer):
     records = records_in(write(path, writer()))
     texts = [text_of(record) for record in records]
-    assert isinstance(records[0], Setting)
+    assert isinstance(records[0], WorkContext)
     assert (texts.count(TASK), texts.count(ANSWER)) == (1, 1)
     assert sum(isinstance(record, ToolCall) for record in records) == 3
 
@@ -131,7 +131,7 @@ def test_a_giant_output_keeps_its_head_tail_and_exit_code(path):
 
 def test_codex_knows_its_version(path):
     setting = records_in(write(path, sessions.codex_middle()))[0]
-    assert setting == Setting(Version("ada/shop", "4f1c2ab", "main"), ROOT)
+    assert setting == WorkContext(Version("ada/shop", "4f1c2ab", "main"), ROOT)
 
 
 def test_a_codex_command_that_never_ends_is_kept_before_the_next_prompt(path):

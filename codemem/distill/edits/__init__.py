@@ -1,0 +1,1 @@
+"""What an agent did to files, replayed into a net change."""

@@ -1,0 +1,135 @@
+"""A file's buffer, beside what git would compare it with."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from codemem.distill.edits.buffer import Buffer
+from codemem.distill.edits.hunks import hunks_of
+from codemem.distill.edits.partial_file import PartialFile, sides
+from codemem.distill.edits.roots import Parts
+from codemem.model.episodes import FileChange, Hunk
+
+MAX_POSITIONS = 24
+MAX_UNDOS = 12
+MAX_CLAIMED_HUNKS = 200
+
+
+@dataclass(frozen=True)
+class Tracked:
+    spelling: Parts
+    name: str
+    """Relative to the root, or the whole spelling of a file outside it."""
+    inside: bool = True
+    buffer: Buffer = field(default_factory=Buffer)
+    undos: tuple[Buffer, ...] = ()
+    pristine: Buffer | None = None
+    """The buffer before the first edit."""
+    head: PartialFile | None = None
+    """The way from this task's baseline to git's HEAD, where they may differ."""
+    committed: bool = False
+    """Whether this task moved HEAD, as opposed to starting with changes in the work tree."""
+    claimed: tuple[Hunk, ...] = ()
+    """Earlier changes that `head` could not place."""
+    edits_at: tuple[int, ...] = ()
+    lines_read: int = 0
+    discarded: bool = False
+    """It was an earlier task's scratch."""
+
+    @cached_property
+    def change(self) -> FileChange | None:
+        change = self.buffer.change
+        return change and replace(change, path=self.name)
+
+    @property
+    def attested(self) -> bool:
+        """Whether the history shows that the file was there before the work."""
+        buffer = self.buffer
+        return bool(self.lines_read or buffer.sheet.known or buffer.printed) and not buffer.created
+
+    def edited(self, buffer: Buffer, at: int) -> "Tracked":
+        undos = (*self.undos, self.buffer)[-MAX_UNDOS:]
+        pristine = self.pristine if self.buffer.touched else self.buffer
+        return replace(
+            self,
+            buffer=buffer,
+            undos=undos,
+            pristine=pristine,
+            edits_at=(*self.edits_at, at)[-MAX_POSITIONS:],
+        )
+
+    def undone(self) -> "Tracked":
+        return replace(self, buffer=self.undos[-1], undos=self.undos[:-1]) if self.undos else self
+
+    def restored(self) -> "Tracked":
+        """As after `git checkout`, which leaves a new file alone."""
+        if self.head and self.committed:
+            return replace(self, buffer=Buffer(self.head, created=self.buffer.created), undos=())
+        if self.buffer.created:
+            return self
+        # What was seen since an edit that is not fully known may be part of that edit.
+        is_sure = self.change is None or self.change.exact
+        buffer = Buffer(self.buffer.sheet.unedited()) if is_sure else self.pristine or Buffer()
+        return replace(self, buffer=Buffer() if self.head else buffer, undos=())
+
+    def diffed(self, change: FileChange, at: int) -> "Tracked":
+        """Take `change` for the difference between HEAD and the file."""
+        if not change.exact and self.change and _bulk(change) < _bulk(self.change):
+            return self
+        unclaimed = tuple(hunk for hunk in change.hunks if not self._is_claimed(hunk))
+        if len(unclaimed) < len(change.hunks):
+            if not unclaimed:
+                return self
+            change = replace(change, hunks=unclaimed)
+        buffer = self._showing(change)
+        if self.edits_at:
+            return replace(self, buffer=buffer)
+        return self.edited(buffer, at)
+
+    def _showing(self, change: FileChange) -> Buffer:
+        head = self.head
+        if head and change.status == "added" and not self.buffer.created and head.unedited().whole:
+            change = replace(change, status="modified")
+        if (
+            head
+            and (self.committed or _overlaps(head, change))
+            and (shown := self.buffer.showing(change, head))
+        ):
+            return replace(shown, created=self.buffer.created)
+        # Lines seen around an unknown edit may be numbered wrongly, or be part of it.
+        trusted = not (self.buffer.blind or self.buffer.doubted or self.buffer.created)
+        base = self.buffer.sheet.unedited() if trusted else PartialFile()
+        shown = self.buffer.showing(change, base) or self.buffer.showing(change, PartialFile())
+        return shown or Buffer().patched(change)
+
+    def _is_claimed(self, hunk: Hunk) -> bool:
+        return any((hunk.added, hunk.removed) == (other.added, other.removed) for other in self.claimed)
+
+    def rebased(self) -> "Tracked":
+        """The file as a new task finds it."""
+        buffer, fresh = self.buffer, Tracked(self.spelling, self.name, self.inside, discarded=self.discarded)
+        if buffer.deleted:
+            return replace(fresh, buffer=Buffer(created=True, deleted=True))
+        way_back = buffer.sheet.inverted()
+        if self.head:
+            way_back = way_back.spliced(self.head.edits)
+        placed = hunks_of(buffer.sheet)[0] if buffer.sheet.edits else ()
+        unplaced = [hunk for hunk in self.change.hunks if hunk not in placed] if self.change else []
+        stale = buffer.blind or any(piece.edited for piece in buffer.loose)
+        return replace(
+            fresh,
+            buffer=Buffer() if stale else Buffer(buffer.sheet.rebased()),
+            head=way_back if way_back.edits and not stale else None,
+            claimed=(*self.claimed, *(placed if stale else ()), *(() if buffer.printed else unplaced))[
+                -MAX_CLAIMED_HUNKS:
+            ],
+        )
+
+
+def _bulk(change: FileChange) -> int:
+    return sum(line.startswith(("+", "-")) for hunk in change.hunks for line in hunk.lines)
+
+
+def _overlaps(head: PartialFile, change: FileChange) -> bool:
+    """Whether a diff still shows earlier changes. If not, somebody has committed them."""
+    spans = [(hunk.old_start - 1, hunk.old_start + len(sides(hunk)[0])) for hunk in change.hunks]
+    return any(low <= start <= high for start, _ in head.placed() for low, high in spans)

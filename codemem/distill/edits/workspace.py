@@ -1,0 +1,262 @@
+"""Replays what an agent did to files, without a checkout, and yields the net change."""
+
+import re
+from collections.abc import Collection, Sequence
+from copy import copy
+from dataclasses import replace
+
+from codemem.distill.edits.files import Files
+from codemem.distill.edits.links import links_of
+from codemem.distill.edits.partial_file import PartialFile
+from codemem.distill.edits.roots import Trust, split
+from codemem.distill.edits.scratch import is_litter, scratch_among
+from codemem.distill.edits.tracked import Tracked
+from codemem.model.episodes import Anchor, FileChange, Link
+from codemem.model.events import (
+    Diffed,
+    FileEvent,
+    Patched,
+    Ran,
+    Removed,
+    Replaced,
+    Restored,
+    Spliced,
+    Stashed,
+    Viewed,
+    Wrote,
+)
+from codemem.model.records import WorkContext
+from codemem.parsing.languages import language_of
+from codemem.parsing.paths import role
+from codemem.parsing.symbols import with_symbols
+
+MAX_POSITIONS = 40
+MAX_SCANNED_CHARS = 2000
+ROLE_ORDER = ("source", "config", "test", "doc", "generated")
+_COMMIT = re.compile(r"\bgit (?:-C \S{1,300} )?commit\b")
+_LOOKS_ONLY = re.compile(r"\s*(cd|ls|pwd|cat|head|tail|grep|rg|find|wc|git (?!apply|am|stash|cherry))|\s*$")
+
+
+class Workspace:
+    """An incremental fold over one task's events. Reading from it never changes what it does later."""
+
+    def __init__(self) -> None:
+        self._files = Files()
+        self._stashes: tuple[tuple[Tracked, ...], ...] = ()
+        self._inherited: Workspace | None = None
+        """Holds what a diff showed before any work was done."""
+        self._worked = False
+        self._follows_task = False
+        self._net: tuple[int, tuple[FileChange, ...]] = (-1, ())
+        self._reported: tuple[FileChange, ...] = ()
+
+    def apply(self, event: FileEvent | WorkContext, at: int) -> None:
+        match event:
+            case WorkContext():
+                self._files.roots.name(event.version.repo)
+                self._files.roots.hint(split(event.cwd), Trust.CWD)
+                self._files.rename()
+            case Viewed():
+                self._view(event)
+            case Replaced() | Wrote() | Spliced():
+                self._edit(event, at)
+            case Patched():
+                self._patch(event.changes, at)
+            case Diffed():
+                self._diff(event.changes, at)
+            case Removed():
+                self._remove(event.path, at)
+            case Restored():
+                self._restore(event)
+            case Stashed():
+                self._unstash() if event.back else self._stash()
+
+    def notice(self, ran: Ran) -> None:
+        command = ran.command[:MAX_SCANNED_CHARS]
+        self._files.roots.notice(command, ran.output)
+        self._files.rename()
+        if not self._worked and not all(map(_LOOKS_ONLY.match, re.split(r"&&|[;|\n]", command))):
+            self._begin_work()
+        if not ran.exit_code and _COMMIT.search(command):
+            for file in list(self._files.by_name.values()):
+                head = file.buffer.sheet if file.buffer.sheet.edits else None
+                if head or file.head:
+                    self._files.put(replace(file, head=head, committed=True))
+
+    def changes(self) -> tuple[FileChange, ...]:
+        """The current net change, without symbols; the same object for as long as it is the same."""
+        if (net := self._current()) is not self._reported and net != self._reported:
+            self._reported = net
+        return self._reported
+
+    def fix(self) -> tuple[FileChange, ...]:
+        """The final change. A stash that was never popped counts, as does a diff that is all there is."""
+        final = self._final()
+        return final.settle(final._current())
+
+    def settle(self, changes: Sequence[FileChange]) -> tuple[FileChange, ...]:
+        """Give an earlier result of `changes` its final paths, its symbols and its order."""
+        files = ((self._named(change.path), change) for change in changes)
+        settled = [_finished(file, change) for file, change in files if file.inside]
+        return tuple(sorted(settled, key=lambda change: ROLE_ORDER.index(role(change.path))))
+
+    def is_scratch(self, path: str) -> bool:
+        file = self._files.meant_by(split(path))
+        if file.inside and file.buffer.created:
+            return all(change.path != file.name for change in self._unstashed()._current())
+        return not file.inside or (not file.attested and is_litter(file.name))
+
+    def relative(self, path: str) -> str | None:
+        """The repository's own name for a path in a traceback, if it has one."""
+        file = self._files.find(split(path))
+        if not file.inside:
+            return self._files.source_of(split(path))
+        return None if self.is_scratch(path) else file.name or None
+
+    def edits_at(self) -> tuple[int, ...]:
+        final = self._final()
+        files = (final._files.by_name[change.path] for change in final._current())
+        return tuple(sorted({at for file in files for at in file.edits_at})[-MAX_POSITIONS:])
+
+    def links(self, locations: Sequence[Anchor]) -> tuple[Link, ...]:
+        paths = {anchor.path for anchor in locations}
+        files = [file for file in self._unstashed()._files.by_name.values() if file.inside]
+        fixed = [file for file in files if file.name in paths]
+        return links_of(locations, fixed, [f for f in files if f.name not in paths and not f.buffer.created])
+
+    def next_task(self) -> "Workspace":
+        following = Workspace()
+        following._follows_task = True
+        following._files = Files(self._files.roots.copy(), tops=dict(self._files.tops))
+        for file in self._files.by_name.values():
+            if not (file.buffer.created and self.is_scratch(file.name)):
+                following._files.put(file.rebased())
+            elif not file.buffer.deleted:
+                following._files.put(replace(file.rebased(), inside=False, discarded=True))
+        return following
+
+    def fork(self) -> "Workspace":
+        twin = copy(self)
+        twin._files = self._files.copy()
+        return twin
+
+    def _named(self, name: str) -> Tracked:
+        files = self._files
+        return files.by_name.get(name) or files.find(files.former_names.get(name) or split(name))
+
+    def _current(self) -> tuple[FileChange, ...]:
+        if self._net[0] != self._files.revision:
+            net = self._files.net_changes()
+            scratch = scratch_among(net, self._files.tops, self._worked)
+            fix = tuple(net[name] for name in sorted(net) if name not in scratch)
+            is_hidden = self._stashes and all(change.status == "added" for change in fix)
+            self._net = (self._files.revision, () if is_hidden else fix)
+        return self._net[1]
+
+    def _begin_work(self) -> None:
+        self._files.revision += not self._worked
+        self._worked = True
+
+    def _view(self, view: Viewed) -> None:
+        file = self._files.reach(view.path)
+        lines_read = file.lines_read + (0 if view.searched else len(view.lines))
+        self._files.put(replace(file, buffer=file.buffer.viewed(view), lines_read=lines_read))
+
+    def _edit(self, edit: Replaced | Wrote | Spliced, at: int) -> None:
+        self._begin_work()
+        file = self._files.reach(edit.path)
+        match edit:
+            case Replaced():
+                buffer = file.buffer.replaced(edit)
+            case Wrote():
+                buffer = file.buffer.wrote(edit)
+            case Spliced():
+                buffer = file.buffer.spliced(edit)
+        self._files.put(file.edited(buffer, at))
+
+    def _patch(self, changes: Sequence[FileChange], at: int) -> None:
+        for change in changes:
+            if change.status == "renamed" and not change.hunks:
+                self._move(change.old_path, change.path, at)
+            else:
+                file = self._files.reach(change.path)
+                self._files.put(file.edited(file.buffer.patched(change), at))
+
+    def _move(self, old_path: str, new_path: str, at: int) -> None:
+        self._begin_work()
+        self._files.reach(old_path)
+        target, source = self._files.reach(new_path), self._files.find(split(old_path))
+        if source.name == target.name or not (source.inside and target.inside):
+            return
+        origin = "" if source.buffer.created else source.buffer.old_path or source.name
+        buffer = replace(source.buffer, old_path="" if origin == target.name else origin, printed=None)
+        self._files.put(Tracked(source.spelling, source.name))
+        self._files.put(replace(target, edits_at=source.edits_at).edited(buffer, at))
+
+    def _diff(self, changes: Sequence[FileChange], at: int) -> None:
+        is_inherited = not (self._worked or self._files.changed)
+        if is_inherited and not self._follows_task:
+            self._inherited = (self._inherited or self).fork()
+            self._inherited._files.show(changes, at)
+        self._files.show(changes, at)
+        for file in list(self._files.changed.values()) if is_inherited else ():
+            self._files.put(replace(file.rebased(), lines_read=file.lines_read))
+
+    def _remove(self, path: str, at: int) -> None:
+        files, target = self._files, self._files.find(split(path))
+        if not target.name:
+            return  # Clearing the checkout away afterwards does not undo the work.
+        doomed = [file for file in files.under(path) if not file.attested]
+        if target.name in files.by_name or _is_code_in(target.name, files.tops):
+            doomed = [target]
+        for file in doomed:
+            files.put(file.edited(replace(file.buffer, deleted=True, printed=None), at))
+
+    def _restore(self, event: Restored) -> None:
+        files = self._files.under(event.path)
+        if event.last_only and not event.path:
+            files = sorted(files, key=lambda file: file.edits_at[-1:])[-1:]
+        for file in files:
+            self._files.put(file.undone() if event.last_only else file.restored())
+
+    def _stash(self) -> None:
+        stash = tuple(
+            file for file in self._files.changed.values() if file.inside and not file.buffer.created
+        )
+        self._stashes = (*self._stashes[-MAX_POSITIONS:], stash)
+        self._files.revision += 1
+        for file in stash:
+            self._files.put(file.restored())
+
+    def _unstash(self) -> None:
+        stash, self._stashes = self._stashes[-1] if self._stashes else (), self._stashes[:-1]
+        self._files.revision += 1
+        for stashed in stash:
+            file = self._files.find(stashed.spelling)
+            if not file.change:
+                self._files.put(replace(stashed, name=file.name, inside=file.inside))
+
+    def _final(self) -> "Workspace":
+        final = self._unstashed()
+        return final if final._current() else self._inherited or final
+
+    def _unstashed(self) -> "Workspace":
+        final = self.fork() if self._stashes else self
+        while final._stashes:
+            final._unstash()
+        return final
+
+
+def _is_code_in(path: str, tops: Collection[str]) -> bool:
+    """Of a path that was never seen, only the name can tell whether it was the project's."""
+    return path.partition("/")[0] in tops and "*" not in path and language_of(path) is not None
+
+
+def _finished(file: Tracked, change: FileChange) -> FileChange:
+    change = replace(change, path=file.name)
+    if role(file.name) == "generated":
+        return replace(change, hunks=(), exact=False)
+    after: PartialFile | None = file.buffer.sheet
+    if change != file.change:
+        after = file.buffer.sheet.unedited().patched(change.hunks)
+    return with_symbols(change, after.listed(), after.whole) if after else with_symbols(change)

@@ -1,0 +1,1 @@
+"""What the runs showed: the symptom, the failed attempts and the verdict."""

@@ -1,0 +1,166 @@
+"""What one run showed, taken by itself."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from codemem.distill.outcome.invocations import Invocation, find_invocation
+from codemem.model.episodes import Failure
+from codemem.model.events import Ran
+from codemem.parsing.testlogs import TestReport, read_test_log
+from codemem.parsing.traces import MAX_ERROR, final_failure, find_failures, plain
+
+Status = Literal["passed", "failed", "clean", "unknown"]
+"""`clean` is a script that ended without an error, but without a sign of success either."""
+
+EXIT_CODE = "exit code "
+MAX_FAILURES = 200
+SCRIPT_TAIL = 4000
+"""How much of the end of a script's output is read for its own verdict."""
+
+_NOT_RUN_CODES = {124, 126, 127, 130, 137, 143}
+_NEVER_STARTED = (": can't open file", ": command not found", "python: No module", "python3: No module")
+_NOT_RUN = re.compile(
+    r"command not found|: not found|can't open file|No such file or directory|No module named|timed out"
+    r"|[Mm]issing script|No rule to make target|Cannot find module|could not find `Cargo.toml`"
+    r"|go.mod file not found|no Go files|unrecognized arguments|Permission denied|no tests? (?:to run|found)"
+)
+_SAYS_FAILED = re.compile(
+    r"[✗❌✘]|\bFAIL(?:ED|URE)?\b|^\W*(?:ERROR|BUG)\b|^\W*(?:Test \w* ?)?[Ff]ail(?:ed|ure)\b"
+    r"|^\W*Error(?::| occurred| during)|(?i:^\W*reproduced\b|tests? failed"
+    r"|\b(?:issue|bug) (?:is )?(?:reproduced|confirmed|still|present|exists))"
+)
+_SAYS_PASSED = re.compile(
+    r"[✓✅✔]|\b(?:PASS(?:ED)?|OK)\b"
+    r"|(?i:\b(?:success|passed\b|fixed\b|verified\b|works\b|correctly\b|as expected|not reproduce))"
+)
+_EXCUSED = re.compile(
+    r"(?i)\b0 (?:tests )?failed|failed: 0|as expected|\(expected\)|expected (?:error|fail)|\bold\b"
+    r"|(?:not|n't|failed to) reproduce|: False$|^(?!.*\bnot\b).*\bcorrectly"
+)
+# Scripts that edit files or set things up report success too.
+_CHORE = re.compile(
+    r"(?i)\b(?:patch(?:ed)?|applied|replaced|updated|modified|written|wrote|saved|created|syntax"
+    r"|imported)\b|\bimports? (?:success|ok|work)"
+)
+_COMPLAINT = re.compile(r"(?i)\berror\b|\bpanic|\bfail|assert|expected")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    invocation: Invocation
+    at: int
+    status: Status
+    scratch: bool
+    """It ran the agent's own throwaway code, not the project's."""
+    failures: tuple[Failure, ...] = ()
+    runner: str = ""
+    passes: int = 0
+    passed_tests: tuple[str, ...] = ()
+    unloaded: bool = False
+    """A test runner stopped before it ran any test."""
+
+    @property
+    def is_suite(self) -> bool:
+        return self.invocation.kind == "suite" and not self.scratch
+
+
+def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
+    """None for a command that runs neither tests nor a script."""
+    if (invocation := find_invocation(ran.command) if ran.command else _pasted(ran.output)) is None:
+        return None
+    output = plain(ran.output)
+    report = read_test_log(output)
+    own = invocation.kind == "inline" or any(scratch(name.partition("::")[0]) for name in invocation.targets)
+    if report and not own:  # A project's own wrapper, such as `./ci`, is known by the log that it prints.
+        invocation = replace(invocation, kind="suite")
+    elif invocation.kind == "wrapper":
+        return None
+    run = Run(invocation, at, "unknown", own or invocation.kind == "script")
+    run = _read(run, output, report, ran.exit_code if invocation.owns_exit_code else None)
+    return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
+
+
+def _pasted(output: str) -> Invocation:
+    """Output that came without its command counts only if it is a runner's log or a traceback."""
+    is_traceback = final_failure(output[-SCRIPT_TAIL:]).frames
+    return Invocation("script" if is_traceback else "wrapper", "")
+
+
+def _read(run: Run, output: str, report: TestReport | None, exit_code: int | None) -> Run:
+    if report and (report.complete or report.failures):
+        return _from_report(run, report)
+    if exit_code in _NOT_RUN_CODES:
+        return run
+    if run.invocation.kind == "suite":
+        return _from_exit_code(
+            replace(run, passed_tests=report.passed_tests if report else ()), output, exit_code
+        )
+    return _from_script(run, output, exit_code)
+
+
+def _from_report(run: Run, report: TestReport) -> Run:
+    run = replace(
+        run,
+        runner=report.runner,
+        passes=report.passed,
+        passed_tests=report.passed_tests,
+        unloaded=report.broken,
+    )
+    if report.failed or report.failures:
+        return replace(
+            run, status="failed", failures=report.failures or (Failure(f"{report.failed} failed"),)
+        )
+    return run if report.broken else replace(run, status="passed")
+
+
+def _from_exit_code(run: Run, output: str, exit_code: int | None) -> Run:
+    if exit_code == 0 and _ends_in_traceback(output):
+        exit_code = None  # Wrappers swallow exit codes, and some formats only imply them.
+    if exit_code == 0:
+        return run if _never_started(output) or "no tests to run" in output else replace(run, status="passed")
+    failure = final_failure(output)
+    if failure.frames:
+        return replace(run, status="failed", failures=(failure,), unloaded=True)
+    if exit_code is None or _NOT_RUN.search(output[-SCRIPT_TAIL:]):
+        return replace(run, failures=(failure,) if failure.error else _line_with(_NOT_RUN, output))
+    failures = (failure,) if failure.error else _line_with(_COMPLAINT, output)
+    return replace(run, status="failed", failures=failures or (Failure(f"{EXIT_CODE}{exit_code}"),))
+
+
+def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
+    failure = final_failure(output)
+    lines = [line.strip()[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n")]
+    complaints = [line for line in lines if _SAYS_FAILED.search(line) and not _EXCUSED.search(line)]
+    says_passed = any(_SAYS_PASSED.search(line) and not _CHORE.search(line) for line in lines)
+    if failure.frames and (exit_code or complaints or not says_passed or _ends_with(output, failure)):
+        return replace(run, status="failed", failures=(failure,))
+    if _never_started(output) or (exit_code and _NOT_RUN.search(output[-SCRIPT_TAIL:])):
+        return run
+    if complaints or exit_code:
+        named = failure.error if not failure.frames else ""
+        error = named or next(iter(complaints), f"{EXIT_CODE}{exit_code}")
+        return replace(run, status="failed", failures=(Failure(error),))
+    asserts = run.invocation.kind == "inline" and "assert" in run.invocation.selection[0]
+    if says_passed or (asserts and exit_code == 0):
+        return replace(run, status="passed")
+    caught = (failure,) if failure.error and not failure.frames else ()
+    return replace(run, status="clean", failures=caught) if exit_code == 0 or output.strip() else run
+
+
+def _ends_with(output: str, failure: Failure) -> bool:
+    return output.rstrip().rpartition("\n")[2].startswith(failure.error)
+
+
+def _ends_in_traceback(output: str) -> bool:
+    return any(last.frames and _ends_with(output, last) for last in find_failures(output[-SCRIPT_TAIL:])[-1:])
+
+
+def _never_started(output: str) -> bool:
+    return any(sign in output[:SCRIPT_TAIL] for sign in _NEVER_STARTED)
+
+
+def _line_with(pattern: re.Pattern[str], output: str) -> tuple[Failure, ...]:
+    lines = (line.strip()[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n"))
+    return next(((Failure(line),) for line in lines if pattern.search(line)), ())

@@ -1,0 +1,1 @@
+"""Where one piece of work begins and ends, and the episode that it becomes."""

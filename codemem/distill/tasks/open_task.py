@@ -1,0 +1,204 @@
+"""One episode in the making. Its state is bounded, so a long session costs the same at every step."""
+
+import copy
+import re
+from dataclasses import replace
+
+from codemem.distill.cause.diagnosis import Diagnosis, root_cause, with_diagnoses
+from codemem.distill.edits.workspace import Workspace
+from codemem.distill.outcome.attempts import Attempts
+from codemem.distill.outcome.code_state import same_file
+from codemem.distill.tasks.boundaries import (
+    changes_topic,
+    follows_up,
+    is_harness_notice,
+    is_log,
+    is_nudge,
+    states_a_task,
+)
+from codemem.distill.tasks.extra_commands import with_errand
+from codemem.distill.tasks.related import locations_of, related_to
+from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Outcome, Verdict, Version
+from codemem.model.events import Event, Ran
+from codemem.model.records import Prompt, Prose, WorkContext
+from codemem.parsing.paths import role
+from codemem.parsing.requests import task_of
+from codemem.parsing.versions import stated_version, version_in_run
+
+MAX_TASK_CHARS = 12_000
+_MAX_ANSWER_CHARS = 2_500
+_PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
+_NOTE_CHARS = 400
+_OFFERS_MORE = re.compile(r"(?i)\b(?:anything|what) else\b")
+
+
+class OpenTask:
+    def __init__(self, start: int, workspace: Workspace, inherited: Version) -> None:
+        self.start = start
+        self.workspace = workspace
+        self.time: int | None = None
+        self._task = ""
+        self._given, self._stated, self._inherited = Version(), Version(), inherited
+        self._trials = Attempts("")
+        self._diagnoses: tuple[Diagnosis, ...] = ()
+        self._early_prose = self._late_prose = self._answer = ""
+        self._acted = False
+        self._last_run_on: tuple[FileChange, ...] = ()
+        self._errands: tuple[str, ...] = ()
+
+    @property
+    def version(self) -> Version:
+        return self._given.filled_from(self._stated).filled_from(self._inherited)
+
+    def takes(self, prompt: str) -> bool:
+        """Whether `prompt` belongs to this task."""
+        if not self._task:
+            return not self.workspace.changes()
+        if is_nudge(prompt) or is_harness_notice(prompt) or self._reports_a_run(prompt):
+            return True
+        if changes_topic(prompt):
+            return False
+        if not (self._acted or self._answer):
+            # One request may come in several messages, but short statements in a row are separate notes.
+            return (
+                max(len(self._task), len(prompt)) > _NOTE_CHARS or "\n" in prompt or self._task.endswith(":")
+            )
+        asked_back = self._answer.endswith(("?", "\uff1f")) and not self.workspace.changes()
+        asked_back &= len(prompt) < _NOTE_CHARS and not _OFFERS_MORE.search(self._answer[-_NOTE_CHARS:])
+        context = f"{self._task[:_MAX_ANSWER_CHARS]} {self._answer}"
+        return asked_back or follows_up(prompt, context, stuck=self._outcome() == "failed")
+
+    def apply(self, event: Event, at: int) -> None:
+        match event:
+            case Prompt():
+                self._hear(event.text, at)
+            case Prose():
+                self._read(event.text, at)
+            case WorkContext():
+                self._given = event.version.filled_from(self._given)
+                self.workspace.apply(event, at)
+            case Ran():
+                self._acted = True
+                self._stated = self._stated.filled_from(version_in_run(event.command, event.output))
+                self.workspace.notice(event)
+                self._last_run_on = self.workspace.changes()
+                self._trials.observe(event, at, self._last_run_on, self.workspace.is_scratch)
+                if self._last_run_on:
+                    self._errands = with_errand(self._errands, event, self.workspace.is_scratch)
+            case _:
+                self._acted = True
+                self.workspace.apply(event, at)
+
+    def take_as_it_stands(self, note: str, version: Version) -> None:
+        self._task, self._given = note[:MAX_TASK_CHARS], version
+
+    def fork(self) -> "OpenTask":
+        twin = copy.copy(self)
+        twin.workspace, twin._trials = self.workspace.fork(), self._trials.fork()
+        return twin
+
+    def episode(self, end: int) -> Episode:
+        fix = self.workspace.fix()
+        findings = self._trials.conclude(fix)
+        verdict = self._unless_outdated(findings.verdict)
+        locations = locations_of(fix)
+        symptom = self._anchored(findings.symptom)
+        tests = self._in_repository(findings.tests)
+        episode = Episode(
+            start=self.start,
+            end=end,
+            task=self._task or self._early_prose[:_MAX_ANSWER_CHARS].strip(),
+            fix=fix,
+            locations=locations,
+            related=related_to(locations, symptom, tests, self.workspace.links(locations), fix),
+            symptom=symptom,
+            attempts=tuple(
+                replace(attempt, changes=self.workspace.settle(attempt.changes))
+                for attempt in findings.attempts
+            ),
+            verdict=replace(verdict, command=self._portable(verdict.command)),
+            prose=self._early_prose + self._late_prose,
+            answer=self._answer,
+            edits_at=self.workspace.edits_at(),
+            version=self.version,
+            time=self.time,
+            errands=tuple(self._portable(errand) for errand in self._errands if errand != verdict.command),
+        )
+        cause = root_cause(self._diagnoses, episode)
+        return replace(episode, cause=cause.quote, cause_at=cause.at) if cause else episode
+
+    def _hear(self, prompt: str, at: int) -> None:
+        if self._reports_a_run(prompt):
+            self.apply(Ran("", prompt), at)
+        elif (is_nudge(prompt) or is_harness_notice(prompt)) if self._task else not states_a_task(prompt):
+            return
+        elif self._task and (self._acted or self._answer):
+            self._remember(prompt)
+        else:
+            self._task = f"{self._task}\n\n{task_of(prompt)}".strip()[:MAX_TASK_CHARS]
+            self._stated = self._stated.filled_from(stated_version(prompt))
+            self.workspace.apply(WorkContext(self.version), at)
+            if not self._acted:
+                self._trials = Attempts(self._task)
+
+    def _reports_a_run(self, prompt: str) -> bool:
+        """A log pasted in answer to work that was not yet shown to be right, or that it points at."""
+        if not (self._task and (self._acted or self._answer)) or changes_topic(prompt) or not is_log(prompt):
+            return False
+        changes = self.workspace.changes()
+        if changes and self._outcome() != "passed":
+            return True
+        named = (change.path.rpartition("/")[2] for change in changes)
+        return any(name in prompt for name in named) or self._trials.knows_error_in(prompt)
+
+    def _outcome(self) -> Outcome:
+        return self._trials.conclude(self.workspace.changes()).verdict.outcome
+
+    def _unless_outdated(self, verdict: Verdict) -> Verdict:
+        """A test that failed, was then edited and never ran again says nothing against the fix."""
+        if verdict.outcome != "failed" or verdict.failure is None:
+            return verdict
+        ran = {change.path: _edited_lines(change) for change in self._last_run_on}
+        places = [verdict.failure.test.partition("::")[0], *(frame.path for frame in verdict.failure.frames)]
+        outdated = any(
+            role(change.path) == "test"
+            and any(same_file(place, change.path) for place in places if place)
+            and _edited_lines(change) != ran.get(change.path, [])
+            for change in self.workspace.changes()
+        )
+        return Verdict(already_failing=verdict.already_failing) if outdated else verdict
+
+    def _portable(self, command: str) -> str:
+        """The command with its arguments' paths as seen from the repository's root."""
+        program, *arguments = command.split(" ")
+        for index, word in enumerate(arguments):
+            if "/" in word and word[0] not in "-'\"" and "=" not in word:
+                path = self.workspace.relative(word)
+                if path and word.removeprefix("./").rstrip("/").endswith(f"/{path}"):
+                    arguments[index] = path
+        return " ".join([program, *arguments])
+
+    def _read(self, prose: str, at: int) -> None:
+        if prose.strip():
+            self._remember(prose)
+            self._answer = prose.strip()[:_MAX_ANSWER_CHARS]
+            self._diagnoses = with_diagnoses(self._diagnoses, prose, at)
+            self._trials.hear(prose)
+
+    def _remember(self, text: str) -> None:
+        room = _PROSE_CHARS - len(self._early_prose)
+        text = f"{text.strip()}\n"
+        self._early_prose += text[:room]
+        self._late_prose = (self._late_prose + text[room:])[-_PROSE_CHARS:]
+
+    def _anchored(self, failure: Failure | None) -> Failure | None:
+        return failure and replace(failure, frames=self._in_repository(failure.frames))
+
+    def _in_repository(self, anchors: tuple[Anchor, ...]) -> tuple[Anchor, ...]:
+        placed = ((self.workspace.relative(anchor.path), anchor.symbol) for anchor in anchors)
+        return tuple(Anchor(path, symbol) for path, symbol in placed if path)
+
+
+def _edited_lines(change: FileChange) -> list[str]:
+    """Sorted, since a diff printed later may cut the same edit into other hunks."""
+    return sorted(line for hunk in change.hunks for line in hunk.lines if line.startswith(("+", "-")))

@@ -1,0 +1,1 @@
+"""What the local front ends share: whose memory they mean, and files into it."""

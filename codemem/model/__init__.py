@@ -1,0 +1,1 @@
+"""What is stored, what happened, and what is remembered."""

@@ -1,0 +1,108 @@
+"""Events: what happened, in no agent's dialect. Sources make them from records; they are never stored.
+
+Paths use forward slashes and are as the agent gave them, joined to its working directory where that is
+known. Only edits that took effect become events.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from codemem.model.episodes import FileChange
+from codemem.model.records import Prompt, Prose, WorkContext
+
+
+@dataclass(frozen=True, slots=True)
+class Ran:
+    """A shell command other than a plain read or edit. Its output is free of the harness's wrapping."""
+
+    command: str
+    output: str
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Viewed:
+    """Consecutive lines of a file. `start` counts from 1, and is None when no numbers were shown."""
+
+    path: str
+    lines: tuple[str, ...]
+    start: int | None
+    whole: bool = False
+    searched: bool = False
+    """Shown by a search such as grep, not read on purpose."""
+
+
+@dataclass(frozen=True, slots=True)
+class Replaced:
+    path: str
+    old: str
+    new: str
+    everywhere: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Wrote:
+    path: str
+    text: str
+    append: bool = False
+    created: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Splice:
+    """Put `lines` in the place of the lines `start` to `end` (from 0, exclusive)."""
+
+    start: int
+    end: int
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Spliced:
+    """An edit by line, such as `sed -i`. `plan` maps the file's lines (None where unseen) to splices.
+
+    It returns None when the edit cannot be worked out from the lines that are known.
+    """
+
+    path: str
+    plan: Callable[[Sequence[str | None]], list[Splice] | None]
+    fallback: Replaced | None = None
+    """The same edit as old and new text (maybe parts of lines), for when the plan returns None."""
+
+
+@dataclass(frozen=True, slots=True)
+class Patched:
+    """A patch that was applied or handed in."""
+
+    changes: tuple[FileChange, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Diffed:
+    """The work tree's uncommitted changes, as printed by `git diff` or submitted."""
+
+    changes: tuple[FileChange, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Removed:
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    """Changes under `path` (everywhere, if empty) were thrown away; with `last_only`, just the last one."""
+
+    path: str = ""
+    last_only: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Stashed:
+    """The changes were put aside, or with `back` brought back."""
+
+    back: bool = False
+
+
+FileEvent = Viewed | Replaced | Wrote | Spliced | Patched | Diffed | Removed | Restored | Stashed
+Event = Prompt | Prose | WorkContext | Ran | FileEvent
