@@ -1,130 +1,14 @@
 """A memory that a server keeps."""
 
-from collections.abc import Sequence
-from typing import Any, cast
-
-from codemem.backend import messages as wire
 from codemem.backend.connection import Connection
-from codemem.backend.protocol import Status
-from codemem.index.browsing import CodeMap, SourceMessage
-from codemem.index.catalog import StoredEpisode
-from codemem.index.places import Past
+from codemem.backend.remote import RemoteBackend
 from codemem.memory import Memory
-from codemem.model.entries import Request
-from codemem.model.episodes import Version
-from codemem.model.records import Ingested, Message
-from codemem.search.hits import Hit
-from codemem.search.query import sendable
 from codemem.settings import Settings
-from codemem.sources.cleaning import cleaned, storable
-from codemem.store.chunks import HistoryChunk, cleaned_pieces
-from codemem.store.transfer import Contents, SavedSource
 
 
 class Client(Memory):
     """The methods of `Memory`, served at `url`. Redaction, freshness and cards are done here."""
 
     def __init__(self, url: str, key: str | None = None, *, timeout: float = 60.0, retries: int = 3) -> None:
-        settings = Settings.from_env()
-        self._max_chars, self.backend = (
-            settings.max_chars,
-            RemoteBackend(Connection(url, key, timeout, retries)),
-        )
-
-
-class RemoteBackend:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
-        self._call(
-            "add",
-            user_id=user_id,
-            session_id=session_id,
-            request_id=request_id,
-            messages=storable(messages),
-        )
-
-    def write(self, user_id: str, pieces: Sequence[HistoryChunk]) -> list[Ingested]:
-        return cast(list[Ingested], self._call("write", user_id=user_id, pieces=cleaned_pieces(pieces)))
-
-    def known(self, user_id: str) -> dict[str, int]:
-        return cast(dict[str, int], self._call("known", user_id=user_id))
-
-    def hits(
-        self, user_id: str, text: str, version: Version, count: int, min_score: float | None
-    ) -> list[Hit]:
-        found = self._call(
-            "hits",
-            user_id=user_id,
-            text=sendable(text),
-            version=cleaned(version),
-            count=count,
-            min_score=min_score,
-        )
-        return cast(list[Hit], found)
-
-    def lookup(self, user_id: str, prefix: str) -> StoredEpisode:
-        return cast(StoredEpisode, self._call("lookup", user_id=user_id, prefix=prefix))
-
-    def session(self, user_id: str, session_id: str) -> list[StoredEpisode]:
-        return cast(list[StoredEpisode], self._call("session", user_id=user_id, session_id=session_id))
-
-    def vote(self, user_id: str, prefix: str, helpful: bool) -> str:
-        return cast(
-            str, self._call("vote", repeatable=False, user_id=user_id, prefix=prefix, helpful=helpful)
-        )
-
-    def forget(self, user_id: str, prefix: str | None, session_id: str | None) -> int:
-        return cast(
-            int, self._call("forget", repeatable=False, user_id=user_id, prefix=prefix, session_id=session_id)
-        )
-
-    def past(self, user_id: str, path: str, symbol: str, limit: int) -> Past:
-        return cast(Past, self._call("past", user_id=user_id, path=path, symbol=symbol, limit=limit))
-
-    def users(self) -> list[str]:
-        return cast(list[str], self._call("users"))
-
-    def latest(self, user_id: str, skip: int, limit: int) -> list[StoredEpisode]:
-        return cast(list[StoredEpisode], self._call("latest", user_id=user_id, skip=skip, limit=limit))
-
-    def said(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[SourceMessage]:
-        return cast(
-            list[SourceMessage], self._call("said", user_id=user_id, prefix=prefix, positions=positions)
-        )
-
-    def atlas(self, user_id: str, path: str) -> CodeMap:
-        return cast(CodeMap, self._call("atlas", user_id=user_id, path=path))
-
-    def status(self, user_id: str) -> Status:
-        return cast(Status, self._call("status", user_id=user_id) | {"home": self._connection.name})
-
-    def reindex(self, user_id: str | None) -> int:
-        return cast(int, self._call("reindex", repeatable=False, user_id=user_id))
-
-    def purge(self, user_id: str | None) -> int:
-        return cast(int, self._call("purge", user_id=user_id))
-
-    def contents(self, user_id: str) -> Contents:
-        return cast(Contents, self._call("contents", user_id=user_id))
-
-    def save(self, user_id: str, keys: Sequence[str]) -> list[SavedSource]:
-        return cast(list[SavedSource], self._call("save", user_id=user_id, keys=keys))
-
-    def restore(self, user_id: str, sources: Sequence[SavedSource], requests: Sequence[Request]) -> int:
-        return cast(int, self._call("restore", user_id=user_id, sources=sources, requests=requests))
-
-    def warm_up(self) -> None:
-        """The server has done so."""
-
-    def embedding_problem(self) -> str:
-        failing = self._connection.get("/health").get("embedding") == "failing"
-        return f"the model fails on {self._connection.name}; its log has the cause" if failing else ""
-
-    def close(self) -> None:
-        self._connection.close()
-
-    def _call(self, operation: str, repeatable: bool = True, **arguments: object) -> Any:
-        body = {name: wire.to_json(value) for name, value in arguments.items()}
-        return wire.read_result(operation, self._connection.post(f"/v1/{operation}", body, repeatable))
+        self._max_chars = Settings.from_env().max_chars
+        self._backend = RemoteBackend(Connection(url, key, timeout, retries))

@@ -17,6 +17,10 @@ class StoreError(CodememError):
     """The store could not be read or written. The same call may succeed later."""
 
 
+class DamagedStore(StoreError):
+    """A table does not open, or lacks part of its data. Nothing is deleted from it until it is repaired."""
+
+
 class FormatError(CodememError):
     """The store was written by a newer codemem."""
 

@@ -5,32 +5,36 @@ import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from codemem.backend import exports
+from codemem.backend import messages as wire
 from codemem.backend.batches import ingested
 from codemem.backend.local import LocalBackend
-from codemem.backend.protocol import Backend, Status
+from codemem.backend.protocol import Backend
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
+from codemem.index.browsing import CodeMap, SourceMessage
+from codemem.index.catalog import StoredEpisode
+from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import digest
 from codemem.model.episodes import Version
 from codemem.model.records import History, Ingested, Note
+from codemem.model.reports import Health, Repairs, Status
 from codemem.search.cards import full_card
-from codemem.search.hits import Hit, in_order
+from codemem.search.hits import Hit
 from codemem.search.lineage import merge_commits
-from codemem.search.noise import final_order
-from codemem.search.ranking import SHORTLIST
+from codemem.search.pipeline import checked, ordered_hits
 from codemem.search.reply import Item, item_for, items_for
+from codemem.search.silence import default_threshold
 from codemem.settings import Settings
 from codemem.sources.contract import read_messages, read_version
 from codemem.sources.echoes import without_cards
-from codemem.store.chunks import HistoryChunk
 
 _MAX_RESULTS = 1_000
 _CHARS_A_RESULT = 400
-_CHECKED_RESULTS = 15
 _HISTORY_CARD_CHARS = 1_800
 _UNCUT_CHARS = 10_000_000
 
@@ -46,7 +50,7 @@ class Memory:
     ) -> None:
         settings = settings or Settings.from_env()
         self._max_chars = settings.max_chars
-        self.backend: Backend = LocalBackend(
+        self._backend: Backend = LocalBackend(
             settings if home is None else replace(settings, home=Path(home).absolute())
         )
 
@@ -65,7 +69,7 @@ class Memory:
         records, version = read_messages(messages), read_version(repo)
         if records and version != Version():
             records[0] = replace(records[0], version=version)
-        self.backend.add(user_id, session_id, request_id, records)
+        self._backend.add(user_id, session_id, request_id, records)
         return {"success": True, "request_id": request_id, "user_id": user_id, "session_id": session_id}
 
     def search(
@@ -90,19 +94,17 @@ class Memory:
         if not query.strip() or min(top_k, max_chars) < 1:
             return {"data": []}
         wanted = min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT)
-        hits = self.backend.hits(
-            user_id, "\n".join([query, *(options or ())]), version, max(SHORTLIST, wanted), min_score
+        text = "\n".join([query, *(options or ())])
+        hits = ordered_hits(
+            partial(self._backend.matches, user_id, text, version, min_score=min_score), wanted, here
         )
-        if here:
-            hits = _checked(in_order(hits)[: max(_CHECKED_RESULTS, wanted)], here)
-        hits = [hit for hit in hits if hit.standing.is_missing or not hit.only_if_missing]
-        unseen = [hit for hit in final_order(hits) if hit.kept.id not in without]
+        unseen = [hit for hit in hits if hit.kept.id not in without]
         return {"data": items_for(unseen[:top_k], max_chars, explain)}
 
     def get(self, *, user_id: str, id: str, checkout: Place = None) -> Item:
         """One memory with its card uncut. Any unambiguous start of its id will do."""
         _require_text(user_id=user_id, id=id)
-        [hit] = _checked([Hit(self.backend.lookup(user_id, id))], _opened(checkout))
+        [hit] = checked([Hit(self._backend.lookup(user_id, id))], _opened(checkout))
         return item_for(hit, full_card(hit, _UNCUT_CHARS))
 
     def history(
@@ -110,8 +112,8 @@ class Memory:
     ) -> dict[str, Any]:
         """What was fixed and tried in a file or at a symbol, newest first, and what changes with it."""
         _require_text(user_id=user_id, path=path, symbol=symbol)
-        past = self.backend.past(user_id, path, symbol.replace("::", "."), max(0, min(limit, _MAX_RESULTS)))
-        hits = merge_commits(_checked([Hit(kept) for kept in past.episodes], _opened(checkout)))
+        past = self._backend.past(user_id, path, symbol.replace("::", "."), max(0, min(limit, _MAX_RESULTS)))
+        hits = merge_commits(checked([Hit(kept) for kept in past.episodes], _opened(checkout)))
         return {
             "data": [item_for(hit, full_card(hit, _HISTORY_CARD_CHARS)) for hit in hits],
             "changes_with": [{"path": other, "count": count} for other, count in past.companions],
@@ -123,11 +125,11 @@ class Memory:
         if not (text := without_cards(text).strip()):
             raise InvalidInput("text is blank, or only codemem's own cards: there is nothing to remember")
         name = f"note-{digest(text)[:16]}"
-        if not (known := self.backend.session(user_id, name)):
+        if not (known := self._backend.session(user_id, name)):
             note = Note(text, _version(repo, _opened(checkout)), time.time_ns() // 1_000_000)
             # Not unique, since a note that was forgotten may be given anew.
-            self.backend.write(user_id, [HistoryChunk(name, False, 0, [note])])
-            known = self.backend.session(user_id, name)
+            self._backend.write(user_id, [HistoryChunk(name, False, 0, [note])])
+            known = self._backend.session(user_id, name)
         return item_for(Hit(known[0]), full_card(Hit(known[0]), _UNCUT_CHARS))
 
     def feedback(self, *, user_id: str, id: str, helpful: bool) -> dict[str, Any]:
@@ -135,7 +137,7 @@ class Memory:
         _require_text(user_id=user_id, id=id)
         if not isinstance(helpful, bool):
             raise InvalidInput("helpful must be true or false")
-        return {"success": True, "id": self.backend.vote(user_id, id, helpful)}
+        return {"success": True, "id": self._backend.vote(user_id, id, helpful)}
 
     def forget(
         self, *, user_id: str, id: str | None = None, session_id: str | None = None, all: bool = False
@@ -145,53 +147,89 @@ class Memory:
         _require_text(user_id=user_id, **named)
         if len(named) + (all is True) != 1 or "" in named.values():
             raise InvalidInput("give exactly one of id, session_id and all: true")
-        return {"success": True, "forgotten": self.backend.forget(user_id, id, session_id)}
-
-    def ingest(self, *, user_id: str, histories: Iterable[History]) -> Iterator[Ingested]:
-        """Store what is new in each history, and report on each once all of it is on disk."""
-        return ingested(histories, lambda pieces: self.backend.write(user_id, pieces))
-
-    def known(self, *, user_id: str) -> dict[str, int]:
-        """For each ingested history, how many of its records are stored."""
-        return self.backend.known(user_id)
+        return {"success": True, "forgotten": self._backend.forget(user_id, id, session_id, all is True)}
 
     def status(self, *, user_id: str) -> Status:
-        return self.backend.status(user_id)
+        return self._backend.status(user_id)
 
     def reindex(self, user_id: str | None = None) -> int:
-        """Rebuild episodes, vectors and index from the stored sources. Returns the number of episodes."""
-        return self.backend.reindex(user_id)
+        """Redact the sources again, and rebuild all that is derived. Returns the number of episodes."""
+        return self._backend.reindex(user_id)
 
     def purge(self, user_id: str | None = None) -> int:
         """Erase from the disk what is forgotten or past its retention. Returns the number of sources."""
-        return self.backend.purge(user_id)
+        return self._backend.purge(user_id)
+
+    def repair(self, user_id: str | None = None) -> Repairs:
+        """Rebuild each damaged table from what survives, and keep a copy of it as it was."""
+        return self._backend.repair(user_id)
 
     def export(self, *, user_id: str) -> Iterator[str]:
         """The user's whole memory, as lines of JSON."""
         _require_text(user_id=user_id)
-        return exports.export(self.backend, user_id)
+        return exports.export(self._backend, user_id)
 
     def import_lines(self, lines: Iterable[str], *, user_id: str | None = None) -> dict[str, Any]:
         """Add an export to the memory of `user_id`, or of the user that it names."""
-        return exports.import_lines(self.backend, lines, user_id)
+        return exports.import_lines(self._backend, lines, user_id)
 
     def warm_up(self) -> None:
         """Load LanceDB and the model now, for a process that will serve many requests."""
-        self.backend.warm_up()
+        self._backend.warm_up()
 
     @property
     def embedding_problem(self) -> str:
         """Why searches are going without vectors, if they are."""
-        return self.backend.embedding_problem()
+        return self._backend.embedding_problem()
 
     def close(self) -> None:
-        self.backend.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    # The rest is for codemem's own front ends, and may change in any release.
+
+    def ingest(self, *, user_id: str, histories: Iterable[History]) -> Iterator[Ingested]:
+        """Store what is new in each history, and report on each once all of it is on disk."""
+        return ingested(histories, partial(self._backend.write, user_id))
+
+    def known(self, *, user_id: str) -> dict[str, int]:
+        """For each ingested history, how many of its records are stored."""
+        return self._backend.known(user_id)
+
+    def verify(self, *, user_id: str | None = None) -> Health:
+        """Read the tables whole, of one user or of all."""
+        return self._backend.verify(user_id)
+
+    def users(self) -> list[str]:
+        return self._backend.users()
+
+    def episode(self, *, user_id: str, id: str) -> StoredEpisode:
+        return self._backend.lookup(user_id, id)
+
+    def latest(self, *, user_id: str, skip: int, limit: int) -> list[StoredEpisode]:
+        return self._backend.latest(user_id, skip, limit)
+
+    def episodes_at(self, *, user_id: str, path: str, symbol: str, limit: int) -> Sequence[StoredEpisode]:
+        return self._backend.past(user_id, path, symbol, limit).episodes
+
+    def messages(self, *, user_id: str, id: str, positions: Sequence[int]) -> list[SourceMessage]:
+        return self._backend.messages(user_id, id, positions)
+
+    def code_map(self, *, user_id: str, path: str) -> CodeMap:
+        return self._backend.code_map(user_id, path)
+
+    def default_threshold(self, *, user_id: str) -> float:
+        """The score below which a search is silent, unless a setting or the caller names another."""
+        return default_threshold(self._backend.status(user_id)["episodes"])
+
+    def answer_client(self, operation: str, /, **arguments: Any) -> object:
+        """Do what a `Client` has asked under `/v1/`."""
+        return wire.perform(self._backend, operation, arguments)
 
 
 def _opened(place: Place) -> Checkout | None:
@@ -204,13 +242,6 @@ def _opened(place: Place) -> Checkout | None:
 
 def _version(repo: Repo, checkout: Checkout | None) -> Version:
     return read_version(repo).filled_from(checkout.version if checkout else Version())
-
-
-def _checked(hits: list[Hit], checkout: Checkout | None) -> list[Hit]:
-    if not (checkout and hits):
-        return hits
-    standings = checkout.standings([hit.kept.episode for hit in hits])
-    return [replace(hit, standing=standing) for hit, standing in zip(hits, standings, strict=True)]
 
 
 def _require_text(**values: object) -> None:

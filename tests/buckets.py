@@ -6,8 +6,10 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
@@ -65,6 +67,40 @@ def seaweed(folder):
         process.wait()
         for name, port in ports.items():
             Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
+
+
+@contextmanager
+def relay(url, meddle):
+    """The same server at another address. `meddle(request)` may hold or edit each request."""
+
+    class Relay(BaseHTTPRequestHandler):
+        protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            meddle(self)
+            # Unsigned, since an edit would break the signature.
+            headers = {name: value for name, value in self.headers.items() if name.lower() != "authorization"}
+            reply = client.request(self.command, url + self.path, headers=headers, content=body)
+            self.send_response(reply.status_code)
+            length = reply.headers.get("content-length", 0) if self.command == "HEAD" else len(reply.content)
+            for name, value in {**reply.headers, "content-length": str(length)}.items():
+                if name not in ("transfer-encoding", "content-encoding"):
+                    self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(reply.content)
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
+
+        def log_message(self, *_):
+            pass
+
+    with httpx.Client(trust_env=False) as client, ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def download(url, folder):

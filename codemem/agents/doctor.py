@@ -18,8 +18,8 @@ from codemem.checkout import Checkout
 from codemem.embedding import load_embedder
 from codemem.errors import CodememError, FormatError, Refused
 from codemem.local.project import open_memory
+from codemem.model.reports import Health
 from codemem.settings import Settings
-from codemem.store.layout import FORMAT, Layout
 
 _SERVER_SECONDS = 10.0
 
@@ -41,35 +41,45 @@ def checks(user: str | None, repo: Path | None) -> Iterator[Check]:
         yield from _agents(checkout)
         return
     # With a server, neither the local store nor the local model is used.
-    memory = _server() if settings.url else _store(settings)
-    yield memory
+    memory = [_server()] if settings.url else _store(settings)
+    yield from memory
     if not settings.url:
         yield _model(settings)
-    yield _repository(user, checkout, can_count=memory.status != "fault")
+    yield _repository(user, checkout, can_count=memory[0].status != "fault")
     yield from _agents(checkout)
     yield _hook_errors(settings.home)
 
 
-def _store(settings: Settings) -> Check:
-    layout, home = Layout(settings.home, settings.store), settings.home
+def _store(settings: Settings) -> list[Check]:
+    home = settings.home
     try:
-        for folder in (home, layout.tables, layout.cache):
+        for folder in (home, home / "store", home / "cache"):
             _try_writing(folder)
-        layout.check()
-        if not (layout.is_shared or layout.tables.is_dir()):
-            return Check("store", "ok", f"{home} is writable, and holds nothing yet")
-        from codemem.store.log import Database
-
-        tables = len(Database(layout).users())
     except OSError as error:
         mend = "Make it a folder that you can write to, or set CODEMEM_HOME to another."
-        return Check("store", "fault", f"cannot write in {folder}: {error.strerror}", mend)
+        return [Check("store", "fault", f"cannot write in {folder}: {error.strerror}", mend)]
+    try:
+        with open_memory() as memory:
+            return _tables(memory.verify(), settings.store or str(home))
     except FormatError as error:
-        return Check("store", "fault", str(error), "Upgrade the package codemem-swe.")
+        return [Check("store", "fault", str(error), "Upgrade the package codemem-swe.")]
     except CodememError as error:
         mend = f"Restore {home} from a backup, or move it away and run `codemem ingest . --agents`."
-        return Check("store", "fault", str(error), "Check the AWS_* variables." if layout.bucket else mend)
-    return Check("store", "ok", f"{layout.bucket or home} opens (format {FORMAT}, users: {tables})")
+        return [Check("store", "fault", str(error), "Check the AWS_* variables." if settings.store else mend)]
+
+
+def _tables(health: Health, where: str) -> list[Check]:
+    if health["damage"]:
+        mend = "A repair rebuilds from what survives, and keeps a copy of what is there now."
+        found = [Check("store", "fault", "\n".join(health["damage"]), mend)]
+    elif health["users"]:
+        found = [Check("store", "ok", f"{where} opens, and every table was read (users: {health['users']})")]
+    else:
+        found = [Check("store", "ok", f"{where} is writable, and holds nothing yet")]
+    if copies := health["damaged_copies"]:
+        detail = "\n".join(["repairs have kept these, which no purge reaches:", *copies])
+        found.append(Check("copies", "warning", detail, "Delete them once nothing is missed."))
+    return found
 
 
 def _try_writing(folder: Path) -> None:

@@ -4,22 +4,30 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
-from codemem.model.records import History, Ingested, Record, WorkContext, text_of
-from codemem.store.chunks import HistoryChunk
+from codemem.errors import InvalidInput
+from codemem.model.chunks import HistoryChunk
+from codemem.model.records import Copied, History, Ingested, Record, WorkContext, text_of
+from codemem.sources.cleaning import encodable, storable
 
 _BATCH_CHARS = 2_000_000
-_BATCH_PIECES = 100
+_BATCH_CHUNKS = 100
 
 Write = Callable[[Sequence[HistoryChunk]], list[Ingested]]
 _Written = list[tuple[HistoryChunk, Ingested]]
 
 
+def cleaned_chunks(chunks: Sequence[HistoryChunk]) -> list[HistoryChunk]:
+    if any(isinstance(record, Copied) for chunk in chunks for record in chunk.records):
+        raise InvalidInput("a history holds its records themselves, not references to others")
+    return [replace(chunk, id=encodable(chunk.id), records=storable(chunk.records)) for chunk in chunks]
+
+
 def ingested(histories: Iterable[History], write: Write) -> Iterator[Ingested]:
-    """One report for each history, once all its pieces are written."""
+    """One report for each history, once all its chunks are written."""
     last: Ingested | None = None
     try:
-        for piece, result in _written(_batches(histories), write):
-            if last and piece.offset:
+        for chunk, result in _written(_batches(histories), write):
+            if last and chunk.offset:
                 is_known = result.status == "known"
                 result = last if is_known else replace(result, episodes=last.episodes + result.episodes)
             elif last:
@@ -37,9 +45,9 @@ def _written(batches: Iterable[list[HistoryChunk]], write: Write) -> Iterator[tu
     """A batch is embedded and written while the next is read, which gives each a core."""
 
     def write_batch(batch: list[HistoryChunk]) -> _Written:
-        said = [piece for piece in batch if piece.records]
+        said = [chunk for chunk in batch if chunk.records]
         results = iter(write(said) if said else [])
-        return [(piece, next(results) if piece.records else Ingested(piece.id, "empty")) for piece in batch]
+        return [(chunk, next(results) if chunk.records else Ingested(chunk.id, "empty")) for chunk in batch]
 
     pending: list[Future[_Written]] = []
     with ThreadPoolExecutor(1, "codemem-ingest") as thread:
@@ -60,11 +68,11 @@ def _batches(histories: Iterable[History]) -> Iterator[list[HistoryChunk]]:
     size = 0
     try:
         for history in histories:
-            for piece, chars in _pieces(history):
-                if piece.id in batch or size >= _BATCH_CHARS or len(batch) >= _BATCH_PIECES:
+            for chunk, chars in _chunks(history):
+                if chunk.id in batch or size >= _BATCH_CHARS or len(batch) >= _BATCH_CHUNKS:
                     yield list(batch.values())
                     batch, size = {}, 0
-                batch[piece.id] = piece
+                batch[chunk.id] = chunk
                 size += chars
     except Exception:
         if batch:
@@ -74,8 +82,8 @@ def _batches(histories: Iterable[History]) -> Iterator[list[HistoryChunk]]:
         yield list(batch.values())
 
 
-def _pieces(history: History) -> Iterator[tuple[HistoryChunk, int]]:
-    """A history without a unique id stays in one piece, since only all of it tells which source it is."""
+def _chunks(history: History) -> Iterator[tuple[HistoryChunk, int]]:
+    """A history without a unique id stays in one chunk, since only all of it tells which source it is."""
     records: list[Record] = []
     offset = chars = 0
     for record in history.records:

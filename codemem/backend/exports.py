@@ -9,9 +9,9 @@ import msgspec
 from codemem.backend.protocol import Backend
 from codemem.errors import FormatError, InvalidInput
 from codemem.model.entries import Request
-from codemem.store.transfer import SavedSource
+from codemem.model.saved import SavedSource
 
-FORMAT = 1
+FORMAT = 2
 _SOURCES_A_CALL = 32
 _REQUESTS_A_LINE = 1_000
 _CHARS_A_CALL = 4_000_000

@@ -1,38 +1,32 @@
-"""Memory's work on a store that this process opens itself."""
+"""The backend whose store this process opens itself. It finds the user's store, and sees to its upkeep."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import astuple
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
-from codemem.backend.protocol import Status
+from codemem.backend.batches import cleaned_chunks
 from codemem.embedding import Encoder, load_embedder
-from codemem.errors import EmbeddingError, InvalidInput, NotFound
-from codemem.index.browsing import CodeMap, SourceMessage, atlas_of, latest, said_in
-from codemem.index.catalog import Source, StoredEpisode
+from codemem.errors import EmbeddingError, InvalidInput, StoreError
+from codemem.index.browsing import CodeMap, SourceMessage, code_map_of, latest, messages_in
+from codemem.index.catalog import Counts, Source, StoredEpisode
 from codemem.index.places import Past, past_of
-from codemem.model.entries import Primary, Request, Vote, digest
+from codemem.model.chunks import HistoryChunk, history_key
+from codemem.model.entries import Request, digest
 from codemem.model.episodes import Version
 from codemem.model.records import Ingested, Message
+from codemem.model.reports import Health, Repairs, Status
+from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
-from codemem.search.query import read_query
-from codemem.search.ranking import find, meaning_of
-from codemem.search.silence import default_threshold, fitting
+from codemem.search.pipeline import matches_in
 from codemem.settings import Settings
 from codemem.sources.cleaning import encodable, storable
-from codemem.store.chunks import HistoryChunk, cleaned_pieces, history_key
-from codemem.store.erasure import forget
-from codemem.store.layout import Layout
-from codemem.store.purging import Purger
-from codemem.store.transfer import Contents, SavedSource, contents_of, restore, saved
+from codemem.store.layout import Layout, episode_table_name
+from codemem.store.maintenance import Maintenance
 from codemem.store.upkeep import Upkeep
-from codemem.store.user_store import UserStore
+from codemem.store.user_store import UserStore, no_such_episode
 from codemem.store.user_stores import UserStores
-
-if TYPE_CHECKING:
-    from codemem.store.writer import Writer
 
 Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
@@ -43,10 +37,10 @@ class LocalBackend:
         self._settings = settings
         self._layout = Layout(settings.home, settings.store)
         self._encoder = Encoder(load_embedder(settings), self._layout.cache)
-        self._shelves = UserStores(self._layout, self._encoder.name)
-        self._purger = Purger(self._shelves, self._layout, settings.retention_days)
-        self._upkeep = Upkeep(self._tend, self._tidy)
-        self._long_lived = False
+        self._stores = UserStores(self._layout, self._encoder)
+        self._maintenance = Maintenance(self._stores, settings.retention_days)
+        self._upkeep = Upkeep(self._tend, self._finish)
+        self._is_server = False
         self._other_model = ""
 
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
@@ -55,128 +49,126 @@ class LocalBackend:
         request = Request(digest(request_id), digest(session_id, *said))
         # Adds without a session have nothing to do with each other.
         source = digest("session", session_id) if session_id else digest("request", request_id)
-        self._write(
-            user_id, lambda shelf: self._writer.append(shelf, source, encodable(session_id), records, request)
-        )
+        self._write(user_id, lambda store: store.append(source, encodable(session_id), records, request))
 
     def write(self, user_id: str, pieces: Sequence[HistoryChunk]) -> list[Ingested]:
-        if len({piece.id for piece in pieces}) < len(pieces):
+        chunks = cleaned_chunks(pieces)
+        if len({chunk.id for chunk in chunks}) < len(chunks):
             raise InvalidInput("pieces must have different ids")
-        safe = cleaned_pieces(pieces)
-        return self._write(user_id, lambda shelf: self._writer.write(shelf, safe))
+        return self._write(user_id, lambda store: store.write(chunks))
 
     def known(self, user_id: str) -> dict[str, int]:
-        sources: list[Source] = self._read(user_id, lambda shelf: shelf.catalog.sources(), [])
+        sources: list[Source] = self._read(user_id, lambda store: store.catalog.sources(), [])
         return {s.session_id: s.length for s in sources if s.key == history_key(s.session_id)}
 
-    def hits(
+    def matches(
         self, user_id: str, text: str, version: Version, count: int, min_score: float | None
     ) -> list[Hit]:
-        if not self._shelves.exists(user_id):
-            return []
-        query = read_query(text, version)
-        meaning = meaning_of(query, self._encoder)
-        hits, size = self._shelves.use(
-            user_id, lambda shelf: (find(query, meaning, self._checked(shelf), count), shelf.size)
-        )
-        thresholds = (min_score, self._settings.min_score, default_threshold(size))
-        return fitting(hits, next(score for score in thresholds if score is not None))
+        if count < 1:
+            raise InvalidInput("count must be at least 1")
+        min_score = self._settings.min_score if min_score is None else min_score
+
+        def search(store: UserStore) -> list[Hit]:
+            return matches_in(self._checked(store).corpus, self._encoder, text, version, count, min_score)
+
+        return self._read(user_id, search, [])
 
     def lookup(self, user_id: str, prefix: str) -> StoredEpisode:
-        prefix = encodable(prefix)
-        found: list[StoredEpisode] = self._read(
-            user_id, lambda shelf: shelf.catalog.kept("id >= ?1 and id < ?1 || 'g' limit 2", prefix), []
-        )
-        if len(found) > 1:
-            raise InvalidInput(f"more than one id starts with {prefix!r}")
-        if not (found and prefix):
-            raise NotFound(f"no memory has the id {prefix[:80]!r}")
-        return found[0]
+        self._require(user_id, prefix)
+        return self._stores.use(user_id, lambda store: store.episode(encodable(prefix)))
 
     def session(self, user_id: str, session_id: str) -> list[StoredEpisode]:
-        name = encodable(session_id)
-        return self._read(
-            user_id, lambda shelf: shelf.catalog.kept("session_id = ? order by number", name), []
-        )
+        return self._read(user_id, lambda store: store.catalog.of_session(encodable(session_id)), [])
 
     def vote(self, user_id: str, prefix: str, helpful: bool) -> str:
-        vote = Vote(self.lookup(user_id, prefix).id, helpful)
-        self._write(user_id, lambda shelf: shelf.commit(Primary(votes=(vote,)), (), ()))
-        return vote.id
+        self._require(user_id, prefix)
+        return self._write(user_id, lambda store: store.vote(encodable(prefix), helpful))
 
-    def forget(self, user_id: str, prefix: str | None, session_id: str | None) -> int:
-        """One episode, one session's, or with neither all."""
+    def forget(self, user_id: str, prefix: str | None, session_id: str | None, everything: bool) -> int:
+        if (prefix is not None) + (session_id is not None) + everything != 1:
+            raise InvalidInput("give exactly one of prefix, session_id and everything: true")
         if prefix is not None:
-            condition: tuple[str, ...] = ("id = ?", self.lookup(user_id, prefix).id)
-        else:
-            condition = ("true",) if session_id is None else ("session_id = ?", encodable(session_id))
-        return self._read(user_id, lambda shelf: forget(shelf, *condition), 0)
-
-    def past(self, user_id: str, path: str, symbol: str, limit: int) -> Past:
-        return self._read(
-            user_id, lambda shelf: past_of(shelf.catalog, encodable(path), encodable(symbol), limit), Past()
+            self._require(user_id, prefix)
+            return self._write(user_id, lambda store: store.forget_episode(encodable(prefix)))
+        name = None if session_id is None else encodable(session_id)
+        return (
+            self._write(user_id, lambda store: store.forget_sessions(name))
+            if self._stores.exists(user_id)
+            else 0
         )
 
+    def past(self, user_id: str, path: str, symbol: str, limit: int) -> Past:
+        place = encodable(path), encodable(symbol)
+        return self._read(user_id, lambda store: past_of(store.catalog, *place, limit), Past())
+
     def users(self) -> list[str]:
-        return self._shelves.users()
+        return self._stores.users()
 
     def latest(self, user_id: str, skip: int, limit: int) -> list[StoredEpisode]:
-        return self._read(user_id, lambda shelf: latest(shelf.catalog, skip, limit), [])
+        return self._read(user_id, lambda store: latest(store.catalog, skip, limit), [])
 
-    def said(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[SourceMessage]:
-        kept = self.lookup(user_id, prefix)
-        return self._read(user_id, lambda shelf: said_in(shelf.catalog, kept, positions), [])
+    def messages(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[SourceMessage]:
+        stored = self.lookup(user_id, prefix)
+        return self._read(user_id, lambda store: messages_in(store.catalog, stored, positions), [])
 
-    def atlas(self, user_id: str, path: str) -> CodeMap:
-        return self._read(user_id, lambda shelf: atlas_of(shelf.catalog, encodable(path)), CodeMap())
+    def code_map(self, user_id: str, path: str) -> CodeMap:
+        return self._read(user_id, lambda store: code_map_of(store.catalog, encodable(path)), CodeMap())
 
     def status(self, user_id: str) -> Status:
-        query = "select outcome, is_commit, model, source from episodes where id is not null"
-        rows: list[Any] = self._read(user_id, lambda shelf: shelf.catalog.rows(query), [])
-        outcomes = Counter(row[0] for row in rows)
+        counts = self._read(user_id, lambda store: store.catalog.counts(self._encoder.name), Counts())
+        episodes = counts.passed + counts.failed + counts.unverified
         return Status(
             user_id=user_id,
-            sources=len({row[3] for row in rows}),
-            episodes=len(rows),
-            commits=sum(row[1] for row in rows),
-            outcomes={outcome: outcomes[outcome] for outcome in ("passed", "failed", "unverified")},
-            without_vectors=sum(row[2] != self._encoder.name for row in rows),
+            sources=counts.sources,
+            episodes=episodes,
+            commits=counts.commits,
+            outcomes={"passed": counts.passed, "failed": counts.failed, "unverified": counts.unverified},
+            without_vectors=episodes - counts.with_vectors,
             embedder=self._encoder.name,
             home=str(self._settings.home),
             bytes=self._layout.size_of(user_id),
+            table=episode_table_name(user_id),
         )
 
     def reindex(self, user_id: str | None) -> int:
         if self._encoder.name != "none" and self._encoder.encode(["a test"]) is None:
             raise EmbeddingError(f"nothing was reindexed: {self._encoder.problem}")
-        users = self._shelves.users() if user_id is None else [user_id]
-        count = sum(self._read(user, self._writer.rebuild, 0) for user in users)
+        count = self._maintenance.reindex(user_id)
         self._other_model = ""
         return count
 
     def purge(self, user_id: str | None) -> int:
-        users = self._shelves.users() if user_id is None else [user_id]
-        return self._purger.purge([user for user in users if self._shelves.exists(user)])
+        return self._maintenance.purge(user_id)
+
+    def verify(self, user_id: str | None) -> Health:
+        return self._maintenance.verify(user_id)
+
+    def repair(self, user_id: str | None) -> Repairs:
+        return self._maintenance.repair(user_id)
+
+    def publish(self, user_id: str) -> None:
+        self._read(user_id, UserStore.tidy, True)
 
     def contents(self, user_id: str) -> Contents:
-        return self._read(user_id, lambda shelf: contents_of(shelf.catalog), Contents())
+        return self._read(user_id, UserStore.contents, Contents())
 
     def save(self, user_id: str, keys: Sequence[str]) -> list[SavedSource]:
-        return self._read(user_id, lambda shelf: [saved(shelf, encodable(key)) for key in keys], [])
+        return self._read(user_id, lambda store: store.save([encodable(key) for key in keys]), [])
 
     def restore(self, user_id: str, sources: Sequence[SavedSource], requests: Sequence[Request]) -> int:
         if len({source.key for source in sources}) < len(sources):
             raise InvalidInput("sources must have different keys")
-        count = self._write(user_id, lambda shelf: restore(shelf, sources, requests, self._encoder.name))
-        self._shelves.use(user_id, self._writer.fill_vectors)
-        return count
+        return self._write(user_id, lambda store: store.restore(sources, requests))
 
     def warm_up(self) -> None:
-        self._long_lived = True
-        self._shelves.database()
-        _ = self._writer
-        if seconds := self._purger.sweep_seconds:
-            self._upkeep.repeat(lambda: self._purger.sweep(lambda: self._upkeep.is_stopped), seconds)
+        self._is_server = True
+        tables = self._stores.tables()
+        if self._layout.is_shared:
+            with suppress(StoreError):  # The bucket may be back by the first write, which checks again.
+                tables.begin_writing()
+        self._stores.writer()
+        upkeep, maintenance = self._upkeep, self._maintenance
+        upkeep.repeat(lambda: maintenance.sweep(upkeep.note, upkeep.is_stopped), maintenance.sweep_seconds)
         if self._encoder.scale("a test"):
             self._encoder.encode(["a test"])
 
@@ -185,39 +177,47 @@ class LocalBackend:
 
     def close(self) -> None:
         self._upkeep.stop()
-        self._shelves.close()
+        self._stores.close()
 
-    @cached_property
-    def _writer(self) -> "Writer":
-        from codemem.store.writer import Writer  # A search from a cold start should not load the parsers.
-
-        return Writer(self._encoder)
+    def _require(self, user_id: str, prefix: str) -> None:
+        if not self._stores.exists(user_id):
+            raise no_such_episode(encodable(prefix))
 
     def _read(self, user_id: str, work: Callable[[UserStore], Result], nothing: Result) -> Result:
         """Leaves no trace of a user who has stored nothing."""
-        return self._shelves.use(user_id, work) if self._shelves.exists(user_id) else nothing
+        return self._stores.use(user_id, work) if self._stores.exists(user_id) else nothing
 
     def _write(self, user_id: str, work: Callable[[UserStore], Result]) -> Result:
-        result = self._shelves.use(user_id, work)
+        self._layout.begin_writing()
+        result = self._stores.use(user_id, work)
         self._encoder.scale("a test")  # Calibrates now, so that a search from a cold start need not.
         self._upkeep.note(user_id)
         return result
 
-    def _checked(self, shelf: UserStore) -> UserStore:
-        """Notices vectors that are missing, or from another model."""
-        models, own = shelf.catalog.models(), self._encoder.name
-        if "" in models and self._long_lived:
-            self._upkeep.note(shelf.user_id)
+    def _checked(self, store: UserStore) -> UserStore:
+        """Notices episodes that are outdated, and vectors that are missing or from another model."""
+        models, own = store.catalog.models(), self._encoder.name
+        is_behind = self._is_server and (("" in models and own != "none") or store.is_outdated)
+        if is_behind and not self._layout.is_read_only:
+            self._upkeep.note(store.user_id)
         if (others := models - {"", own}) and own != "none" and not self._other_model:
             self._other_model = f"the store has vectors from {min(others)}, not {own}: run `codemem reindex`"
             _log.warning("Searching older episodes by words alone: %s", self._other_model)
-        return shelf
+        return store
 
     def _tend(self, user_id: str) -> bool:
-        self._tidy(user_id)
-        return self._shelves.use(user_id, self._writer.fill_vectors)
+        def tend(store: UserStore) -> bool:
+            store.renew(self._upkeep.is_stopped)
+            return all([store.fill_vectors(), store.tidy(is_patient=True), not store.is_outdated])
 
-    def _tidy(self, user_id: str) -> None:
-        self._shelves.use(user_id, UserStore.compact_if_due)
-        if not self._long_lived and self._purger.is_due(user_id):  # A server leaves it to its sweep.
-            self._purger.purge([user_id])
+        is_done = self._read(user_id, tend, True)
+        if not self._is_server:  # A server leaves it to its sweep.
+            self._maintenance.apply_retention(user_id)
+        return is_done
+
+    def _finish(self, user_id: str) -> None:
+        """A server does not wait for a renewal to end, since its next start takes that up."""
+        if not self._is_server:
+            self._read(user_id, UserStore.renew, None)
+            self._maintenance.apply_retention(user_id)
+        self.publish(user_id)

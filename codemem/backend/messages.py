@@ -4,20 +4,52 @@ The types come from the `Backend` protocol. Older clients send and read these, s
 classes, a new field needs a default and none may be renamed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
 import msgspec
 
 from codemem.backend.protocol import Backend
 from codemem.errors import InvalidInput
+from codemem.model.chunks import HistoryChunk
 from codemem.model.codec import tagged, untagged
-from codemem.store.chunks import HistoryChunk
 
-WRITES = frozenset({"add", "write", "vote", "forget", "reindex", "purge", "restore"})
-_BROWSING = {"users", "latest", "said", "atlas"}
-OPERATIONS = WRITES | _BROWSING | {"known", "hits", "lookup", "session", "past", "status", "contents", "save"}
+
+class Operation(NamedTuple):
+    method: Callable[..., object]
+    writes: bool = False
+
+
+# The names on the left never change, whatever the methods are called.
+OPERATIONS = {
+    "add": Operation(Backend.add, writes=True),
+    "write": Operation(Backend.write, writes=True),
+    "vote": Operation(Backend.vote, writes=True),
+    "forget": Operation(Backend.forget, writes=True),
+    "reindex": Operation(Backend.reindex, writes=True),
+    "purge": Operation(Backend.purge, writes=True),
+    "repair": Operation(Backend.repair, writes=True),
+    "publish": Operation(Backend.publish, writes=True),
+    "restore": Operation(Backend.restore, writes=True),
+    "known": Operation(Backend.known),
+    "hits": Operation(Backend.matches),
+    "lookup": Operation(Backend.lookup),
+    "session": Operation(Backend.session),
+    "past": Operation(Backend.past),
+    "status": Operation(Backend.status),
+    "verify": Operation(Backend.verify),
+    "contents": Operation(Backend.contents),
+    "save": Operation(Backend.save),
+    "users": Operation(Backend.users),
+    "latest": Operation(Backend.latest),
+    "said": Operation(Backend.messages),
+    "atlas": Operation(Backend.code_map),
+}
+
+
+def perform(backend: Backend, operation: str, arguments: Mapping[str, Any]) -> Any:
+    return to_json(getattr(backend, OPERATIONS[operation].method.__name__)(**arguments))
 
 
 def to_json(value: object) -> Any:
@@ -27,11 +59,14 @@ def to_json(value: object) -> Any:
 
 
 def read_arguments(operation: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+    if operation == "forget":
+        # Clients of format 1 ask for everything by sending both targets as null. Leaving them out does not.
+        fields = {"everything": fields.get("prefix", "") is fields.get("session_id", "") is None, **fields}
     arguments = {}
     for name, kind in _types(operation).items():
         try:
             if name == "pieces":
-                arguments[name] = _pieces(fields.get(name))
+                arguments[name] = _chunks(fields.get(name))
             elif name != "return":
                 arguments[name] = _converted(fields.get(name), kind)
         except (msgspec.ValidationError, UnicodeError, KeyError) as error:
@@ -50,7 +85,7 @@ def _converted(value: object, kind: Any) -> Any:
     return value if isinstance(value, str) and kind in (str, str | None) else msgspec.convert(value, kind)
 
 
-def _pieces(value: object) -> list[HistoryChunk]:
+def _chunks(value: object) -> list[HistoryChunk]:
     return [
         HistoryChunk(name, unique, offset, untagged(records))
         for name, unique, offset, records in msgspec.convert(
@@ -61,4 +96,4 @@ def _pieces(value: object) -> list[HistoryChunk]:
 
 @cache
 def _types(operation: str) -> dict[str, Any]:
-    return get_type_hints(getattr(Backend, operation))
+    return get_type_hints(OPERATIONS[operation].method)

@@ -16,6 +16,7 @@ from codemem.cli.mcp import mcp
 from codemem.cli.purge import purge
 from codemem.cli.reindex import reindex
 from codemem.cli.remember import remember
+from codemem.cli.repair import repair
 from codemem.cli.replay import replay
 from codemem.cli.search import search
 from codemem.cli.serve import serve
@@ -57,6 +58,7 @@ _COMMANDS = [
     purge,
     reindex,
     remember,
+    repair,
     replay,
     search,
     serve,

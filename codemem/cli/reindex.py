@@ -7,10 +7,10 @@ from codemem.cli.terminal import counted, say
 from codemem.errors import EmbeddingError
 
 
-@click.command(short_help="Rebuild episodes, vectors and the search index.")
+@click.command(short_help="Redact what is stored again, and rebuild what is derived.")
 @click.option("--user", metavar="USER", help="Rebuild this user's memory only.")
 def reindex(user: str | None) -> None:
-    """Rebuild episodes, vectors and the search index from what was added."""
+    """Apply today's redaction to what is stored, and rebuild episodes, vectors and the search index."""
     from codemem.local.project import open_memory
 
     with open_memory(timeout=PATIENCE_SECONDS) as memory:

@@ -38,3 +38,5 @@ def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Episodes", f"{facts['episodes']:,}" + (f" ({outcomes})" if outcomes else "")
     yield "Embedder", facts["embedder"] + advice
     yield "Store", f"{facts['home']} ({facts['bytes'] / _MEGABYTE:,.1f} MB for this user)"
+    if "table" in facts:  # An older server has none.
+        yield "Table", facts["table"]

@@ -11,6 +11,7 @@ from codemem.model.episodes import Episode, Version
 from codemem.model.events import Event
 from codemem.model.records import (
     Commit,
+    Copied,
     Erased,
     Note,
     Prompt,
@@ -52,7 +53,7 @@ class Distiller:
 
     def _feed(self, record: Record, finished: list[Episode | None]) -> None:
         self._setting = record if isinstance(record, WorkContext) else self._setting
-        if isinstance(record, Erased) or (self._in_gap and isinstance(record, WorkContext)):
+        if isinstance(record, Erased | Copied) or (self._in_gap and isinstance(record, WorkContext)):
             self._skip(finished)
             return
         self._in_gap = False
@@ -67,7 +68,7 @@ class Distiller:
                 self._apply(event, finished)
 
     def _skip(self, finished: list[Episode | None]) -> None:
-        """What follows a purged stretch starts afresh, where it started before."""
+        """What follows a forgotten stretch starts afresh, where it started before."""
         finished.append(self._finish(with_pending=True))
         self._reader, self._first_text, self._in_gap = Reader(), "", True
         self._task = OpenTask(self.position + 1, Workspace(), self._task.version)

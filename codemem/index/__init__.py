@@ -1,1 +1,1 @@
-"""The search index: a cache of the store, on local disk, that is read without LanceDB."""
+"""The per-user cache that a search reads, and the only place with SQL. The log can always rebuild it."""

@@ -1,15 +1,16 @@
 """What each entry of the log does to the index."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+import msgspec
 
 from codemem.errors import StoreError
 from codemem.index.catalog import Catalog
+from codemem.index.clues import clues_of_tombstone
 from codemem.index.fields import Terms, places_of, terms_for
 from codemem.index.postings import MAX_EPISODES, Packed, numbered
 from codemem.model.codec import pack
-from codemem.model.entries import Addition, Distilled, Entry, EpisodeRow, Vote
-
-MAX_VOTES = 3
+from codemem.model.entries import MAX_VOTES, Addition, Derived, Entry, EpisodeRow, Tombstone, Vote, digest
 
 
 def apply_entries(catalog: Catalog, entries: Sequence[Entry], ready: Mapping[str, Terms]) -> None:
@@ -21,24 +22,47 @@ def apply_entries(catalog: Catalog, entries: Sequence[Entry], ready: Mapping[str
 
 
 def _apply(catalog: Catalog, entry: Entry, ready: Mapping[str, Terms]) -> None:
-    for request in filter(None, (entry.primary.request, *entry.primary.served)):
+    primary = entry.primary
+    for request in filter(None, (primary.request, *primary.served)):
         catalog.rows("insert or replace into requests values (?, ?)", request.key, request.body)
-    for addition in entry.primary.additions:
+    for addition in primary.additions:
         _add_records(catalog, addition, entry)
-    for vote in entry.primary.votes:
+    for vote in primary.votes:
         _count(catalog, vote, entry.seq)
-    for mark in entry.primary.forgotten:
-        catalog.rows("insert or replace into forgotten values (?, ?, ?)", mark.id, mark.source, mark.task)
-        catalog.rows("update sources set revision = ? where key = ?", entry.seq, mark.source)
-        catalog.rows("insert or ignore into unpurged values (?)", mark.source)
-        _remove(catalog, [mark.id], entry.seq)
-    for key in entry.primary.purged:
-        catalog.rows("delete from unpurged where source = ?", key)
-    offsets = {addition.source: addition.offset for addition in entry.primary.additions}
-    for distilled in entry.derived:
-        unread = 0 if distilled.complete else offsets.get(distilled.source)
-        _put_episodes(catalog, distilled, unread, entry, ready)
+    _apply_erasures(catalog, entry)
+    offsets = {addition.source: addition.offset for addition in reversed(primary.additions)}
+    for derived in entry.derived:
+        _put_source(catalog, derived, entry.seq)
+        _put_episodes(catalog, derived, 0 if derived.complete else offsets.get(derived.source), entry, ready)
+    if primary.is_renewal:
+        catalog.note("renewed", entry.seq)
     catalog.rows("update mark set seq = ?, received = ?", entry.seq, entry.received)
+
+
+def _apply_erasures(catalog: Catalog, entry: Entry) -> None:
+    primary = entry.primary
+    for hidden in primary.forgotten:
+        catalog.rows(
+            "insert or replace into forgotten values (?, ?, ?)", hidden.id, hidden.source, hidden.task
+        )
+        _remove(catalog, [hidden.id], entry.seq)
+    for tombstone in primary.tombstones:
+        _bury(catalog, tombstone)
+    retired = [*primary.retired, *(hidden.id for hidden in primary.forgotten)]
+    catalog.run_each("insert or ignore into retired values (?)", [(name,) for name in retired])
+    erased = [*primary.erased, *(hidden.source for hidden in primary.forgotten)]
+    catalog.run_each("insert or ignore into unpurged values (?)", [(key,) for key in erased])
+    catalog.run_each("delete from unpurged where source = ?", [(key,) for key in primary.purged])
+    if erased or primary.tombstones:
+        catalog.note("erased", entry.seq)
+
+
+def _bury(catalog: Catalog, tombstone: Tombstone) -> None:
+    name = digest(msgspec.json.encode(tombstone).decode())
+    insert = "insert or ignore into tombstones values (null, ?, ?, ?) returning number"
+    for number in catalog.column(insert, tombstone.source, name, pack(tombstone)):
+        rows = [(clue, number) for clue in clues_of_tombstone(tombstone)]
+        catalog.run_each("insert into tombstone_clues values (?, ?)", rows)
 
 
 def _count(catalog: Catalog, vote: Vote, seq: int) -> None:
@@ -48,7 +72,11 @@ def _count(catalog: Catalog, vote: Vote, seq: int) -> None:
            on conflict do update set balance = max(-?3, min(?3, balance + ?2))""",
         *(vote.id, 1 if vote.helpful else -1, MAX_VOTES),
     )
-    catalog.rows("update episodes set revision = ? where id = ?", seq, vote.id)
+    catalog.rows(
+        """update episodes set revision = ?1
+           where id = ?2 or number = (select number from aliases where alias = ?2)""",
+        *(seq, vote.id),
+    )
 
 
 def _add_records(catalog: Catalog, addition: Addition, entry: Entry) -> None:
@@ -56,74 +84,76 @@ def _add_records(catalog: Catalog, addition: Addition, entry: Entry) -> None:
     catalog.rows("delete from records where source = ? and offset >= ?", key, offset)
     received = addition.received or entry.received
     catalog.rows("insert into records values (?, ?, ?, ?, ?)", key, offset, count, received, addition.records)
-    catalog.rows("insert or ignore into unpurged select source from forgotten where source = ? limit 1", key)
     catalog.rows(
-        "insert or replace into sources values (?, ?, ?, ?)",
-        key,
-        addition.session_id,
-        offset + count,
-        entry.seq,
+        """insert into sources (key, session_id, length, revision) values (?1, ?2, ?3, ?4)
+           on conflict do update set session_id = ?2, length = ?3, revision = ?4""",
+        *(key, addition.session_id, offset + count, entry.seq),
     )
+
+
+def _put_source(catalog: Catalog, derived: Derived, seq: int) -> None:
+    key = derived.source
+    if derived.complete:
+        catalog.rows("update sources set derivation = ? where key = ?", derived.derivation, key)
+        catalog.rows("delete from source_clues where source = ?", key)
+        catalog.rows("delete from copies where source = ?", key)
+        if derived.derivation:  # What format 1 hid has been erased by now.
+            catalog.rows("delete from forgotten where source = ?", key)
+    catalog.run_each("insert or ignore into source_clues values (?, ?)", [(c, key) for c in derived.clues])
+    catalog.run_each("insert or ignore into copies values (?, ?)", [(key, o) for o in derived.origins])
+    touched = [(seq, each) for each in (key, *derived.origins)]
+    catalog.run_each("update sources set revision = ? where key = ?", touched)
 
 
 def _put_episodes(
-    catalog: Catalog, distilled: Distilled, unread: int | None, entry: Entry, ready: Mapping[str, Terms]
+    catalog: Catalog, derived: Derived, unread: int | None, entry: Entry, ready: Mapping[str, Terms]
 ) -> None:
     """`unread` is the position from which the source's words are not indexed yet."""
-    catalog.rows("update sources set revision = ? where key = ?", entry.seq, distilled.source)
-    received: dict[str, int] = {}
-    if distilled.complete:
-        received = dict(catalog.rows("select id, received from episodes where source = ?", distilled.source))
-        _remove(catalog, list(received), entry.seq)
-    is_read = unread is None or all(memo.id in ready for memo in distilled.memos)
-    records = None if is_read else catalog.records(distilled.source, unread or 0)
-    for memo in distilled.memos:
-        if catalog.is_forgotten(distilled.source, memo.id, memo.episode):
-            continue
-        terms = ready.get(memo.id) or terms_for(memo.episode, records, unread or 0)
-        time = memo.received or received.get(memo.id, entry.received)
-        number = _put_episode(catalog, memo, terms.postings, distilled.source, entry.seq, time)
+    if derived.complete:
+        stored = catalog.column("select id from episodes where source = ?", derived.source)
+        _remove(catalog, set(stored) - {row.id for row in derived.memos}, entry.seq)
+    is_read = unread is None or all(row.id in ready for row in derived.memos)
+    records = None if is_read else catalog.records(derived.source, unread or 0)
+    for row in derived.memos:
+        terms = ready.get(row.id) or terms_for(row.episode, records, unread or 0)
+        number = _put_episode(catalog, row, terms.postings, derived.source, entry)
+        if derived.complete:
+            catalog.rows("delete from mentions where number = ?", number)
         if terms.mentions is not None:
-            catalog.rows("insert into mentions values (?, ?, ?)", number, entry.seq, terms.mentions)
+            mentions = (number, entry.seq, terms.mentions, derived.complete)
+            catalog.rows("insert into mentions values (?, ?, ?, ?)", *mentions)
 
 
-def _put_episode(
-    catalog: Catalog, memo: EpisodeRow, postings: Packed, source: str, seq: int, received: int
-) -> int:
-    catalog.rows(
-        "insert or ignore into episodes (id, source, received) values (?, ?, ?)",
-        memo.id,
-        source,
-        received,
+def _put_episode(catalog: Catalog, row: EpisodeRow, postings: Packed, source: str, entry: Entry) -> int:
+    """An episode keeps its number, so that deriving it again takes no more room."""
+    [(number, received)] = catalog.rows(
+        """insert into episodes (id, source, received) values (?1, ?2, coalesce(?3, ?4))
+           on conflict do update set source = ?2, received = coalesce(?3, received)
+           returning number, received""",
+        *(row.id, source, row.received or None, entry.received),
     )
-    number: int = catalog.rows("select number from episodes where id = ?", memo.id)[0][0]
     if number >= MAX_EPISODES:
         raise StoreError(f"one user's index holds at most {MAX_EPISODES:,} episodes")
+    episode = row.episode
     catalog.rows(
-        """update episodes set revision = ?, model = ?, vectors = ?, body = ?, postings = ?
-           where number = ?""",
-        *(
-            seq,
-            memo.model,
-            memo.vectors,
-            pack(memo.episode),
-            numbered(postings, number).tobytes(),
-            number,
-        ),
+        """update episodes set revision = ?, outcome = ?, is_commit = ?, model = ?, vectors = ?, body = ?,
+           postings = ? where number = ?""",
+        *(entry.seq, episode.verdict.outcome, episode.is_commit, row.model, row.vectors, pack(episode)),
+        *(numbered(postings, number).tobytes(), number),
     )
-    catalog.rows(
-        "update episodes set outcome = ?, is_commit = ? where number = ?",
-        *(memo.episode.verdict.outcome, memo.episode.is_commit, number),
+    catalog.rows("delete from aliases where number = ? or alias = ?", number, row.id)
+    catalog.run_each(
+        "insert or replace into aliases values (?, ?, ?)", [(a.id, number, a.at) for a in row.aliases]
     )
     catalog.rows("delete from places where number = ?", number)
-    rows = [(number, memo.episode.time or received, *place) for place in places_of(memo.episode)]
-    catalog.run_each("insert into places values (?, ?, ?, ?, ?, ?)", rows)
-    return number
+    places = [(number, episode.time or received, *place) for place in places_of(episode)]
+    catalog.run_each("insert into places values (?, ?, ?, ?, ?, ?)", places)
+    return int(number)
 
 
-def _remove(catalog: Catalog, episode_ids: Sequence[str], seq: int) -> None:
+def _remove(catalog: Catalog, episode_ids: Iterable[str], seq: int) -> None:
     for episode_id in episode_ids:
-        for table in ("mentions", "places"):
+        for table in ("mentions", "places", "aliases"):
             catalog.rows(
                 f"delete from {table} where number = (select number from episodes where id = ?)",
                 episode_id,

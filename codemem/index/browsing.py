@@ -56,19 +56,17 @@ class CodeMap:
 
 
 def latest(catalog: Catalog, skip: int, limit: int) -> list[StoredEpisode]:
-    window = "select number from episodes where id is not null order by number desc limit ? offset ?"
-    bounds = (max(0, min(limit, MAX_SHOWN)), max(0, min(skip, 2**62)))
-    return catalog.kept(f"number in ({window}) order by number desc", *bounds)
+    return catalog.latest(max(0, min(skip, 2**62)), max(0, min(limit, MAX_SHOWN)))
 
 
-def said_in(catalog: Catalog, kept: StoredEpisode, positions: Sequence[int]) -> list[SourceMessage]:
+def messages_in(catalog: Catalog, stored: StoredEpisode, positions: Sequence[int]) -> list[SourceMessage]:
     """Only the episode's own records, since its neighbours may have been forgotten."""
-    wanted = sorted({at for at in positions if kept.episode.start <= at < kept.episode.end})[:MAX_SHOWN]
-    records = catalog.records(kept.source, wanted[0], wanted[-1] + 1) if wanted else []
-    return [_said(at, records[at - wanted[0]]) for at in wanted if at - wanted[0] < len(records)]
+    wanted = sorted({at for at in positions if stored.episode.start <= at < stored.episode.end})[:MAX_SHOWN]
+    records = catalog.records(stored.source, wanted[0], wanted[-1] + 1) if wanted else []
+    return [_message(at, records[at - wanted[0]]) for at in wanted if at - wanted[0] < len(records)]
 
 
-def atlas_of(catalog: Catalog, path: str) -> CodeMap:
+def code_map_of(catalog: Catalog, path: str) -> CodeMap:
     """`path` is a file, or a folder that ends in a slash, or empty for all."""
     is_folder = path == "" or path.endswith("/")
     here = "path >= ?1 and path < ?1 || char(1114111)" if is_folder else "path = ?1"
@@ -124,7 +122,7 @@ def _together(changes: Iterable[tuple[int, str]], inside: set[str]) -> tuple[tup
     return tuple((*pair, count) for pair, count in pairs.most_common(_MAX_RANKED))
 
 
-def _said(at: int, record: Record) -> SourceMessage:
+def _message(at: int, record: Record) -> SourceMessage:
     speaker, text = _SPEAKERS.get(type(record), RECORD_TAGS[type(record)].lower()), text_of(record)
     match record:
         case Message():

@@ -1,55 +1,28 @@
-"""The index on disk: an SQLite file that holds the outcome of a user's log up to some entry."""
+"""What a user's log amounts to, up to some entry: their sources, records, episodes and tombstones."""
 
-import sqlite3
-import threading
-import weakref
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from codemem.errors import StoreError
+from codemem.index.database import Database
 from codemem.model.codec import unpack, unpack_records
-from codemem.model.entries import EpisodeRow, Forgotten, task_key
+from codemem.model.entries import MAX_VOTES, Alias, EpisodeRow, HiddenEpisode, Request, Tombstone
 from codemem.model.episodes import Episode
-from codemem.model.records import Record
+from codemem.model.fingerprints import original_of
+from codemem.model.records import Copied, Record
 
-LAYOUT = 1  # Part of the file's name: raise it when the tables or the terms change, and it is rebuilt.
-_BUSY_SECONDS = 120
-_PRAGMAS = "pragma synchronous = normal; pragma wal_autocheckpoint = 250; pragma cache_size = -512"
-_SCHEMA = """
-create table if not exists mark (seq, received, version, stamp);
-insert into mark select 0, 0, 0, 0 where not exists (select * from mark);
-create table if not exists requests (key text primary key, body text) without rowid;
-create table if not exists sources (key text primary key, session_id, length, revision) without rowid;
-create index if not exists sources_by_session on sources (session_id);
-create table if not exists votes (episode text primary key, balance) without rowid;
-create table if not exists forgotten (id text primary key, source, task) without rowid;
-create index if not exists forgotten_by_task on forgotten (task);
-create index if not exists forgotten_by_source on forgotten (source);
-create table if not exists unpurged (source text primary key) without rowid;
-create table if not exists records (source, offset, count, received, packed);
-create index if not exists records_by_source on records (source, offset);
--- A removed episode keeps its row, emptied, so that readers of later revisions learn of it.
-create table if not exists episodes (
-    number integer primary key, id text unique, source, revision, received, outcome, is_commit,
-    model, vectors, body, postings
-);
-create index if not exists episodes_by_source on episodes (source);
-create index if not exists episodes_by_revision on episodes (revision);
-create index if not exists episodes_by_receipt on episodes (received) where id is not null;
-create index if not exists episodes_by_model on episodes (model);
-create table if not exists places (number, time, path, symbol, old_path, failed);
-create index if not exists places_by_number on places (number);
-create index if not exists places_by_path on places (path, symbol);
-create index if not exists renames on places (old_path) where old_path != '';
-create table if not exists mentions (number, revision, hashes);
-create index if not exists mentions_by_number on mentions (number);
-create index if not exists mentions_by_revision on mentions (revision);
-"""
-_KEPT = """select body, number, id, source, session_id, received, coalesce(balance, 0) from episodes
-           join sources on key = source left join votes on episode = id where id is not null"""
+# `owner` is the user's id. The others are the `seq` of the last entry that erased or renewed something, and
+# of the last that this machine has taken into account in squashing the log and in the episodes table.
+Fact = Literal["owner", "erased", "renewed", "squashed", "published"]
+
+_LISTED = "(select value from json_each(?))"
+_VOTES = f"""max(-{MAX_VOTES}, min({MAX_VOTES},
+    coalesce((select balance from votes where episode = id), 0)
+    + (select coalesce(sum(balance), 0) from aliases a cross join votes on episode = alias
+       where a.number = episodes.number)))"""
+_STORED = f"""select body, number, id, source, session_id, received, {_VOTES} from episodes
+              join sources on key = source where id is not null"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +43,7 @@ class Source:
     session_id: str = ""
     length: int = 0
     revision: int = 0
+    derivation: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,68 +64,194 @@ class StoredEpisode:
         return self.episode.time or self.received
 
 
-def is_disk_full(error: sqlite3.Error) -> bool:
-    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+@dataclass(frozen=True, slots=True)
+class Counts:
+    sources: int = 0
+    commits: int = 0
+    with_vectors: int = 0
+    passed: int = 0
+    failed: int = 0
+    unverified: int = 0
 
 
-class Catalog:
-    """Safe to share between threads, and to open in several processes."""
+class Catalog(Database):
+    """The rest of codemem calls the methods below. SQL is for this package alone."""
 
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock = threading.RLock()
-        self._db, self.is_frozen = self._connect(path.absolute().as_uri()), False
-        try:
-            self._db.executescript(_PRAGMAS)
-            if not self.rows("select * from sqlite_master where name = 'mentions_by_revision'"):
-                self._db.executescript(f"pragma journal_mode = wal; begin immediate; {_SCHEMA} commit")
-        except sqlite3.OperationalError as error:
-            if not is_disk_full(error) or not path.stat().st_size:
-                raise
-            # Even reading needs room for a file beside the index, unless it is taken as it stands.
-            self._db, self.is_frozen = self._connect(f"{path.absolute().as_uri()}?immutable=1"), True
-
-    def _connect(self, uri: str) -> sqlite3.Connection:
-        db = sqlite3.connect(
-            uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-        )
-        weakref.finalize(self, db.close)
-        return db
-
-    def rows(self, query: str, *values: object) -> list[Any]:
-        with self._lock:
-            return self._db.execute(query, values).fetchall()
-
-    def named_rows(self, query: str, values: Mapping[str, object]) -> list[Any]:
-        with self._lock:
-            return self._db.execute(query, values).fetchall()
-
-    def run_each(self, query: str, rows: Sequence[Sequence[object]]) -> None:
-        with self._lock:
-            self._db.executemany(query, rows)
-
-    @contextmanager
-    def transaction(self, write: bool = False) -> Iterator[None]:
-        """All reads inside see the same entries."""
-        with self._lock, self._db:
-            self._db.execute("begin immediate" if write else "begin")
-            yield
+    # The log
 
     def mark(self) -> Mark:
         return Mark(*self.rows("select * from mark")[0])
 
+    def reflect(self, seq: int, version: int, stamp: int) -> None:
+        self.rows("update mark set version = ?, stamp = ? where seq = ?", version, stamp, seq)
+
+    def fact(self, name: Fact) -> int:
+        return int(next(iter(self.column("select value from facts where name = ?", name)), 0))
+
+    def note(self, name: Fact, value: int | str) -> None:
+        self.rows("insert or replace into facts values (?, ?)", name, value)
+
+    def owner(self) -> str | None:
+        """Kept as JSON, since an id may hold lone surrogates."""
+        return next(map(json.loads, self.column("select value from facts where name = 'owner'")), None)
+
     def request_body(self, key: str) -> str | None:
-        return next((body for (body,) in self.rows("select body from requests where key = ?", key)), None)
+        return next(iter(self.column("select body from requests where key = ?", key)), None)
+
+    def requests(self) -> list[Request]:
+        return [Request(*row) for row in self.rows("select key, body from requests")]
+
+    # Sources and records
 
     def source(self, key: str) -> Source:
-        return next(
-            (Source(*row) for row in self.rows("select * from sources where key = ?", key)), Source(key)
-        )
+        return next(iter(self._sources("key = ?", key)), Source(key))
 
     def sources(self) -> list[Source]:
-        return [Source(*row) for row in self.rows("select * from sources order by revision")]
+        """In the order in which their episodes came."""
+        return self._sources("true order by (select min(number) from episodes where source = key), revision")
+
+    def sources_named(self, session_id: str) -> list[Source]:
+        return self._sources("session_id = ?", session_id)
+
+    def outdated(self, derivation: int, limit: int) -> list[str]:
+        return self.column("select key from sources where derivation < ? limit ?", derivation, limit)
+
+    def batches(self, source: str) -> list[tuple[int, list[Record]]]:
+        """The records as they are stored, placeholders and all, by the time at which they were received."""
+        rows = self.rows("select received, packed from records where source = ? order by offset", source)
+        return [(received, unpack_records(packed)) for received, packed in rows]
 
     def records(self, source: str, start: int = 0, end: int = 2**62) -> list[Record]:
+        """With what was copied from other sources in its place."""
+        return self.resolved(self._stored_records(source, start, end))
+
+    def resolved(self, records: list[Record]) -> list[Record]:
+        copies = [record for record in records if isinstance(record, Copied)]
+        originals = {}
+        for origin in {copy.source for copy in copies}:
+            places = [copy.at for copy in copies if copy.source == origin]
+            found = self._stored_records(origin, min(places), max(places) + 1)
+            originals[origin] = dict(enumerate(found, min(places)))
+        return [
+            original_of(each, originals[each.source].get(each.at)) if isinstance(each, Copied) else each
+            for each in records
+        ]
+
+    def origins(self, source: str) -> list[str]:
+        return self.column("select origin from copies where source = ?", source)
+
+    def copiers(self, source: str) -> list[str]:
+        return self.column("select source from copies where origin = ?", source)
+
+    def sources_with(self, clues: Collection[int], limit: int = -1) -> list[str]:
+        query = f"select distinct source from source_clues where clue in {_LISTED} limit ?"
+        return self.column(query, _json(clues), limit)
+
+    # Episodes
+
+    def numbered(self, numbers: Iterable[int]) -> list[StoredEpisode]:
+        return self._episodes(f"number in {_LISTED}", _json(map(int, numbers)))
+
+    def starting_with(self, prefix: str) -> list[StoredEpisode]:
+        """At most two episodes that have or had such an id."""
+        return self._episodes(
+            """number in (select number from episodes where id >= ?1 and id < ?1 || 'g' union
+               select number from aliases where alias >= ?1 and alias < ?1 || 'g' limit 2)""",
+            prefix,
+        )
+
+    def of_session(self, session_id: str) -> list[StoredEpisode]:
+        return self._episodes("session_id = ? order by number", session_id)
+
+    def received_before(self, time: float, limit: int) -> list[StoredEpisode]:
+        return self._episodes("received < ? limit ?", time, limit)
+
+    def without_vectors(self, limit: int) -> list[StoredEpisode]:
+        return self._episodes("model = '' limit ?", limit)
+
+    def latest(self, skip: int, limit: int) -> list[StoredEpisode]:
+        window = "select number from episodes where id is not null order by number desc limit ? offset ?"
+        return self._episodes(f"number in ({window}) order by number desc", limit, skip)
+
+    def changing(self, paths: Collection[str], is_commit: bool) -> list[StoredEpisode]:
+        places = f"select number from places where path in {_LISTED}"
+        return self._episodes(f"number in ({places}) and is_commit = ?", _json(paths), is_commit)
+
+    def rows_of(self, source: str) -> list[EpisodeRow]:
+        return sorted(self._rows("source = ?", source), key=lambda row: row.episode.start)
+
+    def row(self, episode_id: str) -> EpisodeRow:
+        return self._rows("id = ?", episode_id)[0]
+
+    def revisions(self) -> dict[str, tuple[int, int]]:
+        """Each episode's number, and the last entry that changed it."""
+        rows = self.rows("select id, number, revision from episodes where id is not null")
+        return {name: (number, revision) for name, number, revision in rows}
+
+    def is_taken(self, episode_id: str) -> bool:
+        return bool(
+            self.rows(
+                """select 1 from episodes where id = ?1 union all select 1 from aliases where alias = ?1
+                   union all select 1 from retired where id = ?1""",
+                episode_id,
+            )
+        )
+
+    def retired(self) -> list[str]:
+        return self.column("select id from retired")
+
+    def balances(self, ids: Collection[str]) -> dict[str, int]:
+        return dict(self.rows(f"select episode, balance from votes where episode in {_LISTED}", _json(ids)))
+
+    def counts(self, model: str) -> Counts:
+        [row] = self.rows(
+            """select count(distinct source), total(is_commit), total(model = ?), total(outcome = 'passed'),
+               total(outcome = 'failed'), total(outcome = 'unverified') from episodes where id is not null""",
+            model,
+        )
+        return Counts(*map(int, row))
+
+    def models(self) -> set[str]:
+        """The models that made the vectors, with "" if some episode has none. One index look-up each."""
+        found = set(self.column("select model from episodes where model = '' limit 1"))
+        following = "select min(model) from episodes where model > ?"
+        while name := self.column(following, max(found, default=""))[0]:
+            found.add(name)
+        return found
+
+    def newest_vectors(self) -> tuple[str, int]:
+        """The model that made the vectors which changed last, and how many bytes it gives an episode."""
+        query = "select model, length(vectors) from episodes where model != '' order by revision desc limit 1"
+        return next(iter(self.rows(query)), ("", 0))
+
+    # What was forgotten
+
+    def has_tombstones(self) -> bool:
+        return bool(self.rows("select 1 from tombstones limit 1"))
+
+    def tombstones(self, source: str, clues: Collection[int] = ()) -> list[Tombstone]:
+        """The source's own, and all others that have one of the clues."""
+        bodies = self.column(
+            f"""select body from tombstones where source = ?
+                or number in (select number from tombstone_clues where clue in {_LISTED}) order by number""",
+            *(source, _json(clues)),
+        )
+        return [unpack(body, Tombstone) for body in bodies]
+
+    def hidden(self, source: str) -> list[HiddenEpisode]:
+        return [HiddenEpisode(*row) for row in self.rows("select * from forgotten where source = ?", source)]
+
+    def sources_with_hidden(self) -> list[str]:
+        return self.column("select distinct source from forgotten where source in (select key from sources)")
+
+    def unpurged(self) -> list[str]:
+        """The sources of which older entries may still hold something erased."""
+        return self.column("select source from unpurged")
+
+    def _sources(self, condition: str, *values: object) -> list[Source]:
+        return [Source(*row) for row in self.rows(f"select * from sources where {condition}", *values)]
+
+    def _stored_records(self, source: str, start: int, end: int) -> list[Record]:
         batches = self.rows(
             """select offset, packed from records
                where source = ? and offset < ? and offset + count > ? order by offset""",
@@ -163,48 +263,19 @@ class Catalog:
             for record in unpack_records(packed)[max(0, start - offset) : end - offset]
         ]
 
-    def kept(self, condition: str, *values: object) -> list[StoredEpisode]:
-        return [
-            StoredEpisode(unpack(row[0], Episode), *row[1:])
-            for row in self.rows(f"{_KEPT} and {condition}", *values)
-        ]
+    def _episodes(self, condition: str, *values: object) -> list[StoredEpisode]:
+        rows = self.rows(f"{_STORED} and {condition}", *values)
+        return [StoredEpisode(unpack(row[0], Episode), *row[1:]) for row in rows]
 
-    def memos(self, condition: str, *values: object) -> list[EpisodeRow]:
-        rows = self.rows(
-            f"select id, body, vectors, model, received from episodes where {condition}", *values
-        )
-        return [EpisodeRow(name, unpack(body, Episode), *rest) for name, body, *rest in rows]
+    def _rows(self, condition: str, *values: object) -> list[EpisodeRow]:
+        rows = []
+        query = f"select number, id, body, vectors, model, received from episodes where {condition}"
+        for number, name, body, *rest in self.rows(query, *values):
+            aliases = self.rows("select alias, at from aliases where number = ? order by alias", number)
+            row = EpisodeRow(name, unpack(body, Episode), *rest)
+            rows.append(replace(row, aliases=tuple(Alias(*each) for each in aliases)))
+        return rows
 
-    def marks(self, source: str) -> list[Forgotten]:
-        return [Forgotten(*row) for row in self.rows("select * from forgotten where source = ?", source)]
 
-    def unpurged(self) -> list[str]:
-        """The sources that may still hold something forgotten."""
-        return [key for (key,) in self.rows("select source from unpurged")]
-
-    def scrub(self) -> None:
-        """Deleted rows linger in free pages and in the write-ahead log."""
-        self.rows("vacuum")
-        if self.rows("pragma wal_checkpoint(truncate)")[0][0]:
-            raise StoreError("another process keeps reading the index, so it still holds forgotten text")
-
-    def episode_ids(self, source: str) -> set[str]:
-        return {row[0] for row in self.rows("select id from episodes where source = ?", source)}
-
-    def is_forgotten(self, source: str, episode_id: str, episode: Episode) -> bool:
-        return bool(
-            self.rows(
-                "select 1 from forgotten where id = ? or task = ?", episode_id, task_key(source, episode)
-            )
-        )
-
-    def models(self) -> set[str]:
-        """The models that made the vectors, with "" if some episode has none. One index look-up each."""
-        found = {row[0] for row in self.rows("select model from episodes where model = '' limit 1")}
-        following = "select min(model) from episodes where model > ?"
-        while name := self.rows(following, max(found, default=""))[0][0]:
-            found.add(name)
-        return found
-
-    def reflect(self, seq: int, version: int, stamp: int) -> None:
-        self.rows("update mark set version = ?, stamp = ? where seq = ?", version, stamp, seq)
+def _json(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))

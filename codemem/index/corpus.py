@@ -1,6 +1,7 @@
 """The index in memory: a catalog's postings and vectors, brought up to date by reading only what changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ _PAGE = 2_000
 
 
 class Corpus:
-    """Arrays are indexed by episode number. Use it only inside a transaction of its catalog."""
+    """Arrays are indexed by episode number. Use it only while `reading`."""
 
     def __init__(self, catalog: Catalog, model: str) -> None:
         self.fields, self.mentions = Postings(), Postings()
@@ -26,7 +27,7 @@ class Corpus:
         self.embedded = np.zeros(0, np.bool_)
         self._vectors = np.zeros((0, VECTORS, 0), np.int8)
         self._signs = np.zeros((0, 0), np.uint64)
-        self._catalog, self._model, self._seq = catalog, model, 0
+        self.catalog, self._model, self._seq = catalog, model, 0
         self._decoded: LRUCache[int, StoredEpisode] = LRUCache(_DECODED_EPISODES)
 
     @property
@@ -38,28 +39,17 @@ class Corpus:
     def dimensions(self) -> int:
         return int(self._vectors.shape[2])
 
-    def refresh(self) -> None:
-        seq = self._catalog.mark().seq
-        if seq == self._seq:
-            return
-        changed = sorted(
-            row[0] for row in self._catalog.rows("select number from episodes where revision > ?", self._seq)
-        )
-        self.fields.remove(changed)
-        for first in range(0, len(changed), _PAGE):
-            self._load_episodes(changed[first : first + _PAGE])
-        self.mentions.remove([number for number in changed if not self.present[number]])
-        batches = [
-            row[0] for row in self._catalog.rows("select rowid from mentions where revision > ?", self._seq)
-        ]
-        for first in range(0, len(batches), _PAGE):
-            self._load_mentions(batches[first : first + _PAGE])
-        self.size, self._seq = int(self.present.sum()), seq
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Brings it up to date, and keeps it so that all reads inside see the same entries."""
+        with self.catalog.transaction():
+            self._refresh()
+            yield
 
-    def kept(self, numbers: Sequence[int]) -> list[StoredEpisode]:
+    def episodes(self, numbers: Sequence[int]) -> list[StoredEpisode]:
         found = {number: self._decoded[number] for number in numbers if number in self._decoded}
         if missing := [number for number in numbers if number not in found]:
-            loaded = {kept.number: kept for kept in self._catalog.kept(f"number in {_listed(missing)}")}
+            loaded = {kept.number: kept for kept in self.catalog.numbered(missing)}
             self._decoded.update(loaded)
             found |= loaded
         return [found[number] for number in numbers]
@@ -80,8 +70,26 @@ class Corpus:
         lengths = np.sqrt(np.einsum("nvd,nvd->nv", own, own))
         return np.asarray(np.einsum("nvd,d->nv", own, vector) / np.maximum(lengths, 1))
 
+    def _refresh(self) -> None:
+        seq = self.catalog.mark().seq
+        if seq == self._seq:
+            return
+        changed = sorted(
+            row[0] for row in self.catalog.rows("select number from episodes where revision > ?", self._seq)
+        )
+        self.fields.remove(changed)
+        for first in range(0, len(changed), _PAGE):
+            self._load_episodes(changed[first : first + _PAGE])
+        news = self.catalog.rows("select rowid, number, is_first from mentions where revision > ?", self._seq)
+        gone = [number for number in changed if not self.present[number]]
+        self.mentions.remove([*gone, *(number for _, number, is_first in news if is_first)])
+        batches = [row[0] for row in news]
+        for first in range(0, len(batches), _PAGE):
+            self._load_mentions(batches[first : first + _PAGE])
+        self.size, self._seq = int(self.present.sum()), seq
+
     def _load_episodes(self, numbers: list[int]) -> None:
-        rows = self._catalog.rows(
+        rows = self.catalog.rows(
             f"select number, model, vectors, postings from episodes where number in {_listed(numbers)}"
         )
         self._make_room(numbers[-1] + 1)
@@ -93,7 +101,7 @@ class Corpus:
         self.fields.add(postings, {row[0] for row in rows if row[3]})
 
     def _load_mentions(self, batches: list[int]) -> None:
-        rows = self._catalog.rows(f"select number, hashes from mentions where rowid in {_listed(batches)}")
+        rows = self.catalog.rows(f"select number, hashes from mentions where rowid in {_listed(batches)}")
         parts = [postings_of(np.frombuffer(hashes, np.uint32), 0, number) for number, hashes in rows]
         self.mentions.add(np.concatenate(parts), {number for number, _ in rows})
 

@@ -24,7 +24,11 @@ class Past:
 
 def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:
     with catalog.transaction():
-        values = {"paths": json.dumps(_names(catalog, path)), "symbol": symbol, "limit": limit}
+        values = {
+            "paths": json.dumps(_names(catalog, path)),
+            "symbol": symbol,
+            "limit": max(0, min(limit, 2**62)),
+        }
         newest = catalog.named_rows(
             f"{_HERE} group by number order by time desc, number desc limit :limit", values
         )
@@ -36,7 +40,7 @@ def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:
                 group by path order by times desc, path limit {_MAX_COMPANIONS}""",
             values,
         )
-        return Past(tuple(catalog.kept("number = ?", number)[0] for number, _ in newest), tuple(companions))
+        return Past(tuple(catalog.numbered([number])[0] for number, _ in newest), tuple(companions))
 
 
 def _names(catalog: Catalog, path: str) -> list[str]:

@@ -12,7 +12,6 @@ from codemem.memory import Memory
 from codemem.model.episodes import Episode
 from codemem.parsing.diffs import format_diff
 from codemem.search.cards import kind_of
-from codemem.search.silence import default_threshold
 
 _PAGE = 50
 _NEAR_MISSES = 5
@@ -38,7 +37,7 @@ def _users(visit: Visit, memory: Memory) -> Page:
     if not visit.view and (user := visit.site.user if visit.user is None else visit.user) is not None:
         return redirect(visit.url("search", user=user))
     try:
-        users = memory.backend.users() if visit.users is None else visit.users
+        users = memory.users() if visit.users is None else visit.users
     except Refused:
         return visit.page("users", users=[], is_listed=False)
     return visit.page("users", users=sorted(users), is_listed=True)
@@ -56,10 +55,12 @@ def _search(visit: Visit, memory: Memory, user: str) -> Page:
         "search",
         query=query,
         items=items,
-        misses=[(item, memory.backend.lookup(user_id=user, prefix=item["id"])) for item in misses],
+        misses=[(item, memory.episode(user_id=user, id=item["id"])) for item in misses],
         count=count,
-        threshold=default_threshold(count) if visit.site.min_score is None else visit.site.min_score,
-        latest=[] if query.strip() else memory.backend.latest(user_id=user, skip=0, limit=_NEAR_MISSES),
+        threshold=memory.default_threshold(user_id=user)
+        if visit.site.min_score is None
+        else visit.site.min_score,
+        latest=[] if query.strip() else memory.latest(user_id=user, skip=0, limit=_NEAR_MISSES),
         reasons=reasons,
         kind_of=kind_of,
     )
@@ -67,14 +68,14 @@ def _search(visit: Visit, memory: Memory, user: str) -> Page:
 
 def _episodes(visit: Visit, memory: Memory, user: str) -> Page:
     skip = _number(visit, "skip")
-    episodes = memory.backend.latest(user_id=user, skip=skip, limit=_PAGE)
+    episodes = memory.latest(user_id=user, skip=skip, limit=_PAGE)
     count = memory.status(user_id=user)["episodes"]
     return visit.page("episodes", episodes=episodes, skip=skip, size=_PAGE, count=count, kind_of=kind_of)
 
 
 def _episode(visit: Visit, memory: Memory, user: str) -> Page:
     kept = _kept(visit, memory, user)
-    said = memory.backend.said(user_id=user, prefix=kept.id, positions=_cited(kept.episode))
+    said = memory.messages(user_id=user, id=kept.id, positions=_cited(kept.episode))
     return visit.page(
         "episode",
         kept=kept,
@@ -89,19 +90,23 @@ def _messages(visit: Visit, memory: Memory, user: str) -> Page:
     kept = _kept(visit, memory, user)
     start = kept.episode.start
     first = start + max(0, min(_number(visit, "at"), kept.episode.end - 1) - start) // _PAGE * _PAGE
-    said = memory.backend.said(user_id=user, prefix=kept.id, positions=list(range(first, first + _PAGE)))
+    said = memory.messages(user_id=user, id=kept.id, positions=list(range(first, first + _PAGE)))
     return visit.page("messages", kept=kept, said=said, first=first, size=_PAGE)
 
 
 def _map(visit: Visit, memory: Memory, user: str) -> Page:
     path, symbol = visit.fields.get("path", ""), visit.fields.get("symbol", "")
     is_file = bool(path) and not path.endswith("/")
-    episodes = (
-        memory.backend.past(user_id=user, path=path, symbol=symbol, limit=_PAGE).episodes if is_file else ()
-    )
-    atlas = memory.backend.atlas(user_id=user, path=path)
+    episodes = memory.episodes_at(user_id=user, path=path, symbol=symbol, limit=_PAGE) if is_file else ()
+    code_map = memory.code_map(user_id=user, path=path)
     return visit.page(
-        "map", path=path, symbol=symbol, is_file=is_file, atlas=atlas, episodes=episodes, kind_of=kind_of
+        "map",
+        path=path,
+        symbol=symbol,
+        is_file=is_file,
+        code_map=code_map,
+        episodes=episodes,
+        kind_of=kind_of,
     )
 
 
@@ -122,7 +127,7 @@ def _feedback(visit: Visit, memory: Memory, user: str) -> Page:
 
 
 def _kept(visit: Visit, memory: Memory, user: str) -> StoredEpisode:
-    return memory.backend.lookup(user_id=user, prefix=visit.fields.get("id", ""))
+    return memory.episode(user_id=user, id=visit.fields.get("id", ""))
 
 
 def _cited(episode: Episode) -> list[int]:

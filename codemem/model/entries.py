@@ -1,10 +1,12 @@
-"""What one commit to a user's table holds. Field names are part of the store's format."""
+"""What one commit to a user's log holds. Field names are part of the store's format; class names are not."""
 
 import hashlib
 import json
 from dataclasses import dataclass
 
 from codemem.model.episodes import Episode
+
+MAX_VOTES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +37,38 @@ class Vote:
 
 
 @dataclass(frozen=True, slots=True)
-class Forgotten:
-    """`task`, a `task_key`, also hides the same task sent to that source again."""
+class HiddenEpisode:
+    """How format 1 forgot: by an episode's id and a digest of its task. `store/upgrade.py` converts these."""
 
     id: str
     source: str
     task: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """The fingerprints of a prompt and of what followed it, up to the next prompt."""
+
+    fingerprints: tuple[int, ...]
+    time: int | None
+    is_distinct: bool
+    """It holds something that no other session would repeat by chance."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tombstone:
+    """What remains of forgotten records: hashes, by which they are known if they come again."""
+
+    source: str
+    turns: tuple[Turn, ...] = ()
+    is_for_good: bool = True
+    """False for what merely expired, which may be stored again if someone says it anew."""
+    edits: tuple[int, ...] = ()
+    """The lines that its fix changed, to know the commit that holds the same fix."""
+    lines: tuple[int, ...] = ()
+    """The lines that it wrote, to keep them out of later diffs."""
+    checks: tuple[int, ...] = ()
+    """Of records that format 1 erased, which left nothing else."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +78,25 @@ class Primary:
     request: Request | None = None
     additions: tuple[Addition, ...] = ()
     votes: tuple[Vote, ...] = ()
-    forgotten: tuple[Forgotten, ...] = ()
+    forgotten: tuple[HiddenEpisode, ...] = ()
     served: tuple[Request, ...] = ()
     """Requests whose records came by an import."""
     purged: tuple[str, ...] = ()
-    """Sources of which the table no longer holds anything forgotten."""
+    """Sources of which the tables no longer hold anything erased."""
+    tombstones: tuple[Tombstone, ...] = ()
+    erased: tuple[str, ...] = ()
+    """Sources that lose text by this entry, which older entries hold until a purge."""
+    retired: tuple[str, ...] = ()
+    """Ids whose work is gone. No other work may get them."""
+    is_renewal: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Alias:
+    """An id that an episode's work once had, and the position of a record of that work."""
+
+    id: str
+    at: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,15 +108,22 @@ class EpisodeRow:
     vectors: bytes = b""
     model: str = ""
     received: int = 0
+    aliases: tuple[Alias, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Distilled:
+class Derived:
     """A source's new or changed episodes; with `complete`, all that it has."""
 
     source: str
     memos: tuple[EpisodeRow, ...]
     complete: bool = False
+    derivation: int = 0
+    """The version of the code that derived them; 0 in format 1."""
+    clues: tuple[int, ...] = ()
+    """Hashes of how its turns open, by which a copy of them finds this source."""
+    origins: tuple[str, ...] = ()
+    """The sources that hold the records which this one copied."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +133,7 @@ class Entry:
     seq: int
     received: int
     primary: Primary
-    derived: tuple[Distilled, ...]
+    derived: tuple[Derived, ...]
 
 
 def digest(*parts: str) -> str:
@@ -92,10 +141,6 @@ def digest(*parts: str) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def task_key(source: str, episode: Episode) -> str:
-    return digest(source, episode.task or " ".join(change.path for change in episode.fix))
-
-
-def episode_id(user_id: str, source: str, start: int) -> str:
-    """It depends only on where the episode starts, so it survives a growing session and a reindex."""
-    return digest(user_id, source, str(start))[:16]
+def episode_id(user_id: str, source: str, start: int, *salt: str) -> str:
+    """The id of an episode that inherits none."""
+    return digest(user_id, source, str(start), *salt)[:16]

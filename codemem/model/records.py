@@ -94,12 +94,35 @@ class Note:
 
 @dataclass(frozen=True, slots=True)
 class Erased:
-    """The place of a purged record. 16 bits of its hash tell whether a history read again is the same."""
+    """The place of a forgotten record. Its `check_of` tells whether a history read again is the same."""
 
     check: int
 
 
-Record = Message | Prompt | Prose | ToolCall | ToolResult | WorkContext | Commit | Reverted | Note | Erased
+@dataclass(frozen=True, slots=True)
+class Copied:
+    """The place of a record that is stored in another source, as in a resumed or forked session."""
+
+    source: str
+    at: int
+    check: int
+    time: int | None = None
+    """The copy's own, since a fork may stamp its rows anew."""
+
+
+Record = (
+    Message
+    | Prompt
+    | Prose
+    | ToolCall
+    | ToolResult
+    | WorkContext
+    | Commit
+    | Reverted
+    | Note
+    | Erased
+    | Copied
+)
 # The tags under which records are stored and sent. They never change, whatever the classes are called.
 RECORD_TYPES: dict[str, type[Record]] = {
     "Message": Message,
@@ -112,6 +135,7 @@ RECORD_TYPES: dict[str, type[Record]] = {
     "Reverted": Reverted,
     "Note": Note,
     "Erased": Erased,
+    "Copied": Copied,
 }
 RECORD_TAGS = {kind: tag for tag, kind in RECORD_TYPES.items()}
 
@@ -151,7 +175,7 @@ def text_of(record: Record) -> str:
     match record:
         case ToolCall():
             return "\n".join(_strings(record.arguments))
-        case WorkContext() | Erased():
+        case WorkContext() | Erased() | Copied():
             return ""
         case Commit():
             lines = (line for change in record.changes for hunk in change.hunks for line in hunk.lines)

@@ -61,3 +61,8 @@ def terms_of(word: str) -> tuple[str, ...]:
     if parts == [whole] and stems:
         return tuple(stems)
     return tuple(dict.fromkeys([whole, *stems]))
+
+
+def squeezed(line: str) -> str:
+    """A line of code without its white space, and without the sign of a diff or a quote."""
+    return "".join(line.split()).lstrip(">+-")

@@ -3,28 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from codemem.index.twins import are_alike, edits_of, may_be_twins
 from codemem.model.episodes import Episode
 from codemem.parsing.traces import error_signature
 from codemem.search.hits import Hit
-from codemem.search.query import squeezed
 
-_SAME_EDITS = 0.8
 _LEAD = 1.01
-
-Edits = frozenset[tuple[str, str, str]]
-
-
-def edits_of(episode: Episode) -> Edits:
-    """The lines that the fix added to and removed from its locations, white space aside."""
-    places = {anchor.path for anchor in episode.locations}
-    return frozenset(
-        (change.path, line[0], squeezed(line))
-        for change in episode.fix
-        if change.path in places
-        for hunk in change.hunks
-        for line in hunk.lines
-        if line[:1] in "+-" and line[1:].strip()
-    )
 
 
 def merge_commits(hits: Sequence[Hit]) -> list[Hit]:
@@ -35,7 +19,9 @@ def merge_commits(hits: Sequence[Hit]) -> list[Hit]:
     edits = {hit.kept.id: edits_of(hit.kept.episode) for hit in hits}
     merged = {hit.kept.id: hit for hit in hits}
     for commit in (hit for hit in hits if hit.kept.episode.is_commit):
-        twins = (merged[hit.kept.id] for hit in sessions if _alike(edits[hit.kept.id], edits[commit.kept.id]))
+        twins = (
+            merged[hit.kept.id] for hit in sessions if are_alike(edits[hit.kept.id], edits[commit.kept.id])
+        )
         if session := next((twin for twin in twins if _accepts(twin, commit)), None):
             del merged[commit.kept.id]
             merged[session.kept.id] = _with_commit(session, commit)
@@ -58,13 +44,8 @@ def supersede(hits: Sequence[Hit]) -> list[Hit]:
     return result
 
 
-def _alike(one: Edits, other: Edits) -> bool:
-    return bool(one) and len(one & other) >= _SAME_EDITS * max(len(one), len(other))
-
-
 def _accepts(session: Hit, commit: Hit) -> bool:
-    failed = session.kept.episode.verdict.outcome == "failed"
-    return not session.commit and (not failed or bool(commit.kept.episode.reverted_by))
+    return not session.commit and may_be_twins(session.kept.episode, commit.kept.episode)
 
 
 def _with_commit(session: Hit, commit: Hit) -> Hit:
@@ -72,7 +53,8 @@ def _with_commit(session: Hit, commit: Hit) -> Hit:
     if known.reverted_by:  # The revert outweighs the session's passing tests.
         episode = replace(episode, verdict=known.verdict, reverted_by=known.reverted_by)
     best = commit if known.reverted_by or commit.score > session.score else session
-    kept = replace(session.kept, episode=replace(episode, cause=episode.cause or known.cause))
+    episode = replace(episode, cause=episode.cause or known.cause)
+    kept = replace(session.kept, episode=episode, votes=session.kept.votes or commit.kept.votes)
     return replace(
         best,
         kept=kept,

@@ -48,7 +48,7 @@ class Mentions:
         index = self._index.get(word.lower())
         return 0.0 if index is None else float(self._rarity[index])
 
-    def quotes(self, scores: Floats, catalog: Catalog) -> dict[int, Quote]:
+    def quotes(self, scores: Floats) -> dict[int, Quote]:
         """By episode number, the first of the query's exact strings that its source holds."""
         quotes: dict[int, Quote] = {}
         texts: dict[int, list[str]] = {}
@@ -57,9 +57,9 @@ class Mentions:
             if len(holders) > _FEW and not whole:
                 continue
             best = holders[np.argsort(-scores[holders], kind="stable")[:_MAX_HOLDERS]]
-            for kept in self._corpus.kept([int(number) for number in best if number not in quotes]):
+            for kept in self._corpus.episodes([int(number) for number in best if number not in quotes]):
                 if kept.number not in texts:
-                    texts[kept.number] = _texts(kept, catalog)
+                    texts[kept.number] = _texts(kept, self._corpus.catalog)
                 if excerpt := _excerpt(needle, texts[kept.number]):
                     quotes[kept.number] = Quote(needle, excerpt, whole)
         return quotes

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from codemem.index.twins import edits_of
 from codemem.parsing.paths import role
 from codemem.search.hits import Hit, in_order
-from codemem.search.lineage import edits_of, merge_commits, supersede
+from codemem.search.lineage import merge_commits, supersede
 from codemem.search.weights import FACTORS
 
 _BULK_FILES, _BULK_LINES = 20, 1_500
@@ -12,7 +13,9 @@ _BULK_FILES, _BULK_LINES = 20, 1_500
 
 def final_order(hits: Sequence[Hit]) -> list[Hit]:
     weighed, seen = [], set()
-    for hit in merge_commits(in_order(_with_votes(hit.scaled(*_kinds(hit))) for hit in hits)):
+    merged = merge_commits(in_order(hit.scaled(*_kinds(hit)) for hit in hits))
+    # Votes count after the merge, since they were cast on the one result that a session and its commit make.
+    for hit in in_order(map(_with_votes, merged)):
         episode = hit.kept.episode
         essence = (edits_of(episode) or (episode.task, episode.answer), episode.verdict.outcome == "failed")
         weighed.append(hit.scaled("duplicate") if essence in seen else hit)

@@ -9,7 +9,7 @@ from codemem.model.episodes import Anchor, Version
 from codemem.parsing.requests import task_of
 from codemem.parsing.traces import error_signature, find_failures
 from codemem.parsing.versions import stated_version
-from codemem.parsing.words import words
+from codemem.parsing.words import squeezed, words
 from codemem.sources.cleaning import cleaned
 
 _READ_CHARS = 200_000
@@ -67,10 +67,6 @@ def read_query(request: str, version: Version = Version()) -> Query:
 def sendable(request: str) -> str:
     """Bounded and redacted, since it may go to a server or an embedding endpoint."""
     return cleaned(_shortened(request, _READ_CHARS, _READ_CHARS))
-
-
-def squeezed(line: str) -> str:
-    return "".join(line.split()).lstrip(">+-")
 
 
 def _shortened(text: str, head: int, tail: int) -> str:

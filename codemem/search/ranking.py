@@ -25,7 +25,6 @@ from codemem.search.weights import (
     WEIGHTS,
     WITHOUT_MEANING,
 )
-from codemem.store.user_store import UserStore
 
 SHORTLIST = 30
 _CANDIDATES = 200  # By words, and as many again by meaning.
@@ -44,15 +43,15 @@ def meaning_of(query: Query, encoder: Encoder) -> Meaning | None:
     return Meaning(vectors[0], scale) if scale and vectors is not None else None
 
 
-def find(query: Query, meaning: Meaning | None, shelf: UserStore, count: int = SHORTLIST) -> list[Hit]:
+def find(query: Query, meaning: Meaning | None, corpus: Corpus, count: int) -> list[Hit]:
     """The best matches, in no order, before noise is weighed and the threshold applied."""
-    with shelf.reading() as corpus:
+    with corpus.reading():
         if not corpus.size:
             return []
         mentions = Mentions(query, corpus)
         lexical = lexical_signals(query, corpus) | {"mentions": mentions.share()}
         by_words = _weighted(lexical)
-        quotes = mentions.quotes(by_words, shelf.catalog)
+        quotes = mentions.quotes(by_words)
         if meaning and len(meaning.vector) != corpus.dimensions:
             meaning = None
         numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), list(quotes))
@@ -60,7 +59,7 @@ def find(query: Query, meaning: Meaning | None, shelf: UserStore, count: int = S
         signals |= _meanings(numbers, meaning, corpus, by_words[numbers])
         scores = _weighted(signals)
         rows = np.union1d(_best(scores, count), np.flatnonzero(np.isin(numbers, list(quotes))))
-        shortlist = corpus.kept(numbers[rows].tolist())
+        shortlist = corpus.episodes(numbers[rows].tolist())
     votes = file_votes([kept.episode for kept in shortlist], scores[rows].tolist())
     hits = []
     for kept, row, vote in zip(shortlist, rows, votes, strict=True):

@@ -7,8 +7,8 @@ from math import exp
 from codemem.model.episodes import Anchor, Episode, Version
 from codemem.parsing.traces import error_signature
 from codemem.parsing.versions import release_number
-from codemem.parsing.words import is_identifier
-from codemem.search.query import MIN_CODE_CHARS, Query, squeezed
+from codemem.parsing.words import is_identifier, squeezed
+from codemem.search.query import MIN_CODE_CHARS, Query
 
 _COMPARED_LINES = 200
 _FULL_QUOTE_LINES = 3

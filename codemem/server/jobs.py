@@ -46,9 +46,9 @@ def thread_count(settings: Settings) -> int:
 
 
 def wire_operations() -> dict[str, bool]:
-    from codemem.backend import messages as wire  # It brings numpy, so the front process asks a worker.
+    from codemem.backend.messages import OPERATIONS  # It brings numpy, so the front asks a worker.
 
-    return {name: name in wire.WRITES for name in wire.OPERATIONS}
+    return {name: operation.writes for name, operation in OPERATIONS.items()}
 
 
 def perform(job: Job, memory: "Memory", body: bytes) -> Reply:
@@ -68,8 +68,6 @@ class _Guarded:
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._target, name)
-        if name == "backend":
-            return replace(self, _target=member)
         return partial(self._call, member) if callable(member) else member
 
     def _call(self, method: Callable[..., object], /, *values: object, **named: object) -> object:

@@ -47,9 +47,7 @@ def forget(memory: "Memory", body: bytes) -> dict[str, Any]:
 
 
 def call(operation: str, memory: "Memory", body: bytes) -> object:
-    from codemem.backend import (
-        messages as wire,  # It brings numpy, and the front process imports this module.
-    )
+    # It brings numpy, and the front process imports this module.
+    from codemem.backend.messages import read_arguments
 
-    arguments = wire.read_arguments(operation, schemas.parse_object(body))
-    return wire.to_json(getattr(memory.backend, operation)(**arguments))
+    return memory.answer_client(operation, **read_arguments(operation, schemas.parse_object(body)))

@@ -10,6 +10,7 @@ from pathspec import GitIgnoreSpec
 from codemem.errors import InvalidInput
 from codemem.model.records import (
     Commit,
+    Copied,
     Erased,
     Message,
     Record,
@@ -75,7 +76,7 @@ class Exclusions:
                     yield replace(record, text=text)
                 case Reverted():
                     yield replace(record, message=self.filtered(record.message))
-                case WorkContext() | Erased():
+                case WorkContext() | Erased() | Copied():
                     yield record
                 case _:
                     yield replace(record, text=self.filtered(record.text))

@@ -1,1 +1,1 @@
-"""The LanceDB log that is the source of truth, and its format."""
+"""What each user has stored, and all that changes it. Start at `user_store.py`."""

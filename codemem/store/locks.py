@@ -14,7 +14,8 @@ _POLL_SECONDS = 0.003
 
 
 class Lock:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
+        """Without a path, as in a read-only home, it holds only between threads."""
         self._path = path
         self._threads = threading.RLock()  # They queue here, and need not poll the file.
 
@@ -27,13 +28,14 @@ class Lock:
             if is_held := self._threads.acquire(blocking=wait):
                 stack.callback(self._threads.release)
                 try:
-                    stack.enter_context(self._file.acquire(blocking=wait, poll_interval=_POLL_SECONDS))
+                    if self._file:
+                        stack.enter_context(self._file.acquire(blocking=wait, poll_interval=_POLL_SECONDS))
                 except Timeout:
                     is_held = False
             yield is_held
 
     @cached_property
-    def _file(self) -> "BaseFileLock":
+    def _file(self) -> "BaseFileLock | None":
         from filelock import FileLock
 
-        return FileLock(self._path)
+        return FileLock(self._path, mode=0o600) if self._path else None

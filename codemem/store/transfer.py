@@ -1,168 +1,155 @@
-"""A user's sources in a form that can leave one store and enter another."""
+"""Sources out of a user's store, and into one."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import msgspec
 
+from codemem.embedding import Encoder
 from codemem.errors import InvalidInput
-from codemem.index.applying import MAX_VOTES
 from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
-from codemem.model.codec import tagged, untagged
-from codemem.model.entries import EpisodeRow, Forgotten, Primary, Request, Vote, digest, episode_id
-from codemem.model.episodes import Episode
-from codemem.model.records import Record
+from codemem.model.codec import tagged, unpack_records, untagged
+from codemem.model.entries import MAX_VOTES, EpisodeRow, Primary, Request, Vote, digest, episode_id
+from codemem.model.fingerprints import LOST, is_same, original_of
+from codemem.model.records import Copied, Erased, Record
+from codemem.model.saved import Contents, SavedBatch, SavedEpisode, SavedSource
 from codemem.sources.cleaning import cleaned, encodable, storable
 from codemem.sources.contract import LAST_MILLISECOND
-from codemem.store.snapshots import Snapshot, is_same, snapshot_of
-from codemem.store.user_store import UserStore
+from codemem.store.journal import Journal
+from codemem.store.writing.copies import origins_first
+from codemem.store.writing.deriving import derive
+from codemem.store.writing.draft import Draft
+from codemem.store.writing.sources import SourceDraft
+from codemem.store.writing.tombstones import tombstone_for, tombstones_for_gaps
 
-
-@dataclass(frozen=True, slots=True)
-class SavedBatch:
-    received: int
-    records: list[tuple[str, Any]]
-
-
-@dataclass(frozen=True, slots=True)
-class SavedEpisode:
-    episode: Episode
-    received: int
-    votes: int = 0
-    model: str = ""
-    vectors: bytes = b""
-
-
-@dataclass(frozen=True, slots=True)
-class SavedSource:
-    """It holds no episode ids, which depend on the user. As with stored classes, no field may be renamed."""
-
-    key: str
-    session_id: str
-    batches: tuple[SavedBatch, ...]
-    episodes: tuple[SavedEpisode, ...] = ()
-    forgotten: tuple[tuple[int, str], ...] = ()
-    """Where each forgotten episode started, and the digest of its task."""
-
-
-@dataclass(frozen=True, slots=True)
-class Contents:
-    """The keys of a user's sources, oldest first, and the requests that must not be served twice."""
-
-    keys: tuple[str, ...] = ()
-    requests: tuple[Request, ...] = ()
+_ID = re.compile("[0-9a-f]{16}")
 
 
 def contents_of(catalog: Catalog) -> Contents:
-    keys = catalog.rows(
-        "select key from sources order by (select min(number) from episodes where source = key), revision"
-    )
-    requests = catalog.rows("select key, body from requests")
-    return Contents(tuple(key for (key,) in keys), tuple(Request(*row) for row in requests))
+    keys = origins_first({source.key: catalog.origins(source.key) for source in catalog.sources()})
+    return Contents(tuple(keys), tuple(catalog.requests()))
 
 
-def saved(shelf: UserStore, key: str) -> SavedSource:
-    snapshot, marks = snapshot_of(shelf.catalog, key), shelf.catalog.marks(key)
-    votes = dict(
-        shelf.catalog.rows(
-            "select id, balance from episodes join votes on episode = id where source = ?", key
-        )
-    )
-    starts = {episode_id(shelf.user_id, key, at): at for at in range(snapshot.source.length if marks else 0)}
+def saved(journal: Journal, key: str) -> SavedSource:
+    draft = Draft(journal.catalog, journal.user_id)
+    with journal.catalog.transaction():
+        source = draft.open(key)  # In a store of format 1, this is what leaves out the forgotten.
+        ids = [[row.id, *(alias.id for alias in row.aliases)] for row in source.rows]
+        votes = [sum(journal.catalog.balances(each).values()) for each in ids]
+    additions = source.additions(source.to_store(), 0)
     return SavedSource(
         key,
-        snapshot.session_id,
-        tuple(SavedBatch(received, tagged(records)) for received, records in snapshot.batches),
+        source.session_id,
+        tuple(SavedBatch(each.received, tagged(unpack_records(each.records))) for each in additions),
         tuple(
-            SavedEpisode(memo.episode, memo.received, votes.get(memo.id, 0), memo.model, memo.vectors)
-            for memo in snapshot.memos
+            SavedEpisode(row.episode, row.received, balance, row.model, row.vectors, row.id, row.aliases)
+            for row, balance in zip(source.rows, votes, strict=True)
         ),
-        tuple((starts[mark.id], mark.task) for mark in marks if mark.id in starts),
+        tombstones=tuple(draft.tombstones_of(source)),
     )
 
 
-def restore(shelf: UserStore, sources: Sequence[SavedSource], requests: Sequence[Request], model: str) -> int:
+def restore(
+    journal: Journal, encoder: Encoder, sources: Sequence[SavedSource], requests: Sequence[Request]
+) -> int:
     """Store the sources that are new or have grown, in one commit, and return how many those were."""
+    catalog = journal.catalog
     while True:
-        snapshots = [_snapshot(shelf, source, model) for source in sources]
-        new = [(source, each) for source, each in zip(sources, snapshots, strict=True) if _is_longer(each)]
-        primary = Primary(
-            additions=tuple(addition for _, each in new for addition in each.additions()),
-            votes=tuple(vote for source, each in new for vote in _votes(source, each, shelf.catalog)),
-            forgotten=tuple(_new_marks(shelf, sources, snapshots)),
-            served=tuple(
-                request for request in cleaned(requests) if not shelf.catalog.request_body(request.key)
-            ),
-        )
-        derived = tuple(each.distilled() for _, each in new)
-        if primary == Primary() or shelf.commit(primary, derived, [each.source for each in snapshots]):
-            return len(new)
+        draft, count = Draft(catalog, journal.user_id), 0
+        votes: list[Vote] = []
+        for each in sources:
+            count += _take_in(draft, each, votes)
+        change = derive(draft, encoder).change
+        served = tuple(request for request in cleaned(requests) if not catalog.request_body(request.key))
+        primary = replace(change.primary, votes=tuple(votes), served=served)
+        if (primary == Primary() and not change.derived) or journal.commit(replace(change, primary=primary)):
+            return count
 
 
-def _snapshot(shelf: UserStore, source: SavedSource, model: str) -> Snapshot:
-    batches = tuple((batch.received, _records(batch)) for batch in source.batches)
-    records = [record for _, some in batches for record in some]
-    if not all(0 <= at < len(records) for at, _ in source.forgotten):
+def _take_in(draft: Draft, saved: SavedSource, votes: list[Vote]) -> bool:
+    """Whether it has more records than the stored source. What either has forgotten stays so."""
+    timed = [(batch.received, _resolved(draft, each)) for batch in saved.batches for each in _records(batch)]
+    records = [record for _, record in timed]
+    if not all(0 <= at < len(records) for at, _ in saved.forgotten):
         raise InvalidInput("a forgotten episode lies outside its records")
-    key = encodable(source.key)
-    while not all(map(is_same, shelf.catalog.records(key), records)):  # Another session of the same name.
-        key = digest("import", key)
-    memos = []
-    for each in source.episodes:
-        _require_sound(each, len(records))
-        vectors = each.vectors if each.model == model and len(each.vectors) % VECTORS == 0 else b""
-        name = episode_id(shelf.user_id, key, each.episode.start)
-        memos.append(
-            EpisodeRow(name, cleaned(each.episode), vectors, model if vectors else "", each.received)
+    source = next(each for each in _namesakes(draft, saved.key) if all(map(is_same, each.records, records)))
+    first = len(source.records)
+    if len(records) > first:
+        source.session_id = encodable(saved.session_id) or source.session_id
+        source.records += records[first:]
+        source.received += [received for received, _ in timed[first:]]
+    for each in saved.episodes:
+        if each.episode.start >= first and (row := _row(draft, source, each)):
+            source.rows.append(row)
+            votes += [Vote(row.id, each.votes > 0)] * min(abs(each.votes), MAX_VOTES)
+    gone = [at for at in source.said(0, len(records)) if isinstance(records[at], Erased)]
+    tombstones = [*(cleaned(saved.tombstones) or tombstones_for_gaps(source.key, records))]
+    if not all(turn.fingerprints and None not in turn.fingerprints for t in tombstones for turn in t.turns):
+        raise InvalidInput("a tombstone has a turn without fingerprints")
+    if tombstones:
+        draft.erase(
+            source, gone, [*tombstones, tombstone_for(source.key, [source.records[at] for at in gone])]
         )
-    stored = shelf.catalog.source(key)
-    return Snapshot(stored, batches, tuple(memos), encodable(source.session_id))
+    draft.settle(source, first, is_growth=0 < first < len(records))
+    return len(records) > first
 
 
-def _is_longer(snapshot: Snapshot) -> bool:
-    return sum(len(records) for _, records in snapshot.batches) > snapshot.source.length
+def _namesakes(draft: Draft, key: str) -> Iterator[SourceDraft]:
+    """A different session of the same name is kept beside the stored one, under the next of these keys."""
+    key = encodable(key)
+    while True:
+        yield draft.open(key)
+        key = digest("import", key)
+
+
+def _resolved(draft: Draft, record: Record) -> Record:
+    if not isinstance(record, Copied):
+        return record
+    origins = _namesakes(draft, record.source)
+    found: Record = LOST
+    while (origin := next(origins)).records:
+        held = original_of(
+            record, origin.records[record.at] if 0 <= record.at < len(origin.records) else None
+        )
+        if not isinstance(held, Erased):
+            return held
+        found = found if held == LOST else held
+    return found
+
+
+def _row(draft: Draft, source: SourceDraft, saved: SavedEpisode) -> EpisodeRow | None:
+    """None if its id is another episode's here."""
+    episode = saved.episode
+    _require_time(saved.received)
+    if not 0 <= episode.start <= episode.end <= len(source.records):
+        raise InvalidInput("an episode lies outside its records")
+    names = (saved.id, episode_id(draft.user_id, source.key, episode.start))
+    free = [name for name in names if _ID.fullmatch(name) and not draft.catalog.is_taken(name)]
+    aliases = (
+        each for each in saved.aliases if _ID.fullmatch(each.id) and not draft.catalog.is_taken(each.id)
+    )
+    vectors = saved.vectors if saved.model and len(saved.vectors) % VECTORS == 0 else b""
+    model = encodable(saved.model) if vectors else ""
+    return (
+        EpisodeRow(free[0], cleaned(episode), vectors, model, saved.received, tuple(aliases))
+        if free
+        else None
+    )
 
 
 def _records(batch: SavedBatch) -> list[Record]:
     _require_time(batch.received)
     try:
-        return storable(untagged(batch.records))
+        records = storable(untagged(batch.records))
     except (msgspec.ValidationError, KeyError, UnicodeError) as error:
         raise InvalidInput(f"a record is not valid: {error}") from None
-
-
-def _require_sound(saved: SavedEpisode, length: int) -> None:
-    """What a search takes for granted."""
-    episode = saved.episode
-    _require_time(saved.received)
-    _require_time(episode.time or 0)
-    changes = (*episode.fix, *(change for attempt in episode.attempts for change in attempt.changes))
-    has_signs = all(line for change in changes for hunk in change.hunks for line in hunk.lines)
-    if not (has_signs and 0 <= episode.start <= episode.end <= length):
-        raise InvalidInput("an episode lies outside its records, or has an empty line in a diff")
+    for record in records:
+        _require_time(getattr(record, "time", 0) or 0)
+    return records
 
 
 def _require_time(time: int) -> None:
     if not 0 <= time < LAST_MILLISECOND:
         raise InvalidInput(f"{time} is not a time in Unix milliseconds")
-
-
-def _votes(source: SavedSource, snapshot: Snapshot, catalog: Catalog) -> Iterator[Vote]:
-    known = catalog.episode_ids(snapshot.source.key)
-    for each, memo in zip(source.episodes, snapshot.memos, strict=True):
-        if memo.id not in known:
-            yield from [Vote(memo.id, each.votes > 0)] * min(abs(each.votes), MAX_VOTES)
-
-
-def _new_marks(
-    shelf: UserStore, sources: Sequence[SavedSource], snapshots: Sequence[Snapshot]
-) -> Iterator[Forgotten]:
-    for source, snapshot in zip(sources, snapshots, strict=True):
-        key = snapshot.source.key
-        marks = (
-            Forgotten(episode_id(shelf.user_id, key, at), key, encodable(task))
-            for at, task in source.forgotten
-        )
-        yield from sorted(set(marks) - set(shelf.catalog.marks(key)), key=lambda mark: mark.id)

@@ -1,26 +1,31 @@
-"""Work that no request should wait for: compaction, retention, and vectors that could not be made in time."""
+"""Threads for work that no request should wait for. No error ends them, and what failed is tried again."""
 
 import atexit
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import time
+import traceback
+from collections.abc import Callable
 
 from codemem.errors import CodememError
 
 _PAUSE_SECONDS = 2.0
+_LONGEST_PAUSE_SECONDS = 600.0
 _log = logging.getLogger(__name__)
 
 
 class Upkeep:
     """Calls `tend` in one background thread for each user it is told of, until that returns True.
 
-    Those still waiting at the end get `tidy`, or a process that lives for one write would never compact.
+    Those still waiting at the end get `finish`, or a process that lives for one write would never compact.
     """
 
-    def __init__(self, tend: Callable[[str], bool], tidy: Callable[[str], object]) -> None:
-        self._tend, self._tidy = tend, tidy
+    def __init__(self, tend: Callable[[str], bool], finish: Callable[[str], object]) -> None:
+        self._tend, self._finish = tend, finish
         self._waiting: dict[str, None] = {}
+        self._failed: dict[
+            str, tuple[float, float]
+        ] = {}  # The pause after a user's last failure, and its end.
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
@@ -34,20 +39,24 @@ class Upkeep:
                 self._thread.start()
                 atexit.register(self._halt)
 
-    def repeat(self, sweep: Callable[[], object], seconds: float) -> None:
-        """Call `sweep` now and then, beginning at once."""
+    def repeat(self, sweep: Callable[[], object], seconds: float | None) -> None:
+        """Call `sweep` at once, and then every so many seconds; with None, only until it succeeds."""
 
         def run() -> None:
+            pause = _PAUSE_SECONDS
             while not self._stopped.is_set():
-                with _logged():
-                    sweep()
-                self._stopped.wait(seconds)
+                if not _succeeds(sweep, "will be tried again"):
+                    pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                    self._stopped.wait(min(pause, seconds or pause))
+                elif seconds is None:
+                    return
+                else:
+                    self._stopped.wait(seconds)
 
         if self._sweeper is None:
             self._sweeper = threading.Thread(target=run, name="codemem-sweep", daemon=True)
             self._sweeper.start()
 
-    @property
     def is_stopped(self) -> bool:
         return self._stopped.is_set()
 
@@ -56,8 +65,7 @@ class Upkeep:
         atexit.unregister(self._halt)
         users, self._waiting = self._waiting, {}
         for user_id in users:
-            with _logged():
-                self._tidy(user_id)
+            _succeeds(lambda: self._finish(user_id), "is left to the next write")  # noqa: B023
 
     def _halt(self) -> None:
         self._stopped.set()
@@ -73,14 +81,36 @@ class Upkeep:
                     self._thread = None
                     return
             for user_id in users:
-                with _logged():
-                    if self._stopped.is_set() or not self._tend(user_id):
-                        self.note(user_id)
+                self._visit(user_id)
+
+    def _visit(self, user_id: str) -> None:
+        def tend() -> None:
+            if not self._tend(user_id):
+                self.note(user_id)
+
+        pause, until = self._failed.get(user_id, (_PAUSE_SECONDS / 2, 0.0))
+        if self._stopped.is_set() or time.monotonic() < until:
+            self.note(user_id)
+        elif _succeeds(tend, "will be tried again"):
+            self._failed.pop(user_id, None)
+        else:
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            self._failed[user_id] = pause, time.monotonic() + pause
+            self.note(user_id)
 
 
-@contextmanager
-def _logged() -> Iterator[None]:
+def _succeeds(work: Callable[[], object], sequel: str) -> bool:
     try:
-        yield
+        work()
+    except (KeyboardInterrupt, SystemExit):
+        raise
     except CodememError as error:
-        _log.warning("Upkeep failed, and will be tried again: %s", error)
+        _log.warning("Upkeep failed, and %s: %s", sequel, error)
+    except (
+        BaseException
+    ) as error:  # A panic in Rust is no `Exception`. A foreign message may quote stored text.
+        frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+        _log.error("Upkeep failed with %s, and %s\n%s", type(error).__name__, sequel, frames)
+    else:
+        return True
+    return False

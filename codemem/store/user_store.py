@@ -1,166 +1,262 @@
-"""One user's memory: their log in the store, and the index that follows it."""
+"""UserStore: one user's memory, and all that can be done to it.
 
-import sqlite3
+Its parts are imported where they are used, since a cold search needs neither LanceDB nor a parser.
+"""
+
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from itertools import islice
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from codemem.errors import Conflict
-from codemem.index.applying import apply_entries
-from codemem.index.catalog import LAYOUT, Catalog, Source, is_disk_full
+from codemem.distill import DERIVATION
+from codemem.embedding import Encoder
+from codemem.errors import DamagedStore, InvalidInput, NotFound
+from codemem.index.catalog import StoredEpisode
 from codemem.index.corpus import Corpus
-from codemem.index.fields import Terms
-from codemem.model.entries import Distilled, Entry, Primary, Request, digest
-from codemem.store.layout import Layout, table_name
+from codemem.model.chunks import HistoryChunk
+from codemem.model.entries import Primary, Request
+from codemem.model.records import Ingested, Record
+from codemem.model.reports import Repair
+from codemem.model.saved import Contents, SavedSource
+from codemem.store.journal import Change, Journal
 
 if TYPE_CHECKING:
-    from codemem.store.log import Database, Log
+    from codemem.store.episode_table import EpisodeTable
+    from codemem.store.writing.writer import Writer
 
-_ENTRIES_A_TRANSACTION = 32
-_LOOSE_FRAGMENTS = 32
-
-
-class StaleIndex(Exception):
-    """The index follows another table than the one in the store, as after a backup was restored."""
-
-
-def index_path(layout: Layout, user_id: str) -> Path:
-    store = f"-{digest(layout.bucket)[:12]}" if layout.bucket else ""
-    return layout.cache / f"index-{LAYOUT}{store}" / f"{table_name(user_id)}.sqlite"
+_EXPIRED_AN_ENTRY = 256
+# The episodes table waits for a pause in the writes, but not for ever.
+_QUIET_SECONDS, _MAX_LAG_SECONDS = 5.0, 60.0
 
 
 class UserStore:
-    def __init__(self, user_id: str, layout: Layout, database: Callable[[], "Database"], model: str) -> None:
-        self.user_id = user_id
-        self.catalog = Catalog(index_path(layout, user_id))
-        self._corpus = Corpus(self.catalog, model)
-        self._layout, self._database, self._table = layout, database, table_name(user_id)
-        self._log: Log | None = None
-        # Who takes both takes `_tidying` first.
-        self._advancing, self._tidying = (
-            layout.lock(f"{self._table}.write"),
-            layout.lock(f"{self._table}.tidy"),
-        )
+    def __init__(self, journal: Journal, encoder: Encoder, writer: Callable[[], "Writer"]) -> None:
+        self.journal, self.user_id, self.catalog = journal, journal.user_id, journal.catalog
+        self.corpus = Corpus(self.catalog, encoder.name)
+        self._encoder, self._writer = encoder, writer
+        self._published_at = time.monotonic()
+
+    def episode(self, prefix: str) -> StoredEpisode:
+        """By any unambiguous start of its id, or of an id that its work once had."""
+        found = self.catalog.starting_with(prefix) if prefix else []
+        if len(found) > 1:
+            raise InvalidInput(f"more than one id starts with {prefix!r}")
+        if not found:
+            raise no_such_episode(prefix)
+        return found[0]
+
+    # Commits
+
+    def append(self, key: str, session_id: str, records: Sequence[Record], request: Request) -> None:
+        self._writer().append(self._upgraded(), key, session_id, records, request)
+
+    def write(self, chunks: Sequence[HistoryChunk]) -> list[Ingested]:
+        return self._writer().write(self._upgraded(), chunks)
+
+    def vote(self, prefix: str, helpful: bool) -> str:
+        from codemem.store.corrections import vote
+
+        vote(self._upgraded(), stored := self.episode(prefix), helpful)
+        return stored.id
+
+    # Erasure
+
+    def forget_episode(self, prefix: str) -> int:
+        from codemem.store.corrections import forget_episodes
+
+        journal, name = self._upgraded(), self.episode(prefix).id
+        return forget_episodes(journal, self._encoder, lambda: self.catalog.starting_with(name))
+
+    def forget_sessions(self, session_id: str | None) -> int:
+        """With None, all of them."""
+        from codemem.store.corrections import forget_sources
+
+        sources = self.catalog.sources() if session_id is None else self.catalog.sources_named(session_id)
+        return forget_sources(self._upgraded(), self._encoder, [source.key for source in sources])
+
+    def is_purge_due(self, cutoff: float) -> bool:
+        return bool(self.catalog.received_before(cutoff, 1) or self.catalog.unpurged())
+
+    def erase(self, cutoff: float | None) -> Change:
+        """Half a purge: take what is forgotten, or came before `cutoff`, out of the latest versions.
+
+        Returns what `finish_erasing` is to commit. Until then, the purge is still due.
+        """
+        from codemem.store.corrections import forget_episodes
+        from codemem.store.squashing import squash
+
+        self.verify()
+        if cutoff is not None:
+            find = self.catalog.received_before
+            forget_episodes(self._upgraded(), self._encoder, lambda: find(cutoff, _EXPIRED_AN_ENTRY), False)
+        self.renew(wait=True)  # An older store may hold copies of what was forgotten.
+        with self.journal.tidying.held():
+            with self.catalog.transaction():
+                done = Change(
+                    Primary(purged=tuple(self.catalog.unpurged())), erased=self.catalog.fact("erased")
+                )
+            if done.primary.purged:
+                squash(self.journal)
+                table = self._published()
+                table.drop_indices()
+                table.merge_fragments()
+        return done
+
+    def finish_erasing(self, done: Change) -> bool:
+        """Drop the old versions, and the index's free pages. False if more has been forgotten meanwhile."""
+        with self.journal.tidying.held():
+            self._compact(self._published())
+        self.journal.scrub_index()
+        return not done.primary.purged or bool(self.journal.commit(done))
+
+    # Export
+
+    def contents(self) -> Contents:
+        from codemem.store.transfer import contents_of
+
+        return contents_of(self.catalog)
+
+    def save(self, keys: Sequence[str]) -> list[SavedSource]:
+        from codemem.store.transfer import saved
+
+        return [saved(self.journal, key) for key in keys]
+
+    def restore(self, sources: Sequence[SavedSource], requests: Sequence[Request]) -> int:
+        from codemem.store.transfer import restore
+
+        return restore(self._upgraded(), self._encoder, sources, requests)
+
+    # Renewal and upkeep
 
     @property
-    def log(self) -> "Log":
-        # Not a cached_property, whose one lock would make all users wait for each other's tables to open.
-        self._log = self._log or self._database().open(self.user_id)
-        return self._log
+    def is_outdated(self) -> bool:
+        """Whether older code derived some of its episodes, or the log still holds what that derived."""
+        is_unsquashed = self.catalog.fact("renewed") > self.catalog.fact("squashed")
+        return is_unsquashed or bool(self.catalog.outdated(DERIVATION, 1))
 
     @property
-    def nbytes(self) -> int:
-        return self._corpus.nbytes
+    def is_published(self) -> bool:
+        return self.catalog.fact("published") == self.catalog.mark().seq
 
-    @property
-    def size(self) -> int:
-        """The number of episodes at the last reading."""
-        return self._corpus.size
-
-    def sync(self) -> None:
-        """Catch up with every write that was acknowledged. When there is none, LanceDB is not touched."""
-        if self._is_current():
+    def renew(self, is_stopped: Callable[[], bool] = lambda: False, wait: bool = False) -> None:
+        """Derive again what older code derived. One process does it for all."""
+        if not self.is_outdated:
             return
-        # A writer on this machine updates the index before it answers, so a whole index lacks nothing.
-        may_lack = self._layout.is_shared or not self.catalog.mark().version
-        with self._advancing.held(wait=may_lack) as is_mine:
-            try:
-                if is_mine:
-                    self._advance()
-            except sqlite3.OperationalError as error:
-                if may_lack or not (is_disk_full(error) or self.catalog.is_frozen):
-                    raise
+        from codemem.store.renewal import renew
 
-    @contextmanager
-    def reading(self) -> Iterator[Corpus]:
-        with self.catalog.transaction():
-            self._corpus.refresh()
-            yield self._corpus
+        with self.journal.renewing.held(wait) as is_mine:
+            if is_mine and self.is_outdated:
+                renew(self._upgraded(), self._encoder, is_stopped)
+                if not is_stopped():
+                    self._shrink()
 
-    def has(self, request: Request | None) -> bool:
-        body = request and self.catalog.request_body(request.key)
-        if request and body and body != request.body:
-            raise Conflict("this request_id was used before with another session_id or other messages")
-        return bool(body)
+    def reindex(self) -> int:
+        """Redact, distill and embed all anew. Returns the number of episodes."""
+        from codemem.store.renewal import rebuild
 
-    def commit(
-        self,
-        primary: Primary,
-        derived: tuple[Distilled, ...],
-        read: Iterable[Source],
-        ready: Mapping[str, Terms] | None = None,
-    ) -> int | None:
-        """Append an entry and return its `seq`; or None if the sources `read` have changed since."""
-        with self._advancing.held():
-            self._advance()
-            while True:
-                mark = self.catalog.mark()
-                if self.has(primary.request) or any(self.catalog.source(seen.key) != seen for seen in read):
-                    return None
-                entry = Entry(mark.seq + 1, time.time_ns() // 1_000_000, primary, derived)
-                if version := self.log.append(entry):
-                    apply_entries(self.catalog, [entry], ready or {})
-                    self._reflect(entry.seq, version)
-                    return entry.seq
-                self._catch_up()
+        with self.journal.renewing.held():
+            rebuild(self._upgraded(), self._encoder)
+            self._shrink()
+        self.journal.scrub_index()
+        return len(self.catalog.revisions())
 
-    def compact_if_due(self) -> None:
-        """Each commit leaves a fragment and a version, which slow the next commit and take room."""
-        with self._tidying.held(wait=False) as is_mine:
-            if is_mine and self.log.small_fragments() >= _LOOSE_FRAGMENTS:
-                self.log.merge_fragments()
-                self.drop_old_versions()
+    def fill_vectors(self) -> bool:
+        """False if the model is still down."""
+        from codemem.store.renewal import fill_vectors
 
-    def tidying(self) -> AbstractContextManager[bool]:
-        """Keeps this machine's compactions away."""
-        return self._tidying.held()
+        return fill_vectors(self.journal, self._encoder)
 
-    def replace(self, entries: Sequence[Entry]) -> None:
-        """Under the lock, since LanceDB gives up on it when appends keep coming between."""
-        with self._advancing.held():
-            self.log.replace(entries)
-            self._advance()
+    def tidy(self, is_patient: bool = False) -> bool:
+        """Compact if that is due, and bring the episodes table up to date. False if that has to wait."""
+        with self.journal.tidying.held(wait=not is_patient) as is_mine:
+            if is_mine and self.journal.log.is_loose():
+                self.journal.log.merge_fragments()
+                self.journal.drop_old_versions()
+            if self.is_published:
+                return True
+            is_busy = time.time() - self.catalog.mark().received / 1000 < _QUIET_SECONDS
+            if not is_mine or (
+                is_patient and is_busy and time.monotonic() - self._published_at < _MAX_LAG_SECONDS
+            ):
+                return False
+            if (table := self._published()).is_loose():
+                table.merge_fragments()
+                table.drop_old_versions()
+        return True
 
-    def drop_old_versions(self) -> None:
-        """Call it while `tidying`."""
-        with self._advancing.held():
-            self._advance()
-            self.log.drop_old_versions()
-            self._advance()
+    # Damage
 
-    def scrub_index(self) -> None:
-        """Leave nothing in the cache but what the index holds now."""
-        own = index_path(self._layout, self.user_id).parent
-        for path in self._layout.cache.glob(f"index-*/{self._table}.*"):
-            if path.parent != own:
-                path.unlink(missing_ok=True)
-        self.catalog.scrub()
+    def verify(self) -> None:
+        """Reads both tables whole, and raises DamagedStore for the first that is not sound."""
+        with self.journal.tidying.held():
+            self._verify_log()
+            self._verify_episode_table()
 
-    def _advance(self) -> None:
-        if not self._is_current():
-            self._catch_up()
+    def repair(self) -> list[Repair]:
+        from codemem.store.repair import repair_episode_table, repair_log
 
-    def _is_current(self) -> bool:
-        mark = self.catalog.mark()
-        if self._layout.is_shared:
-            return mark.version == self.log.version()
-        return bool(mark.stamp) and mark.stamp == self._layout.stamp(self._table, mark.version)
+        repairs = []
+        with self.journal.tidying.held():
+            for verify, repair in (
+                (self._verify_log, repair_log),
+                (self._verify_episode_table, repair_episode_table),
+            ):
+                try:
+                    verify()
+                except DamagedStore as error:
+                    self.journal.tables().begin_writing()
+                    repairs.append(repair(self.journal, str(error)))
+            if repairs:
+                self._published()
+        return repairs
 
-    def _catch_up(self) -> None:
-        mark, version = self.catalog.mark(), self.log.version()
-        entries = self.log.entries(max(1, mark.seq))
-        if mark.seq and ((last := next(entries, None)) is None or last.received != mark.received):
-            raise StaleIndex
-        seq, was_purged = mark.seq, False
-        while batch := list(islice(entries, _ENTRIES_A_TRANSACTION)):
-            apply_entries(self.catalog, batch, {})
-            seq, was_purged = batch[-1].seq, was_purged or any(entry.primary.purged for entry in batch)
-        if was_purged:
-            self.scrub_index()
-        self._reflect(seq, version)
+    def _verify_log(self) -> None:
+        self.journal.reopen()
+        self.journal.advance()
+        self.journal.log.verify()
 
-    def _reflect(self, seq: int, version: int) -> None:
-        self.catalog.reflect(seq, version, self._layout.stamp(self._table, version))
+    def _verify_episode_table(self) -> None:
+        from codemem.store.episode_table import EpisodeTable
+
+        if table := EpisodeTable.find(self.journal.tables(), self.user_id):
+            table.verify()
+
+    def _upgraded(self) -> Journal:
+        """The journal, ready to be written to."""
+        from codemem.store.renewal import upgrade
+
+        upgrade(self.journal, self._encoder)
+        return self.journal
+
+    def _shrink(self) -> None:
+        """Leave nothing of the episodes that were replaced."""
+        from codemem.store.squashing import squash
+
+        with self.journal.tidying.held():
+            seq = squash(self.journal)
+            self._compact(self._published())
+            self.catalog.note("squashed", seq)
+
+    def _compact(self, table: "EpisodeTable") -> None:
+        self.journal.log.merge_fragments()
+        self.journal.drop_old_versions()
+        table.merge_fragments()
+        table.drop_old_versions()
+
+    def _published(self) -> "EpisodeTable":
+        """The episodes table, up to date. Call it while `tidying`."""
+        from codemem.store.episode_table import EpisodeTable
+
+        while True:
+            self.journal.layout.begin_writing()
+            self.journal.advance()
+            erased, seq = self.catalog.fact("erased"), self.catalog.mark().seq
+            table = EpisodeTable.following(self.journal.tables(), self.user_id, self.catalog)
+            self.journal.advance()  # Another machine may have erased a row that this one has just written.
+            if erased == self.catalog.fact("erased"):
+                self.catalog.note("published", seq)
+                self._published_at = time.monotonic()
+                return table
+
+
+def no_such_episode(prefix: str) -> NotFound:
+    return NotFound(f"no memory has the id {prefix[:80]!r}")

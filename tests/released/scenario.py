@@ -1,4 +1,4 @@
-"""What the fixtures of a released version hold. Only the public surface is used, so any version can play it."""
+"""What the fixtures of a released version hold. All of it is invented."""
 
 import json
 

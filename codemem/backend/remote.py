@@ -1,0 +1,136 @@
+"""The backend whose store a server keeps."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, cast
+
+from codemem.backend.batches import cleaned_chunks
+from codemem.backend.connection import Connection
+from codemem.backend.messages import OPERATIONS, read_result, to_json
+from codemem.errors import CodememError
+from codemem.index.browsing import CodeMap, SourceMessage
+from codemem.index.catalog import StoredEpisode
+from codemem.index.places import Past
+from codemem.model.chunks import HistoryChunk
+from codemem.model.entries import Request
+from codemem.model.episodes import Version
+from codemem.model.records import Ingested, Message
+from codemem.model.reports import Health, Repairs, Status
+from codemem.model.saved import Contents, SavedSource
+from codemem.search.hits import Hit
+from codemem.search.query import sendable
+from codemem.sources.cleaning import cleaned, storable
+
+
+class RemoteBackend:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._changed: set[str] = set()
+
+    def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
+        self._call(
+            "add",
+            user_id=user_id,
+            session_id=session_id,
+            request_id=request_id,
+            messages=storable(messages),
+        )
+
+    def write(self, user_id: str, pieces: Sequence[HistoryChunk]) -> list[Ingested]:
+        return cast(list[Ingested], self._call("write", user_id=user_id, pieces=cleaned_chunks(pieces)))
+
+    def known(self, user_id: str) -> dict[str, int]:
+        return cast(dict[str, int], self._call("known", user_id=user_id))
+
+    def matches(
+        self, user_id: str, text: str, version: Version, count: int, min_score: float | None
+    ) -> list[Hit]:
+        found = self._call(
+            "hits",
+            user_id=user_id,
+            text=sendable(text),
+            version=cleaned(version),
+            count=count,
+            min_score=min_score,
+        )
+        return cast(list[Hit], found)
+
+    def lookup(self, user_id: str, prefix: str) -> StoredEpisode:
+        return cast(StoredEpisode, self._call("lookup", user_id=user_id, prefix=prefix))
+
+    def session(self, user_id: str, session_id: str) -> list[StoredEpisode]:
+        return cast(list[StoredEpisode], self._call("session", user_id=user_id, session_id=session_id))
+
+    def vote(self, user_id: str, prefix: str, helpful: bool) -> str:
+        return cast(
+            str, self._call("vote", repeatable=False, user_id=user_id, prefix=prefix, helpful=helpful)
+        )
+
+    def forget(self, user_id: str, prefix: str | None, session_id: str | None, everything: bool) -> int:
+        targets = {"prefix": prefix, "session_id": session_id, "everything": everything}
+        return cast(int, self._call("forget", False, user_id=user_id, **targets))
+
+    def past(self, user_id: str, path: str, symbol: str, limit: int) -> Past:
+        return cast(Past, self._call("past", user_id=user_id, path=path, symbol=symbol, limit=limit))
+
+    def users(self) -> list[str]:
+        return cast(list[str], self._call("users"))
+
+    def latest(self, user_id: str, skip: int, limit: int) -> list[StoredEpisode]:
+        return cast(list[StoredEpisode], self._call("latest", user_id=user_id, skip=skip, limit=limit))
+
+    def messages(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[SourceMessage]:
+        return cast(
+            list[SourceMessage], self._call("said", user_id=user_id, prefix=prefix, positions=positions)
+        )
+
+    def code_map(self, user_id: str, path: str) -> CodeMap:
+        return cast(CodeMap, self._call("atlas", user_id=user_id, path=path))
+
+    def status(self, user_id: str) -> Status:
+        return cast(Status, self._call("status", user_id=user_id) | {"home": self._connection.name})
+
+    def reindex(self, user_id: str | None) -> int:
+        return cast(int, self._call("reindex", repeatable=False, user_id=user_id))
+
+    def purge(self, user_id: str | None) -> int:
+        return cast(int, self._call("purge", user_id=user_id))
+
+    def verify(self, user_id: str | None) -> Health:
+        return cast(Health, self._call("verify", user_id=user_id))
+
+    def repair(self, user_id: str | None) -> Repairs:
+        return cast(Repairs, self._call("repair", repeatable=False, user_id=user_id))
+
+    def publish(self, user_id: str) -> None:
+        self._call("publish", repeatable=False, user_id=user_id)
+
+    def contents(self, user_id: str) -> Contents:
+        return cast(Contents, self._call("contents", user_id=user_id))
+
+    def save(self, user_id: str, keys: Sequence[str]) -> list[SavedSource]:
+        return cast(list[SavedSource], self._call("save", user_id=user_id, keys=keys))
+
+    def restore(self, user_id: str, sources: Sequence[SavedSource], requests: Sequence[Request]) -> int:
+        return cast(int, self._call("restore", user_id=user_id, sources=sources, requests=requests))
+
+    def warm_up(self) -> None:
+        """The server has done so."""
+
+    def embedding_problem(self) -> str:
+        failing = self._connection.get("/health").get("embedding") == "failing"
+        return f"the model fails on {self._connection.name}; its log has the cause" if failing else ""
+
+    def close(self) -> None:
+        """The server would bring its episodes table up to date by itself, but only after a pause."""
+        with suppress(CodememError):
+            while self._changed:
+                self.publish(self._changed.pop())
+        self._connection.close()
+
+    def _call(self, operation: str, repeatable: bool = True, **arguments: object) -> Any:
+        body = {name: to_json(value) for name, value in arguments.items()}
+        result = read_result(operation, self._connection.post(f"/v1/{operation}", body, repeatable))
+        if OPERATIONS[operation].writes and operation != "publish" and body["user_id"] is not None:
+            self._changed.add(body["user_id"])
+        return result

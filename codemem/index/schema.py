@@ -1,0 +1,52 @@
+"""The index's tables. Layout n is what the first n steps make, so an older index is upgraded, not rebuilt."""
+
+_FIRST = """
+create table mark (seq, received, version, stamp);
+insert into mark values (0, 0, 0, 0);
+create table requests (key text primary key, body text) without rowid;
+create table sources (key text primary key, session_id, length, revision) without rowid;
+create index sources_by_session on sources (session_id);
+create table votes (episode text primary key, balance) without rowid;
+create table forgotten (id text primary key, source, task) without rowid;
+create index forgotten_by_task on forgotten (task);
+create index forgotten_by_source on forgotten (source);
+create table unpurged (source text primary key) without rowid;
+create table records (source, offset, count, received, packed);
+create index records_by_source on records (source, offset);
+-- A removed episode keeps its row, emptied, so that readers of later revisions learn of it.
+create table episodes (
+    number integer primary key, id text unique, source, revision, received, outcome, is_commit,
+    model, vectors, body, postings
+);
+create index episodes_by_source on episodes (source);
+create index episodes_by_revision on episodes (revision);
+create index episodes_by_receipt on episodes (received) where id is not null;
+create index episodes_by_model on episodes (model);
+create table places (number, time, path, symbol, old_path, failed);
+create index places_by_number on places (number);
+create index places_by_path on places (path, symbol);
+create index renames on places (old_path) where old_path != '';
+create table mentions (number, revision, hashes);
+create index mentions_by_number on mentions (number);
+create index mentions_by_revision on mentions (revision);
+"""
+_SECOND = """
+drop index forgotten_by_task;
+alter table sources add derivation default 0;
+create index sources_by_derivation on sources (derivation);
+alter table mentions add is_first default 0;
+create table facts (name text primary key, value) without rowid;
+create table aliases (alias text primary key, number, at) without rowid;
+create index aliases_by_number on aliases (number);
+create table retired (id text primary key) without rowid;
+insert into retired select id from forgotten;
+create table tombstones (number integer primary key, source, digest unique, body);
+create index tombstones_by_source on tombstones (source);
+create table tombstone_clues (clue, number, primary key (clue, number)) without rowid;
+create table source_clues (clue, source, primary key (clue, source)) without rowid;
+create index clues_by_source on source_clues (source);
+create table copies (source, origin, primary key (source, origin)) without rowid;
+create index copies_by_origin on copies (origin);
+"""
+STEPS = (_FIRST, _SECOND)
+LAYOUT = len(STEPS)  # Part of the file's name. A change to the terms is a new derivation, not a new layout.

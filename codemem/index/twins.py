@@ -1,0 +1,44 @@
+"""A session and the commit that holds the same fix."""
+
+from collections.abc import Collection, Set
+
+from codemem.index.catalog import Catalog, StoredEpisode
+from codemem.model.episodes import Episode
+from codemem.parsing.words import squeezed
+
+_SAME_EDITS = 0.8
+
+Edits = frozenset[tuple[str, str, str]]
+
+
+def edits_of(episode: Episode) -> Edits:
+    """The lines that the fix added to and removed from its locations, white space aside."""
+    places = {anchor.path for anchor in episode.locations}
+    return frozenset(
+        (change.path, line[0], squeezed(line))
+        for change in episode.fix
+        if change.path in places
+        for hunk in change.hunks
+        for line in hunk.lines
+        if line[:1] in "+-" and line[1:].strip()
+    )
+
+
+def are_alike(one: Set[object], other: Collection[object]) -> bool:
+    return bool(one) and sum(edit in one for edit in other) >= _SAME_EDITS * max(len(one), len(other))
+
+
+def may_be_twins(session: Episode, commit: Episode) -> bool:
+    """A commit that stands is not the failed attempt that happens to resemble it."""
+    return session.verdict.outcome != "failed" or bool(commit.reverted_by)
+
+
+def twins_of(catalog: Catalog, episode: Episode) -> list[StoredEpisode]:
+    """The commits that hold a session's fix, or the sessions that made a commit's."""
+    edits = edits_of(episode)
+    return [
+        other
+        for other in catalog.changing({path for path, _, _ in edits}, is_commit=not episode.is_commit)
+        if are_alike(edits, edits_of(other.episode))
+        and may_be_twins(*((other.episode, episode) if episode.is_commit else (episode, other.episode)))
+    ]

@@ -1,0 +1,72 @@
+"""Votes and forgetting. Both act on the result that was shown: a session's fix and its commit are one."""
+
+from collections.abc import Callable, Sequence
+
+from codemem.embedding import Encoder
+from codemem.index.catalog import Catalog, StoredEpisode
+from codemem.index.twins import twins_of
+from codemem.model.entries import MAX_VOTES, Primary, Vote
+from codemem.store.journal import Change, Journal
+from codemem.store.writing.deriving import derive
+from codemem.store.writing.draft import Draft
+
+_SOURCES_AN_ENTRY = 64
+
+
+def vote(journal: Journal, stored: StoredEpisode, helpful: bool) -> None:
+    episodes = [stored, *twins_of(journal.catalog, stored.episode)]
+    votes = tuple(filter(None, (_vote_for(journal.catalog, each, helpful) for each in episodes)))
+    journal.commit(Change(Primary(votes=votes)))
+
+
+def forget_episodes(
+    journal: Journal, encoder: Encoder, find: Callable[[], Sequence[StoredEpisode]], is_for_good: bool = True
+) -> int:
+    """Forget what `find` returns, until that is nothing. Returns the number of episodes that went."""
+    count = 0
+    while found := find():
+        draft = Draft(journal.catalog, journal.user_id)
+        for stored in found:
+            _forget_row(draft, stored.source, stored.id, is_for_good)
+        count += _commit(journal, draft, encoder) or 0
+    return count
+
+
+def forget_sources(journal: Journal, encoder: Encoder, keys: Sequence[str]) -> int:
+    """What a source copied stays with the one that it came from, unless it has nothing of its own."""
+    count, keys = 0, list(keys)
+    while keys:
+        draft = Draft(journal.catalog, journal.user_id)
+        for source in map(draft.open, keys[:_SOURCES_AN_ENTRY]):
+            own = [at for at in source.said() if at not in source.copies] or source.said()
+            for row in source.rows:
+                _forget_row(draft, source.key, row.id, is_for_good=True)
+            if rest := sorted(set(own) & set(source.said())):
+                draft.forget(source, rest, None, is_for_good=True)
+        if (gone := _commit(journal, draft, encoder)) is not None:
+            count += gone
+            del keys[:_SOURCES_AN_ENTRY]
+    return count
+
+
+def _forget_row(draft: Draft, key: str, episode_id: str, is_for_good: bool) -> None:
+    source = draft.open(key)
+    for episode in (row.episode for row in source.rows if row.id == episode_id):
+        draft.forget(source, source.said(episode.start, episode.end), episode, is_for_good)
+        for twin in twins_of(draft.catalog, episode) if is_for_good and not episode.is_commit else ():
+            _forget_row(draft, twin.source, twin.id, is_for_good)
+
+
+def _commit(journal: Journal, draft: Draft, encoder: Encoder) -> int | None:
+    change = derive(draft, encoder).change
+    gone = {row.id for source in draft.sources.values() for row in source.rows} & set(change.primary.retired)
+    return len(gone) if not change.derived or journal.commit(change) else None
+
+
+def _vote_for(catalog: Catalog, stored: StoredEpisode, helpful: bool) -> Vote | None:
+    """An episode's balance is the sum over its ids, and each id's is bounded: take the one with most room."""
+    sign, ids = 1 if helpful else -1, [stored.id, *(alias.id for alias in catalog.row(stored.id).aliases)]
+    balances = catalog.balances(ids)
+    if sign * stored.votes >= MAX_VOTES:
+        return None
+    return Vote(min(ids, key=lambda name: sign * balances.get(name, 0)), helpful)

@@ -1,0 +1,168 @@
+"""Rebuilding a damaged table from what survives: the index, and the data files that can still be read."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from codemem.errors import DamagedStore
+from codemem.index.applying import apply_entries
+from codemem.index.catalog import Catalog
+from codemem.index.clues import clues_of_source
+from codemem.model.codec import pack_records
+from codemem.model.entries import Addition, Derived, Entry, Primary, Vote
+from codemem.model.fingerprints import LOST
+from codemem.model.reports import Repair
+from codemem.store.journal import Journal, now
+from codemem.store.layout import episode_table_name, table_name
+from codemem.store.log import Log, salvage
+from codemem.store.tables import Tables, failures
+from codemem.store.writing.copies import origins_first
+from codemem.store.writing.sources import SourceDraft
+
+DAMAGED = "damaged"
+_SOURCES_AN_ENTRY = 16
+_ENTRIES_A_COMMIT = 16
+_EMPTY_ENTRIES_A_COMMIT = 10_000
+
+
+def repair_log(journal: Journal, cause: str) -> Repair:
+    """Call it while `tidying`. If it is interrupted, the table is still damaged and nothing more is lost."""
+    tables, name, catalog = journal.tables(), table_name(journal.user_id), journal.catalog
+    with journal.advancing.held():
+        known = max(catalog.mark().seq, _length(journal))
+        lost = _recover(catalog, salvage(tables, name), known)
+        copy, draft = _keep_copy(tables, name), f"repair-{name}"
+        _delete(tables, draft)
+        log, batch = Log.open(tables, journal.user_id, draft), []
+        for entry in _entries(catalog):
+            batch.append(entry)
+            if len(batch) >= (_ENTRIES_A_COMMIT if entry.derived else _EMPTY_ENTRIES_A_COMMIT):
+                log.append(*batch)
+                batch = []
+        if batch:
+            log.append(*batch)
+        _replace(tables, name, draft)
+        journal.reopen()
+        catalog.reflect(catalog.mark().seq, 0, 0)
+        journal.advance()
+    sources = catalog.sources() if lost else []
+    incomplete = [each.session_id for each in sources if LOST in catalog.records(each.key)]
+    return _report(journal, name, cause, copy) | {
+        "lost_writes": lost,
+        "incomplete_sessions": incomplete,
+        "may_lack_latest": not known,
+    }
+
+
+def repair_episode_table(journal: Journal, cause: str) -> Repair:
+    """It holds nothing that the log does not, so it is put aside, to be written anew."""
+    tables, name = journal.tables(), episode_table_name(journal.user_id)
+    copy = _keep_copy(tables, name)
+    _delete(tables, name)
+    return _report(journal, name, cause, copy)
+
+
+def damaged_copies(tables: Tables) -> list[str]:
+    with failures("list"):
+        folders = {"/".join(path.split("/")[:3]) for path in tables.files.under(DAMAGED)}
+    return [f"{tables.layout.address}/{folder}" for folder in sorted(folders)]
+
+
+def _report(journal: Journal, table: str, cause: str, copy: str) -> Repair:
+    return Repair(
+        user_id=journal.user_id,
+        table=table,
+        cause=cause,
+        damaged_copy=copy,
+        episodes=len(journal.catalog.revisions()),
+        lost_writes=0,
+        incomplete_sessions=[],
+        may_lack_latest=False,
+    )
+
+
+def _length(journal: Journal) -> int:
+    with suppress(DamagedStore):
+        return journal.log.count()
+    return 0
+
+
+def _recover(catalog: Catalog, entries: dict[int, Entry], known: int) -> int:
+    """Apply what the index lacks, and return how many entries are nowhere to be found."""
+    wanted = range(catalog.mark().seq + 1, max([known, *entries]) + 1)
+    for seq in wanted:
+        entry = entries.get(seq, Entry(seq, now(), Primary(), ()))
+        additions = tuple(_with_gaps_filled(catalog, entry.primary.additions))
+        apply_entries(catalog, [replace(entry, primary=replace(entry.primary, additions=additions))], {})
+    return sum(seq not in entries for seq in wanted)
+
+
+def _with_gaps_filled(catalog: Catalog, additions: tuple[Addition, ...]) -> Iterator[Addition]:
+    """Records keep their positions, though some before them are lost."""
+    lengths = {each.source: catalog.source(each.source).length for each in additions}
+    for each in additions:
+        if (missing := each.offset - lengths[each.source]) > 0:
+            yield replace(
+                each, offset=lengths[each.source], count=missing, records=pack_records([LOST] * missing)
+            )
+        lengths[each.source] = each.offset + each.count
+        yield each
+
+
+def _entries(catalog: Catalog) -> Iterator[Entry]:
+    """A log that amounts to the index. It has as many entries, so that the index goes on from its end."""
+    mark = catalog.mark()
+    keys = origins_first({source.key: catalog.origins(source.key) for source in catalog.sources()})
+    size = max(_SOURCES_AN_ENTRY, -(-len(keys) // max(1, mark.seq)))
+    for seq in range(1, mark.seq + 1):
+        sources = [SourceDraft.load(catalog, key) for key in keys[(seq - 1) * size : seq * size]]
+        ids = [
+            name for each in sources for row in each.rows for name in (row.id, *(a.id for a in row.aliases))
+        ]
+        balances = catalog.balances(ids) if ids else {}
+        primary = Primary(
+            additions=tuple(addition for each in sources for addition in each.additions(each.stored, 0)),
+            votes=tuple(Vote(name, total > 0) for name, total in balances.items() for _ in range(abs(total))),
+            forgotten=tuple(mark for each in sources for mark in catalog.hidden(each.key)),
+            served=tuple(catalog.requests() if seq == 1 else ()),
+            tombstones=tuple(tombstone for each in sources for tombstone in catalog.tombstones(each.key)),
+            retired=tuple(catalog.retired() if seq == 1 else ()),
+        )
+        yield Entry(seq, mark.received, primary, tuple(_derived(catalog, each) for each in sources))
+
+
+def _derived(catalog: Catalog, source: SourceDraft) -> Derived:
+    clues = clues_of_source(source.stored, {row.episode.start for row in source.rows})
+    origins = tuple(catalog.origins(source.key))
+    return Derived(source.key, tuple(source.rows), True, source.source.derivation, clues, origins)
+
+
+def _keep_copy(tables: Tables, name: str) -> str:
+    folder = f"{DAMAGED}/{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+    with failures("write to"):
+        for path in tables.files.under(f"{name}.lance"):
+            tables.files.copy(path, f"{folder}/{path}")
+    return f"{tables.layout.address}/{folder}/{name}.lance"
+
+
+def _replace(tables: Tables, name: str, draft: str) -> None:
+    """The old versions go first and the new come last, so the table never opens as something in between."""
+    with failures("write to"):
+        old, new = (tables.files.under(f"{each}.lance") for each in (name, draft))
+        versions = [path for path in new if "/_versions/" in path]
+        for path in (path for path in old if "/_versions/" in path):
+            tables.files.delete(path)
+        for path in (path for path in new if path not in versions):
+            tables.files.copy(path, path.replace(draft, name, 1))
+        for path in (path for path in old if "/_versions/" not in path):
+            tables.files.delete(path)
+        for path in sorted(versions):  # Their names count down, so the latest is the first.
+            tables.files.copy(path, path.replace(draft, name, 1))
+    _delete(tables, draft)
+
+
+def _delete(tables: Tables, name: str) -> None:
+    with failures("write to"):
+        for path in tables.files.under(f"{name}.lance"):
+            tables.files.delete(path)

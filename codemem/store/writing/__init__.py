@@ -1,0 +1,1 @@
+"""Records to entries: what is new in them, forgotten or copied, and the episodes and ids that follow."""

@@ -1,0 +1,148 @@
+"""Changes to sources' records, on their way to one commit. Whatever comes in, forgotten records stay out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from codemem.distill.tasks.continuation import continuation_in
+from codemem.index.catalog import Catalog
+from codemem.index.clues import clue_of_turn, clues_of_prompt
+from codemem.model.entries import Tombstone
+from codemem.model.episodes import Episode
+from codemem.model.fingerprints import LOST, check_of, fingerprint_of, is_said
+from codemem.model.records import Erased, Prompt, Record, WorkContext, time_of
+from codemem.store.journal import now
+from codemem.store.upgrade import hidden_in
+from codemem.store.writing.screening import Screen
+from codemem.store.writing.sources import SourceDraft
+from codemem.store.writing.tombstones import tombstone_for
+
+_MAX_CANDIDATES = 4
+
+
+class Draft:
+    def __init__(self, catalog: Catalog, user_id: str) -> None:
+        self.catalog, self.user_id = catalog, user_id
+        self.erased = catalog.fact("erased")
+        self.sources: dict[str, SourceDraft] = {}
+        self._has_tombstones = catalog.has_tombstones()
+
+    def open(self, key: str) -> SourceDraft:
+        """With it come the sources that it shares records with, since they change together."""
+        waiting = [key]
+        while waiting:
+            if (each := waiting.pop()) not in self.sources:
+                self.sources[each] = source = SourceDraft.load(self.catalog, each)
+                waiting += source.kin
+                for positions, tombstone in hidden_in(source, self.catalog.hidden(each), self.user_id):
+                    self.erase(source, positions, [tombstone])
+        return self.sources[key]
+
+    def extend(self, key: str, session_id: str, records: Sequence[Record]) -> SourceDraft:
+        source = self.open(key)
+        first = len(source.records)
+        source.session_id = session_id
+        source.records += records
+        source.received += [now()] * len(records)
+        self.settle(source, first, is_growth=True)
+        return source
+
+    def rewrite(self, key: str, session_id: str, records: Sequence[Record]) -> SourceDraft:
+        source = self.open(key)
+        source.session_id, source.records, source.has_moved = session_id, list(records), True
+        source.received, source.copies = [now()] * len(records), {}
+        for other in self.sources.values():
+            other.copies = {at: place for at, place in other.copies.items() if place[0] != key}
+        self.settle(source, 0, is_growth=True)
+        return source
+
+    def forget(
+        self, source: SourceDraft, positions: Sequence[int], episode: Episode | None, is_for_good: bool
+    ) -> None:
+        """Erase the records here, and from every source that has them too."""
+        tombstone = tombstone_for(source.key, [source.records[at] for at in positions], episode, is_for_good)
+        self.erase(source, positions, [tombstone])
+        for key in self.catalog.sources_with([clue_of_turn(turn) for turn in tombstone.turns if turn.time]):
+            if key != source.key:
+                self._screen(other := self.open(key), len(other.records), is_growth=False)
+
+    def erase(self, source: SourceDraft, positions: Iterable[int], tombstones: Sequence[Tombstone]) -> None:
+        places = {source.place_of(at) for at in positions}
+        self._has_tombstones = True
+        for each in self.sources.values() if source.kin else [source]:
+            found = [at for at in each.said() if each.place_of(at) in places]
+            if found or each is source:
+                self._erase_at(each, found, tombstones)
+
+    def settle(self, source: SourceDraft, first_new: int, is_growth: bool = False) -> None:
+        """Take out what was forgotten, and fetch the sources that the rest may be copied from.
+
+        With `is_growth`, new records that go on with forgotten work are forgotten with it.
+        """
+        self._screen(source, first_new, is_growth)
+        opening = [source.records[at] for at in source.said()[:2]]
+        if opening and isinstance(opening[0], Prompt):
+            for clue in clues_of_prompt(opening):
+                for key in self.catalog.sources_with([clue], _MAX_CANDIDATES):
+                    self.open(key)
+
+    def tombstones_of(self, source: SourceDraft) -> list[Tombstone]:
+        return [*self.catalog.tombstones(source.key), *source.tombstones]
+
+    def _erase_at(
+        self, source: SourceDraft, positions: Sequence[int], tombstones: Sequence[Tombstone]
+    ) -> None:
+        known = self.tombstones_of(source)
+        own = (replace(tombstone, source=source.key) for tombstone in tombstones)
+        source.tombstones += [each for each in own if each not in known and (each.turns or each.checks)]
+        for at in positions:
+            source.has_lost_text |= at < len(source.before) and source.before[at] is source.records[at]
+            source.records[at] = Erased(check_of(source.records[at]))
+        if not source.said():  # Its name and its folders may say something too.
+            source.session_id, source.records = "", [Erased(check_of(each)) for each in source.records]
+
+    def _screen(self, source: SourceDraft, first_new: int, is_growth: bool) -> None:
+        if not self._has_tombstones:
+            return
+        screen, starts = Screen(source.records, first_new), {first_new} if is_growth else set()
+        for runs, tombstones in self._matches(source, screen):
+            if runs:
+                self.erase(source, [screen.positions[index] for run in runs for index in run], tombstones)
+                starts.update(screen.positions[run[-1]] + 1 for run in runs)
+        for start in sorted(starts):
+            earlier = (each for each in reversed(source.records[:start]) if not isinstance(each, WorkContext))
+            is_after_gap = isinstance(last := next(earlier, None), Erased) and last != LOST
+            if is_after_gap and (
+                rest := source.said(start, start + self._continuation(source, start, first_new))
+            ):
+                self.erase(source, rest, [tombstone_for(source.key, [source.records[at] for at in rest])])
+
+    def _matches(self, source: SourceDraft, screen: Screen) -> list[tuple[list[range], list[Tombstone]]]:
+        def ends_work(index: int) -> bool:
+            """A longer task that opens as the forgotten one did is another."""
+            at = screen.positions[index] if index < len(screen.positions) else len(source.records)
+            return source.has_moved or not self._continuation(source, at, 0)
+
+        pending = [each for draft in self.sources.values() for each in draft.tombstones]
+        found = [*self.catalog.tombstones(source.key, screen.clues()), *pending]
+        own = [each for each in found if each.source == source.key]
+        matches = [(list(screen.repeats_of(each, ends_work)), [each]) for each in own]
+        others = (each for each in found if replace(each, source=source.key) not in own)
+        matches += [(list(screen.copies_of(each)), [each]) for each in others]
+        if source.has_moved and own:
+            for turn in screen.versions_of(own, set(_identities(source.before))):
+                matches.append(([turn], [tombstone_for(source.key, screen.said[turn.start : turn.stop])]))
+        return matches
+
+    def _continuation(self, source: SourceDraft, start: int, first_new: int) -> int:
+        """A prompt that was stored as other work stays that, however much it sounds like a follow-up."""
+        kept = set(_identities(source.before)) if source.has_moved or start < first_new else set()
+
+        def is_own_work(record: Record) -> bool:
+            is_kept = (fingerprint_of(record), time_of(record)) in kept
+            return is_kept or bool(self.catalog.sources_with(clues_of_prompt([record]), 1))
+
+        return continuation_in(source.records[start:], is_own_work)
+
+
+def _identities(records: Iterable[Record]) -> Iterator[tuple[int, int | None]]:
+    return ((fingerprint_of(record), time_of(record)) for record in records if is_said(record))
