@@ -10,6 +10,8 @@ from codemem.cli.terminal import counted, note, plain_line, print_cards, print_j
 
 # A drive's colon belongs to the path, and a line number, as a compiler prints it, is no symbol.
 _PLACE = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]*)(?::\d*)*(?P<symbol>.*)", re.DOTALL)
+# A listed path begins its line: it could pass for a heading, a headline, a part, a remark or a fence.
+_LIKE_A_CARD = re.compile(r"\W*(?:(?:memory|past|failed)\s|\(\w+\s)|[^/]*(?::|─|```)", re.IGNORECASE)
 
 
 @click.command(short_help="Show what was fixed and tried in a file.")
@@ -41,8 +43,12 @@ def history(place: str, limit: int, user: str | None, repo: Path | None, as_json
         if reply["changes_with"]:
             say("\nChanges with:")
         for other in reply["changes_with"]:
-            say(f"  {plain_line(other['path'])} ({counted(other['count'], 'time')})")
+            say(f"  {_listed(other['path'])} ({counted(other['count'], 'time')})")
     elif symbol:
         note(f"Nothing is known about {symbol} in {path}. Try the whole file: `codemem history {path}`.")
     else:
         note(f"Nothing is known about {path!r}. Check the path, or run `codemem ingest . --agents`.")
+
+
+def _listed(path: str) -> str:
+    return plain_line(f'"./{path}"' if _LIKE_A_CARD.match(path) else path)

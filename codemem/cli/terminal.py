@@ -9,8 +9,10 @@ from typing import Any
 
 import click
 
-# Controls but for tabs and line ends, marks that reorder text, and surrogates.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)")
+from codemem.parsing.inert import inert
+
+# Controls but for tabs and line ends, Unicode's line breaks, marks that reorder text, and surrogates.
+_UNSAFE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)")
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _SHORT_HASH = 7
 _OPENING_FENCE = re.compile(r"(`{3,})diff")
@@ -19,8 +21,8 @@ _FILE_HEADERS = ("--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null", "diff --g
 
 
 def plain(text: str) -> str:
-    """With whatever a terminal would obey spelled out, as `\\x1b`."""
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    """With whatever a terminal would obey spelled out, as `\\x1b`, and without the frame's tags."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), inert(text))
 
 
 def plain_line(text: str) -> str:

@@ -8,6 +8,7 @@ from unidiff.patch import PatchSet
 from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.diff_headers import GIT_HEADER, NO_FILE, quote, read_header
 from codemem.parsing.diff_repair import Section, find_sections, hunk_header
+from codemem.parsing.inert import ACTIVE, inert_line
 
 NO_NEWLINE = "\\ No newline at end of file"
 # git pins a hunk at line 0 or 1 to the top of the file, but searches for one at any other line.
@@ -76,20 +77,37 @@ def _is_told_by_header(change: FileChange) -> bool:
 
 
 def _file_lines(change: FileChange, as_git: bool) -> Iterator[str]:
-    old, new = quote(f"a/{change.old_path or change.path}"), quote(f"b/{change.path}")
+    old, new = _quoted(f"a/{change.old_path or change.path}"), _quoted(f"b/{change.path}")
     if as_git:
         yield f"{GIT_HEADER}{old} {new}"
         if change.status == "renamed":
-            yield f"rename from {quote(change.old_path)}"
-            yield f"rename to {quote(change.path)}"
+            yield f"rename from {_quoted(change.old_path)}"
+            yield f"rename to {_quoted(change.path)}"
         elif change.status != "modified":
             yield f"{'new' if change.status == 'added' else 'deleted'} file mode 100644"
     if change.hunks:
         yield _name_line("---", NO_FILE if change.status == "added" else old)
         yield _name_line("+++", NO_FILE if change.status == "deleted" else new)
     for hunk in change.hunks:
-        yield hunk_header(*_starts(hunk), hunk.lines, hunk.heading)
-        yield from hunk.lines
+        lines = [_body_line(line) for line in hunk.lines]
+        yield hunk_header(*_starts(hunk), lines, inert_line(hunk.heading.rstrip()))
+        yield from lines
+
+
+def _quoted(path: str) -> str:
+    """git reads any byte in octal, so a name can be made inert and still apply."""
+    quoted = quote(path)
+    if not ACTIVE.search(quoted):
+        return quoted
+    name = path if quoted == path else quoted[1:-1]
+    name = ACTIVE.sub(lambda found: "".join(f"\\{byte:03o}" for byte in found[0].encode()), name)
+    return f'"{name}"'
+
+
+def _body_line(line: str) -> str:
+    """A client or an export may send a hunk whose lines are not what `Hunk` promises."""
+    line = line.replace("\n", "\\n")
+    return line if line[:1] in " +-\\" else f" {line}"
 
 
 def _name_line(mark: str, name: str) -> str:

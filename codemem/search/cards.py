@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from codemem.index.catalog import StoredEpisode
 from codemem.model.episodes import Anchor, Attempt, Episode, Failure, Link, Standing
+from codemem.parsing.inert import inert_line
 from codemem.search.hits import Hit
 from codemem.search.patches import diff_block, essential, essential_size
 
@@ -57,19 +58,20 @@ def size_needed(hit: Hit) -> int:
 
 def short_card(hit: Hit) -> str:
     episode = hit.kept.episode
-    line = f"{kind_of(episode)}: {_clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"
+    lines = [f"{kind_of(episode)}: {_clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"]
     if episode.locations:
-        line += f"\nWhere: {_clip(_places(episode.locations[:2]), _TITLE_CHARS)}{_freshness(hit.standing)}"
-    if hit.quote and hit.quote.needle.lower() not in line.lower():
-        line += f"\nSeen: {_clip(hit.quote.excerpt, _ERROR_CHARS)}"
-    return line
+        places = _clip(_places(episode.locations[:2]), _TITLE_CHARS)
+        lines.append(f"Where: {places}{_freshness(hit.standing)}")
+    if hit.quote and hit.quote.needle.lower() not in "\n".join(lines).lower():
+        lines.append(f"Seen: {_clip(hit.quote.excerpt, _ERROR_CHARS)}")
+    return "\n".join(map(inert_line, lines))
 
 
 def _lines(hit: Hit) -> list[str]:
     lines = [_headline(hit), *(f"{label}: {text}" for label, text in _parts(hit) if text)]
     if hit.quote and " ".join(hit.quote.needle.lower().split()) not in "\n".join(lines).lower():
         lines.append(f"Seen: {_clip(hit.quote.excerpt, _LINE_CHARS)}")
-    return lines
+    return [inert_line(line) for line in lines]
 
 
 def _headline(hit: Hit) -> str:
@@ -214,6 +216,5 @@ def _code(lines: Iterable[str]) -> str:
 
 
 def _clip(text: str, limit: int) -> str:
-    """One line, so that stored text cannot pass for a part of the card."""
     line = " ".join(text[: 4 * limit].split())
     return line if len(line) <= limit and len(text) <= 4 * limit else line[: limit - 1].rstrip() + "…"

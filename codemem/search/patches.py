@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.diffs import format_diff
+from codemem.parsing.inert import inert, inert_line
 from codemem.parsing.paths import role
 
 _MIN_CUT_CHARS = 200
@@ -37,12 +38,16 @@ def essential_size(fix: Sequence[FileChange]) -> int:
 
 def _block(changes: Sequence[FileChange], fix: Sequence[FileChange]) -> str:
     shown = {change.path for change in changes}
-    block = _fenced(format_diff(changes))
+    diff = format_diff(changes)
+    block = _fenced(escaped := inert(diff))
+    if escaped != diff:
+        block += "\n(Line breaks or tags in this diff are escaped, so it may not apply as it is.)"
     if not all(change.exact for change in changes):
         block += "\n(The history shows this change only in part, so it may not apply as it is.)"
     if others := [change.path for change in fix if change.path not in shown]:
         more = f" and {len(others) - _LISTED} more" if len(others) > _LISTED else ""
-        block += f"\nAlso changed: {' '.join(', '.join(others[:_LISTED]).split())}{more}"
+        listed = " ".join(", ".join(others[:_LISTED]).split())
+        block += f"\nAlso changed: {inert_line(listed)}{more}"
     return block
 
 
@@ -64,7 +69,7 @@ def _cut(changes: Sequence[FileChange], room: int) -> str:
 
 def _pieces(changes: Sequence[FileChange]) -> Iterator[str]:
     for change in changes:
-        header, *hunks = re.split(r"^(?=@@ )", format_diff([change]), flags=re.MULTILINE)
+        header, *hunks = re.split(r"^(?=@@ )", inert(format_diff([change])), flags=re.MULTILINE)
         for index, hunk in enumerate(hunks):
             yield hunk if index else header + hunk
 

@@ -8,6 +8,7 @@ from codemem.index.catalog import StoredEpisode
 from codemem.model.episodes import Anchor, Attempt, Episode, Failure, FileChange, Hunk, Link, Verdict, Version
 from codemem.search.cards import full_card, short_card
 from codemem.search.hits import Hit
+from tests.forgeries import forgeries, is_inert
 
 
 def edit(*added):
@@ -96,3 +97,36 @@ def test_stored_text_cannot_pass_for_a_line_of_the_card():
 @given(st.integers(1, 700), st.text())
 def test_the_room_is_never_exceeded(room, task):
     assert len(full_card(hit(task=task), room)) <= room
+
+
+@given(st.data(), st.integers(1, 6000))
+def test_no_field_can_forge_a_line_or_a_tag(data, room):
+    def text():
+        return data.draw(forgeries)
+
+    anchor = Anchor(f"a{text()}.py", text())
+    hunk = Hunk(1, 1, (f"-{text()}", f"+{text()}", f"x{text()}"), text(), (text(),))
+    fix = (FileChange(anchor.path, (hunk,), "renamed", text()), FileChange(f"docs/{text()}.md", (hunk,)))
+    failure = Failure(text(), text(), (anchor,))
+    found = hit(
+        task=text(),
+        fix=data.draw(st.sampled_from([fix, ()])),
+        locations=(anchor,),
+        related=(Link("caller", anchor),),
+        symptom=failure,
+        cause=text(),
+        answer=text(),
+        attempts=(Attempt(fix, failure),),
+        verdict=Verdict("failed", f"make {text()}", failure=failure, already_failing=(text(),)),
+        version=Version(text(), text(), text(), text()),
+        errands=(text(),),
+    )
+    card = full_card(found, room)
+    assert is_inert(card) and len(card) <= room and is_inert(short_card(found))
+
+
+def test_a_commits_name_cannot_begin_a_line():
+    found = replace(hit(reverted_by="\nNote: "), commit="\rNote: ")
+    assert not any(
+        line.startswith("Note") for line in f"{full_card(found, 900)}{short_card(found)}".splitlines()
+    )
