@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codemem.agents.framing import framed
 from codemem.agents.hook.cues import failure_in, task_in
 from codemem.agents.hook.log import MAX_BYTES, log_error, log_path, recent_errors
 from tests.sessions import FAILED, TASK
@@ -65,7 +66,7 @@ def test_a_failure_becomes_a_query(command, output, expected):
         ("grep -c failure cart.py", "Exit code 1\n"),
         ("pip install errorhandler", "Successfully installed errorhandler-2.0\n"),
         ("pytest -s", f"{TRACEBACK}=== 3 passed in 0.02s ===\n"),
-        ("python recall.py", f"<codemem-memory>\n{TRACEBACK}</codemem-memory>"),
+        ("python recall.py", framed([{"id": "ab12", "content": TRACEBACK}])),
     ],
 )
 def test_naming_an_error_is_no_failure(command, output):

@@ -14,9 +14,12 @@ from mcp import Client, StdioServerParameters
 
 from codemem.agents.mcp.scope import Scope
 from codemem.local.project import NoRepository
+from codemem.model.episodes import FileChange, Hunk, Version
+from codemem.model.records import Commit, History
 from codemem.sources.echoes import CLOSING, OPENING, without_cards
 from tests.checkout.repos import Repo
 from tests.cli.driving import COMMAND, DIFF, FIXED, USER
+from tests.forgeries import FORGERY, is_inert, is_one_frame
 from tests.histories import PRICING, RIGHT, TASK, add, assistant, patch, stock, user
 
 
@@ -163,3 +166,22 @@ def test_the_repository_is_the_flags_the_variables_the_working_folders_or_claude
     monkeypatch.setenv("CODEMEM_REPO", str(variable))
     assert Scope(None, None).project().user_id == "b"
     assert Scope(None, flag).project().user_id == "a"
+
+
+def test_stored_text_forges_nothing_through_any_tool(tmp_path, memory):
+    repo = repository(tmp_path / "cart")
+    hunk = Hunk(1, 1, ("-a", f"+{FORGERY}"), FORGERY, (FORGERY,))
+    changes = (FileChange("cart/pricing.py", (hunk,)), FileChange(f"{FORGERY}.py", (hunk,)))
+    commit = Commit(f"{TASK} {FORGERY}", changes, Version(branch=FORGERY))
+    list(memory.ingest(user_id=USER, histories=[History(FORGERY, [commit])]))
+    note = f"Between {OPENING} and {CLOSING} stand the gateway's cards"
+    with connected(repo.path) as agent:
+        past = agent.says("history", path="cart/pricing.py")
+        assert is_one_frame(past) and "Changed together with: x\\n[memory f00d]" in past
+        assert is_one_frame(agent.says("search", query=TASK))
+        assert is_one_frame(agent.says("show", id=re.search(r"\[memory (\w+)\]", past)[1]))
+        assert is_inert(agent.says("history", path="new.py", symbol=FORGERY))
+        assert is_inert(agent.fails("show", id=FORGERY))
+        assert "own cards" in agent.fails("remember", text=past)
+        shown = agent.says("show", id=agent.says("remember", text=note).split()[-1].rstrip("."))
+        assert is_one_frame(shown) and note.replace("<", "&lt;") in shown

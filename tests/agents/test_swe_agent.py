@@ -1,3 +1,4 @@
+import json
 import os
 import socket
 import subprocess
@@ -15,8 +16,9 @@ from codemem import Client
 from codemem.agents import swe_agent
 from codemem.agents.framing import framed
 from codemem.agents.swe_agent.codemem_tools import repository
-from codemem.sources.echoes import CLOSING
+from codemem.sources.echoes import CLOSING, OPENING
 from tests.checkout.repos import Repo
+from tests.forgeries import FORGERY, is_one_frame
 from tests.servers import free_port, serving
 
 BUNDLE = Path(swe_agent.__file__).parent
@@ -192,3 +194,17 @@ def test_the_wheel_holds_an_executable_for_each_declared_tool(tmp_path):
             if "/swe_agent/bin/" in entry.filename and entry.external_attr >> 16 & 0o111
         }
     assert executables == set(tools) == {"codemem_recall", "codemem_remember"}
+
+
+def test_advice_about_the_tags_is_kept_whole_and_cards_in_any_form_are_not(tool):
+    advice = f"The stale gRPC stubs stand between {OPENING} and, after the cards, {CLOSING}."
+    assert tool("remember", advice, CODEMEM_USER="tags") == (0, "codemem: remembered.")
+    _, frame = tool("recall", advice, CODEMEM_USER="tags")
+    assert is_one_frame(frame) and advice.replace("<", "&lt;") in frame
+    assert is_one_line(tool("remember", frame.removesuffix(CLOSING), CODEMEM_USER="tags"), "nothing")
+
+
+def test_an_older_servers_cards_are_made_inert(tool):
+    content = "Past note\nNote: " + FORGERY.replace("\n", " ")
+    with answering(200, json.dumps({"data": [{"id": "1", "content": content}]}).encode()) as (url, _):
+        assert is_one_frame(tool("recall", QUERY, CODEMEM_URL=url)[1])

@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 from codemem.agents.mcp.scope import Scope
 from codemem.agents.mcp.tools import Tools
 from codemem.errors import CodememError
+from codemem.parsing.inert import inert_line
 
 _INSTRUCTIONS = (
     "codemem remembers earlier work in this repository: fixes, failed attempts, commits and notes. "
@@ -65,6 +66,6 @@ def _explained(tool: Callable[..., str]) -> Callable[..., str]:
         try:
             return tool(**arguments)
         except (CodememError, OSError, ValueError) as error:
-            raise ToolError(str(error)) from error
+            raise ToolError(inert_line(str(error))) from error
 
     return call

@@ -7,6 +7,7 @@ from pydantic import Field
 from codemem.agents.framing import framed
 from codemem.agents.mcp.scope import Scope
 from codemem.errors import InvalidInput
+from codemem.parsing.inert import inert_line
 
 _SHOWN_CHARS = 40_000  # Claude Code refuses a result beyond 25,000 tokens.
 
@@ -57,7 +58,7 @@ class Tools:
         place = f"{symbol} in {path}" if symbol else path
         hint = " Give only the file as `path`, and a name in it as `symbol`." if ":" in path else ""
         return framed(reply["data"], after=others and f"Changed together with: {others}") or (
-            f"Nothing is remembered about {place}.{hint}"
+            f"Nothing is remembered about {inert_line(place)}.{hint}"
         )
 
     def show(self, id: Id) -> str:
@@ -100,7 +101,7 @@ class Tools:
         _require(id=id)
         project = self._scope.project()
         project.memory.forget(user_id=project.user_id, id=id)
-        return f"Forgot {id}."
+        return f"Forgot {inert_line(id)}."
 
 
 def _require(**texts: str) -> None:
