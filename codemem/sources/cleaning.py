@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from codemem.model.records import Record
-from codemem.parsing.secrets import MARKER, is_secret_name, redact
+from codemem.parsing.secrets import redact, redact_arguments, redact_lines, redact_named
 from codemem.sources.echoes import without_cards
 
 _MAX_DEPTH = 64
@@ -57,12 +57,16 @@ def _cleaned(value: Any, depth: int) -> Any:
             return value if abs(value) < _MAX_INTEGER else None
         case _ if depth > _MAX_DEPTH:
             return None
+        case list() | tuple() if len(value) > 1 and all(isinstance(item, str) for item in value):
+            # A tuple is a hunk's lines. A list comes from a tool's arguments, and may be a command.
+            together = redact_lines if isinstance(value, tuple) else redact_arguments
+            return type(value)(together([encodable(item) for item in value]))
         case list() | tuple():
             return type(value)(_cleaned(item, depth + 1) for item in value)
         case dict():
             return {
-                encodable(str(key)): MARKER
-                if isinstance(item, str) and is_secret_name(str(key))
+                encodable(str(key)): redact_named(_name_of(str(key), value), encodable(item))
+                if isinstance(item, str)
                 else _cleaned(item, depth + 1)
                 for key, item in value.items()
             }
@@ -70,6 +74,14 @@ def _cleaned(value: Any, depth: int) -> Any:
             return type(value)(*(_cleaned(getattr(value, f.name), depth + 1) for f in fields(value)))
         case _:
             return _cleaned(str(value), depth)
+
+
+def _name_of(key: str, mapping: dict[Any, Any]) -> str:
+    """In `{"name": "DB_PASSWORD", "value": …}` the value goes by the name beside it."""
+    if key not in ("value", "Value"):
+        return key
+    names = (mapping.get(field) for field in ("name", "Name", "key", "Key"))
+    return next((name for name in names if isinstance(name, str)), key)
 
 
 @lru_cache(maxsize=1024)

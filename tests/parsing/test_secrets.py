@@ -1,10 +1,16 @@
 import json
+import random
+import time
 
 import pytest
-from hypothesis import given
+from hypothesis import given, seed
 from hypothesis import strategies as st
 
+from codemem.model.episodes import Hunk
+from codemem.model.records import ToolCall
 from codemem.parsing.secrets import MARKER, is_secret_name, redact
+from codemem.sources.cleaning import cleaned
+from tools.bench_secrets import FORMS, cases
 
 JUMBLE = "q7Zx" * 9
 KEY_LINES = ["MIIE" + "o9Kd/Wq+" * 7, "Zr4T" + "b2+Hs/Lm" * 7, "c8Vw=="]
@@ -83,6 +89,48 @@ CODE = [
     "http://localhost:8000/@ann",
     "the --password option is not safe",
     "Authorization: Bearer $TOKEN",
+    "    secret: bytes\n",
+    "    private_key: Ed25519PrivateKey\n",
+    "    signing_key: Secp256k1SecretKey\n",
+    "    SECRET_KEY: SecretStr\n",
+    "    api_key: Optional[str] = None",
+    "  privateKey: X509Certificate | null;",
+    "  token?: OAuth2Token",
+    "    pub secret: [u8; 32],",
+    "    secret: &'a str,",
+    "    password: secrecy::SecretString,",
+    '\tPassword Base64String `json:"password"`',
+    "\tAPIKey:   cfg.S3Key,",
+    "key := sha256.Sum256(data)",
+    '"registry-auth-token": "^5.0.2",',
+    '"@shop/secret": "workspace:*",',
+    '"gen-password": ">=1.2.0 <2",',
+    "  registry-auth-token: 5.0.2\n",
+    '    registry-auth-token "^5.0.1"',
+    "  registry-auth-token: 5.0.2(typescript@5.1.0)\n",
+    'secret = "0.4.1-beta2"',
+    f'"integrity": "sha512-{JUMBLE}=="',
+    f"[tool_use Bash toolu_{JUMBLE}]",
+    f'PUBLIC_KEY = "{JUMBLE}"',
+    'CACHE_KEY = "basket2024"',
+    'STORAGE_KEY = "basket_v2"',
+    'TOKEN_URL = "oauth2/token3"',
+    'fields = ["password", "email", "password1", "password2"]',
+    'password = form.get("password2")',
+    'os.environ.get("DB_PASSWORD", "")',
+    "--- PASS: TestParse/7_hex_chars (0.00s)",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password",
+    "mysql -u root -p shop",
+    "mysql -P3306 --protocol=tcp -p$PASSWORD",
+    "mysql shop < a.sql && mkdir -p build",
+    "docker login registry.test\ndocker run -p 8080:80 shop",
+    "docker login --password-stdin registry.test",
+    "sshpass -e ssh -p 2222 host",
+    "  --password PASSWORD   the password to use",
+    "ssh://git@git.test/shop.git",
+    "http://user:password@host",
+    "Set-Cookie: theme=dark; Expires=Wed, 21-Oct-2026 07:28:00 GMT; Path=/v1/shop2",
+    "the login and password fields are required",
     "task-runner-with-a-very-long-name-2000",
     f'if text.startswith("{BEGIN}"):\n    return parsePrivateKeyFromText(text)',
 ]
@@ -135,9 +183,87 @@ def test_a_private_key_goes_line_by_line(layout, lines):
     assert redact(json.dumps(shown(lines))) == json.dumps(expected)
 
 
+@pytest.mark.parametrize("form", FORMS.strip().splitlines())
+def test_each_form_loses_its_secret_and_nothing_else_however_it_is_shown(form):
+    for view, shown, expected in cases(form, random.Random(form)):
+        assert cleaned(shown) == expected, view
+        assert cleaned(expected) == expected, view
+
+
+def test_a_note_loses_a_password_a_cookie_and_a_key_of_an_unknown_vendor():
+    note = "Run mysql -u root -p%s shop and call it with Cookie: sessionid=%s and the key %s"
+    secrets = (
+        "NotARealPassw0rd42",
+        "notarealsession0123456789abcdef01",
+        "m0-NotARealKey0123456789" + "abcd" * 5,
+    )
+    assert redact(note % secrets) == note % ((MARKER,) * 3)
+
+
+def test_the_lines_of_a_hunk_are_read_together():
+    def hunk(old, new, key):
+        lines = (
+            " - name: DB_PASSWORD",
+            f"-  value: {old}",
+            f"+  value: {new}",
+            *(f"+{line}" for line in key),
+        )
+        return Hunk(1, 1, lines)
+
+    assert cleaned(hunk("swordfish", "hunter2x", KEY)) == hunk(MARKER, MARKER, [BEGIN, *[MARKER] * 3, END])
+
+
+def test_structured_arguments_lose_their_secrets_and_keep_versions_and_placeholders():
+    def call(secret):
+        arguments = {
+            "command": ["docker", "login", "-p", secret, "registry.test"],
+            "argv": ["deploy", "--password", secret],
+            "lines": ["- name: DB_PASSWORD", f"  value: {secret}"],
+            "env": [{"name": "DB_PASSWORD", "value": secret}, {"name": "DB_HOST", "value": "db2.test"}],
+            "headers": {"Cookie": f"sid={secret}", "X-Api-Key": secret},
+            "dependencies": {"registry-auth-token": "^5.0.2"},
+            "password": "${DB_PASSWORD}",
+            "api_key": "",
+        }
+        return ToolCall("run", arguments, id=f"call_{JUMBLE}")
+
+    assert cleaned(call("hunter2x")) == call(MARKER)
+
+
+def test_a_secret_of_any_length_goes_whole():
+    assert redact(f"password={JUMBLE * 200} ok") == f"password={MARKER} ok"
+    assert redact(f'token: "{JUMBLE * 200}" ok') == f'token: "{MARKER}" ok'
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "key=",
+        "password=$",
+        'token:"',
+        "\\",
+        "\x1b[1m",
+        "mysql ",
+        "curl -u ",
+        "echo a",
+        "://a:",
+        "a1-",
+        "eyJ",
+        "cookie: a=",
+    ],
+)
+def test_time_is_linear_on_repeated_beginnings(unit):
+    def seconds(chars):
+        text, start = unit * (chars // len(unit)) + "\npassword=hunter2x", time.thread_time()
+        redact(text)
+        return time.thread_time() - start
+
+    assert seconds(64_000) < 24 * max(seconds(8_000), 0.002)
+
+
 def test_names_of_secrets_are_told_from_lookalikes():
     secret = ["password", "DB_PASS", "apiKey", "x-api-key", "GITHUB_TOKEN", "Authorization", "client_secret"]
-    harmless = ["max_tokens", "key", "sort_key", "password_file", "pwd", "next_token", "bypass", ""]
+    harmless = ["max_tokens", "key", "sort_key", "password_file", "OLDPWD", "next_token", "bypass", ""]
     assert [name for name in secret + harmless if is_secret_name(name)] == secret
 
 
@@ -152,10 +278,17 @@ PIECES = [
     *KEY,
     *TOKENS[:2],
     *CODE,
+    *(
+        form.replace("<P>", "hunter2x").replace("<K>", JUMBLE).replace("⏎", "\n")
+        for form in FORMS.splitlines()
+    ),
+    "\x1b[0m",
+    "\r\n",
 ]
 texts = st.lists(st.sampled_from(PIECES + SETTINGS) | st.text(max_size=3), max_size=12).map("".join)
 
 
+@seed(1)
 @given(texts)
 def test_redacting_keeps_the_lines_and_twice_is_once(text):
     once = redact(text)
@@ -163,6 +296,15 @@ def test_redacting_keeps_the_lines_and_twice_is_once(text):
     assert redact(once) == once
 
 
+@seed(1)
+@given(st.lists(texts, max_size=5))
+def test_a_list_keeps_its_length_and_twice_is_once(items):
+    for once in (cleaned(items), cleaned(tuple(items))):
+        assert len(once) == len(items)
+        assert cleaned(once) == once
+
+
+@seed(1)
 @given(st.dictionaries(texts, texts, max_size=3))
 def test_json_stays_valid(arguments):
     assert isinstance(json.loads(redact(json.dumps(arguments))), dict)

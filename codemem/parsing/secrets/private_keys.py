@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-Span = tuple[int, int]
+from codemem.parsing.secrets.plain import Span
 
 _MARKER = re.compile(r"(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?")
-# Escapes, a diff's `+` and armour headers are matched only so that no word starts inside them.
+# A diff's `+` and armour headers are matched only so that no word starts inside them.
 _WORD = re.compile(
-    r"(?:\\{1,8}[nrt]|\n|\x22|^) {0,80}\+?|\\u\w{4}|\\[^/]"
+    r"(?:[\n\t\x22]|^) {0,80}\+?|\\."
     r"|(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{0,80}"
-    r"|((?:[A-Za-z0-9+/=]|\\/)+)"
+    r"|([A-Za-z0-9+/=]+)"
 )
 _LINE_END = re.compile(r"""[\s\\"']|-----""")
 _MAX_KEY_CHARS = 20_000

@@ -1,0 +1,104 @@
+"""Secrets that their own shape gives away, or their place in a URL, a command or a file.
+
+The patterns are for RE2. Each group of one is a value, and is hidden if it has the look of its form.
+"""
+
+import re
+from typing import NamedTuple
+
+from codemem.parsing.secrets.values import Look
+
+
+class Form(NamedTuple):
+    pattern: str
+    look: Look = Look.LITERAL
+    only: re.Pattern[str] | None = None
+    """Finds the values inside the group, where RE2 alone cannot."""
+
+
+_VENDOR_KEYS = (
+    r"sk-(?:ant|proj)-[\w-]{20,}",
+    r"[sr]k_(?:live|test)_\w{16,}",
+    r"(?:whsec|github_pat|gh[pousr])_\w{20,}",
+    r"(?:glpat|GOCSPX|xapp-\d)-[\w-]{16,}",
+    r"xox[abeoprs]-[\w-]{10,}",
+    r"pypi-Ag[\w-]{30,}",
+    r"(?:ya29|hv[sb])\.[\w-]{20,}",
+    r"A[KS]IA[A-Z0-9]{16}\b",
+    r"AIza[\w-]{30,}",
+    r"AGE-SECRET-KEY-1\w{50,}",
+    r"SG\.[\w-]{20,}\.[\w-]{30,}",
+    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+)
+_KEY_PREFIX = r"(?:sk|key|token|secret|api|pat|live|hf|npm|shp\w\w|do._v1|(?:sk|xkey)\w*(?:-\w+)+)"
+# Checksums and the ids of calls have a prefix too. A hash is of one case, and a file's name goes on.
+_ANY_VENDORS_KEY = re.compile(
+    r"(?<![\w/+-])(?!(?:sha\d*|md5|tool[a-z]*|call|fc|msg|req|resp|rs|run|chatcmpl|thread|asst|test)[_-])"
+    r"(?=(?:[a-z0-9]{2,10}+[_-]){1,3}+[a-z0-9]{0,30}+[A-Z])((?!.{10}[^a-z]*+$)[\w-]++)$"
+)
+_COOKIE_VALUES = re.compile(r"(?<![\w.%-])(?!(?i:expires|path|domain)=)[\w.%-]++=([^\s;,\\`]+)")
+
+# A command may be a line of shell, continued or not, or a list of strings.
+_GAP = r"""(?:[ \t]+(?:\\?\r?\n[ \t\d+→-]*?)?|["'],\s*["'])"""
+_ARGUMENTS = rf"(?:[^\n|;&]|[\\, ]\r?\n)*?{_GAP}"
+_BARE = r"""[^\s"'`\\;|)]"""
+_WORD = rf"""(?:'([^'"\r\n]*)'|"([^\s",:\]}}][^"\r\n]*)"|({_BARE}+))"""
+_OTHER = r"""[^\s"',]+"""
+_USER = r"""["']?[\w.@\\/-]*"""
+# Programs whose password follows a flag of one letter, or stands in a fixed place.
+_PASSWORD_AFTER = {
+    r"mysql\w*|mariadb[\w-]*|7z[az]?|(?:un)?rar": "-p",
+    r"login|mongo\w*|cqlsh|twine|cypher-shell|rabbitmqadmin|useradd": rf"-p(?:{_GAP}|=)",
+    r"sqlcmd|bcp|isql|ipmitool|mosquitto_\w+|(?:un)?zip|ssh-keygen": rf"-P{_GAP}",
+    r"ssh-keygen": rf"-N{_GAP}",
+    r"(?:redis|valkey|keydb)-(?:cli|benchmark)": rf"(?:-a|AUTH|auth){_GAP}",
+    r"ldap\w+|security": rf"-w{_GAP}",
+    r"openssl": rf"(?:-k{_GAP}|pass:)",
+    r"gh secret set": rf"(?:-b|--body){_GAP}",
+    r"mysqladmin": rf"password{_GAP}",
+    r"rabbitmqctl": rf"(?:add_user|change_password){_GAP}{_OTHER}{_GAP}",
+    r"htpasswd": rf"-[a-mo-zA-Z]*b[a-mo-zA-Z]*(?:{_GAP}{_OTHER}){{2}}{_GAP}",
+}
+_ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+), *(?:Some\()?"""
+
+FORMS = (
+    Form(rf"\b({'|'.join(_VENDOR_KEYS)})"),
+    Form(r"\b((?:[a-z][a-z0-9]{1,9}[_-]){1,3}[A-Za-z0-9]{32}[\w-]*)", Look.RANDOM, _ANY_VENDORS_KEY),
+    Form(
+        rf"\b({_KEY_PREFIX}[_-][A-Za-z0-9]{{20}}[\w-]*|dapi[0-9a-f]{{32}}|\d{{8,10}}:AA[\w-]{{33}})",
+        Look.RANDOM,
+    ),
+    Form(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"),
+    Form(r"\bBearer ([\w.~+/-]{8,}=*)", Look.MIXED),
+    Form(
+        r"""(?i)authorization["'\]]* ?(?:[:=,]|=>)? ?["']?(?:basic|bearer|token|bot|apikey) ([\w.~+/-]+=*)""",
+        Look.MIXED,
+    ),
+    Form(r"""(?i:cookies?)["']?\]?(?: ?[:=,] ?| )["']?([\w.%-]+=[^\r\n"']+)""", Look.MIXED, _COOKIE_VALUES),
+    Form(rf"""\bcurl{_ARGUMENTS}-b{_GAP}["']?([^\r\n"']+)""", Look.MIXED, _COOKIE_VALUES),
+    Form(r"\t(?:TRUE|FALSE)\t\d+\t[\w.-]+\t([^\s\x22]+)", Look.MIXED),  # curl's cookie jar
+    Form(r"""://[^\s:/@"'\\]*:([^\s/"'\\\[\]]+)@[\w\[$%{/]"""),
+    Form(r"://([\w.~%-]+)(?::[\w-]*)?@[\w\[$%{]", Look.RANDOM),
+    Form(r"[?&](?i:sig|(?:x-\w+-)?signature|code)=([\w%+/=.-]+)", Look.RANDOM),
+    Form(r"""\w:([^\s:"'\\]+)@(?:tcp|unix)\("""),
+    Form(rf"(?:oracle:thin:|\b(?:sqlplus|expdp|impdp) (?:-\w )?)\w+/([^\s@\x22'\\]+)"),
+    Form(
+        r"""(?m)(?:[a-z*]|\.\d+):(?:[56]\d{3}|\*):(?:[A-Za-z_][\w-]*|\*):[A-Za-z_*][\w.@-]*:([^\s:"'\\]+)(?:["'\r]|$)"""
+    ),  # .pgpass
+    Form(
+        rf"(?i:\bidentified (?:by|with \S+ (?:by|as))|\bset password(?: for \S+)? ?=|(?-i:\bPASSWORD\()) ?(?:'([^'\x22\r\n]*)'|\x22(\w[^\x22\r\n]*)\x22)"
+    ),
+    Form(r"\bIDENTIFIED BY ([\w#$!@]+)", Look.MIXED),
+    Form(
+        rf"""(?:(?i:basic_?auth|digestauth|credentials?(?:\.basic)?|\.login)|auth ?[=:] ?)\({_ARGUMENT}["']([^\s"']+)["']\)"""
+    ),
+    *(Form(rf"\b(?:{program}){_ARGUMENTS}{flag}{_WORD}") for program, flag in _PASSWORD_AFTER.items()),
+    Form(rf"\bsshpass{_GAP}-p{_GAP}?{_WORD}"),
+    Form(
+        rf"\b(?:curl|https?|xh){_ARGUMENTS}(?:-[a-zA-Z]*u|-[aU]|--(?:proxy-)?user|--auth)(?:{_GAP}|=)?{_USER}:({_BARE}+)"
+    ),
+    Form(rf"\bcurl{_ARGUMENTS}(?:-u|--user){_GAP}[\x22']?([\w-]+):", Look.RANDOM),
+    Form(rf"\b(?:smb|rpc)client{_ARGUMENTS}-U{_GAP}{_USER}%({_BARE}+)"),
+    Form(rf"\b(?:echo|printf)(?: -n)? {_WORD} *\|(?:[^\n|;&]*(?:-stdin|--with-token)| *sudo -S)"),
+    Form(rf"\becho {_USER}:({_BARE}+)[\x22']? *\| *(?:sudo )?chpasswd"),
+)
