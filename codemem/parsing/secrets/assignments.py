@@ -17,9 +17,9 @@ _REST_OF_NAME = re.compile(r"[\w-]{0,60}+")
 _NEXT_LINE = (
     r"[ \t\r]{0,9}\n(?:[\w./-]{0,200}?[ :-]{0,9}\d{1,9}[\t→:|-]|[\w./-]{1,200}+:(?=  ))?[ \t+-]{0,80}+"
 )
-_VALUE_FIELD = r"""<?["']?(?:[A-Z][a-z]{1,12})?(?i:value|default)["']?(?: {0,20}[:=] {0,20}|>)"""
+_VALUE_FIELD = r"""(?:<string>|<?["']?(?:[A-Z][a-z]{1,12})?(?i:value|default)["']?(?: {0,20}[:=] {0,20}|>))"""
 _TYPE = r"(?:: ?[\w&'.<>\[\]| ]{1,50}?| string|\[\d{0,4}\])"
-_FALLBACK = r" ?(?:\|\|=?|\?\?=?|\?:|or|\.(?:unwrap_or(?:_else)?|orElse)\((?:\|_?\|)?) ?"
+_FALLBACK = r" ?(?:\|\|=?|\?\?=?|\?:|or|(?<=\) )\{|\.(?:unwrap_or(?:_else)?|orElse)\((?:\|_?\|)?) ?"
 _FROM_ENVIRONMENT = r"""[\w.:]{0,20}?(?i:env)[\w.:]{0,60}+(?:[(\[]["']\w{1,60}["'][)\]]?)?"""
 # What may stand between a name and its value. The first that fits decides.
 _LINKS = {
@@ -28,31 +28,35 @@ _LINKS = {
     "default": rf"""(?:["']?[)\]]{{0,2}}{_FALLBACK}|["']?\]?{_TYPE}? ?[=:] ?{_FROM_ENVIRONMENT}"""
     rf"""(?:{_FALLBACK}|, ?(?:default=)?))(?=["'`])""",
     "block": rf": [|>]-?{_NEXT_LINE}",
+    "continued": rf"""(?:["']? ?[=:](?: \()?|>){_NEXT_LINE}(?=b?["'`][^"'\n]{{1,300}}+(?!.:)|[^\s:(]{{1,300}}+\r?$)""",
     "expansion": r":[-=](?=[^\s}]{1,200}\})",
     "assignment": rf"""["']?\]?(?:{_TYPE}(?= = ?\S|=["']))?[ \t]{{0,40}}"""
-    r"(?::=|\?=|=>|=(?![=~>])|:(?!:)|：)[ \t]{0,40}",
+    r"(?::=|\?=|=>|=(?![=~>])|:(?!:)(?:\*\*(?= ))?|\*\*:|：)[ \t]{0,40}",
     "argument": rf"""(?:["']?,(?:{_NEXT_LINE}| ?)|\(| ?[!=]==? ?)(?=b?["'])""",
     "tag": r"""(?:["']|(?: \w{1,20}="[^"\n]{0,80}"){0,3})>(?:<!\[CDATA\[)?(?=[^<\n]{1,300}(?:</|\]\]>))""",
-    "space": r"`?(?: is:?| to)?[ \t]{1,40}+(?!-)",
+    "space": r"`?(?: is:?| to| {1,40}\|)?[ \t]{1,40}+(?!-)",
 }
-_LINK = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _LINKS.items()))
+_LINK = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _LINKS.items()), re.MULTILINE)
 # A diff shows the old value and the new one under one name.
 _CHANGED_FIELD = re.compile(rf"""["']?,?{_NEXT_LINE}(?P<field>{_VALUE_FIELD})""")
 # The loose links, each with what must stand before the name for any literal to count.
 _SURE_AFTER = {
     "field": re.compile(r"""(?i)(?:name|key|variable|env\w*)["']?[ :=>(]+["']?[\w.:]*$"""),
-    "argument": re.compile(r"""(?i)(?:env|define|propert|\b(?:set|put|add|get|fetch))[\w.]*\(["'][\w.]*$"""),
+    "argument": re.compile(
+        r"""(?i)(?:env|config|define|propert|\b(?:set|put|add|get|fetch))[\w.]*\(["'][\w.]*$"""
+    ),
+    "continued": re.compile(r"<$"),
     "tag": re.compile(r"""<(?:\w+:)?$|(?:name|key)=["'][\w.]*$"""),
     "space": re.compile(
         r"(?:\bENV|(?i:\bset(?:x|env| -\w+)?)) \S*$"
-        rf"|(?:\bmachine \S+ +|\n\S*\s*\S*\s*)login +\S+(?: +|{_NEXT_LINE})$"
+        rf"|(?:\bmachine \S+ +|\bdefault +|\n\S*\s*\S*\s*)login +\S+(?: +|{_NEXT_LINE})$"
         r"|(?i:\b(?:create|alter) (?:user|role) [^;]*)$"
     ),
 }
 
 _VALUE = re.compile(
-    r"""(?P<call>(?:new )?[\w.:\[\]]{1,40}\()?(?:[bruNE@]?(?P<quote>["'`])(?:(?P=quote){2})?"""
-    r"""(?P<quoted>(?:(?!(?P=quote))[^"\r\n]|"(?=\w)|(?<!['"])"(?=[^"\s]{0,60}'))++)(?P<closed>(?P=quote))?)"""
+    r"""(?P<call>(?:new )?[\w.:\[\]]{1,40}\((?:default=)?)?(?:[bruNE@]?(?P<quote>["'`])(?:(?P=quote){2})?"""
+    r"""(?P<quoted>(?:(?!(?P=quote))[^"\r\n]|(?<=[\w!#$%*])"(?=\w))++)(?P<closed>(?P=quote))?)"""
     r"""|(?P<bare>(?:[^\s"'`\\,;&<>(){}\[\]|]|[&;,|](?=[^\s"'`\\,;&<>(){}\[\]|=]{1,60}+(?:\s|$)))++)"""
     r"(?![(\[{]|<(?!/))"
 )
@@ -62,6 +66,7 @@ _REFERENCE = re.compile(r"[*@:!$]{0,2}[A-Za-z_]\w*(?:(?:[?!]?\.|::|[|,])[A-Za-z_
 _TYPE_OR_KEYWORD = re.compile(
     r"str(?:ing)?|bytes?|bytearray|memoryview|bool(?:ean)?|number|bigint|float|object|unknown|never|void|text"
     r"|[ui]size|u?int\d*|list|dict|tuple|error|optional|required|await|lambda|inherit|read|write"
+    r"|(?i:n?varchar\d*)|[A-Z]\w*(?:Key|Str|String|Bytes|Type|Array)"
 )
 _VARIABLE = re.compile(
     r"(?i)[*@:!$]+[a-z_.]+$|[a-z_]\w*(?:\??\.|::)[a-z_][\w.]*\W?$"
@@ -88,6 +93,8 @@ def assigned_secrets(text: str, keywords: Iterable[int]) -> Iterator[Span]:
                 value = _VALUE.match(text, link.end()) or value
                 start, done = value.span("bare" if value["bare"] else "quoted")
                 yield start, done
+            elif value["bare"] and value.end() == value.endpos:
+                done = value.end()  # Or `key=key=…` would be judged anew at every fourth character.
             is_first_field = link.re is _LINK and link.lastgroup == "field"
             link = _CHANGED_FIELD.match(text, value.end()) if is_first_field else None
 
@@ -128,7 +135,7 @@ def _is_data(name: str, before: str, link: re.Match[str], bare: re.Match[str]) -
         return False  # A JSON number, which the marker would make invalid.
     if value.isdigit():
         return len(value) >= _MIN_NUMBER_CHARS
-    if _TYPE_OR_KEYWORD.fullmatch(value) or (
+    if (look < Look.RANDOM and operator != "=" and _TYPE_OR_KEYWORD.fullmatch(value)) or (
         look == Look.LITERAL and _PROSE.match(after) and operator != "="
     ):
         return False
@@ -142,10 +149,13 @@ def _is_data(name: str, before: str, link: re.Match[str], bare: re.Match[str]) -
     if look == Look.RANDOM:
         return True
     is_setting = operator == ": " and ends_line and bool(_LINE_START.search(before))
-    if is_setting and name.isupper() and value.islower() and "." not in value:
+    if is_setting and name.isupper() and not value.isupper() and "." not in value:
         return True
     if _VARIABLE.match(value):
         return False
     if look == Look.MIXED:
         return not in_arguments or sum(map(str.isdigit, value)) > 2
-    return value.islower() and "_" not in value and not in_arguments and (operator == "=" or is_setting)
+    if in_arguments or not value.isalpha():
+        return False
+    # `Secret` after a colon is a type, and `newSecret` anywhere is a variable.
+    return (operator == "=" and value[0].isupper()) or (value.islower() and (operator == "=" or is_setting))

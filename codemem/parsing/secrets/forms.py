@@ -40,7 +40,7 @@ _COOKIE_VALUES = re.compile(r"(?<![\w.%-])(?!(?i:expires|path|domain)=)[\w.%-]++
 
 # A command may be a line of shell, continued or not, or a list of strings.
 _GAP = r"""(?:[ \t]+(?:\\?\r?\n[ \t\d+→-]*?)?|["'],\s*["'])"""
-_ARGUMENTS = rf"(?:[^\n|;&]|[\\, ]\r?\n)*?{_GAP}"
+_ARGUMENTS = rf"""(?:\.exe)?(?:{_GAP}(?:[^\n|;&]|"[^"\n]*"|'[^'\n]*'|[\\, ]\r?\n)*?)?{_GAP}"""
 _BARE = r"""[^\s"'`\\;|)]"""
 _WORD = rf"""(?:'([^'"\r\n]*)'|"([^\s",:\]}}][^"\r\n]*)"|({_BARE}+))"""
 _OTHER = r"""[^\s"',]+"""
@@ -48,11 +48,12 @@ _USER = r"""["']?[\w.@\\/-]*"""
 # Programs whose password follows a flag of one letter, or stands in a fixed place.
 _PASSWORD_AFTER = {
     r"mysql\w*|mariadb[\w-]*|7z[az]?|(?:un)?rar": "-p",
-    r"login|mongo\w*|cqlsh|twine|cypher-shell|rabbitmqadmin|useradd": rf"-p(?:{_GAP}|=)",
+    rf"(?:docker|podman|buildah|skopeo|nerdctl|oras|crane|registry|az|oc|cf){_GAP}login": rf"-p(?:{_GAP}|=)?",
+    rf"login{_ARGUMENTS}(?:-u|--user\w*)|mongo\w*|cqlsh|twine|cypher-shell|rabbitmqadmin|useradd": rf"-p{_GAP}",
     r"sqlcmd|bcp|isql|ipmitool|mosquitto_\w+|(?:un)?zip|ssh-keygen": rf"-P{_GAP}",
     r"ssh-keygen": rf"-N{_GAP}",
     r"(?:redis|valkey|keydb)-(?:cli|benchmark)": rf"(?:-a|AUTH|auth){_GAP}",
-    r"ldap\w+|security": rf"-w{_GAP}",
+    r"ldap\w+|security add-[\w-]+": rf"-w{_GAP}",
     r"openssl": rf"(?:-k{_GAP}|pass:)",
     r"gh secret set": rf"(?:-b|--body){_GAP}",
     r"mysqladmin": rf"password{_GAP}",
@@ -74,10 +75,17 @@ FORMS = (
         r"""(?i)authorization["'\]]* ?(?:[:=,]|=>)? ?["']?(?:basic|bearer|token|bot|apikey) ([\w.~+/-]+=*)""",
         Look.MIXED,
     ),
-    Form(r"""(?i:cookies?)["']?\]?(?: ?[:=,] ?| )["']?([\w.%-]+=[^\r\n"']+)""", Look.MIXED, _COOKIE_VALUES),
+    Form(
+        r"""(?i:cookies?)["']?\]?(?:[:=] ?["']?|(?: =|,)? ?["']| )([\w.%-]+=[^\r\n"']+)""",
+        Look.MIXED,
+        _COOKIE_VALUES,
+    ),
     Form(rf"""\bcurl{_ARGUMENTS}-b{_GAP}["']?([^\r\n"']+)""", Look.MIXED, _COOKIE_VALUES),
     Form(r"\t(?:TRUE|FALSE)\t\d+\t[\w.-]+\t([^\s\x22]+)", Look.MIXED),  # curl's cookie jar
     Form(r"""://[^\s:/@"'\\]*:([^\s/"'\\\[\]]+)@[\w\[$%{/]"""),
+    Form(
+        r"""\b(?:postgres|mysql|mongodb|redis|amqp)[\w+]*://[\w.-]*:([^\s\d"'\\][^\s"'\\,]*)@\w"""
+    ),  # With a slash.
     Form(r"://([\w.~%-]+)(?::[\w-]*)?@[\w\[$%{]", Look.RANDOM),
     Form(r"[?&](?i:sig|(?:x-\w+-)?signature|code)=([\w%+/=.-]+)", Look.RANDOM),
     Form(r"""\w:([^\s:"'\\]+)@(?:tcp|unix)\("""),

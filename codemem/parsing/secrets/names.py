@@ -30,6 +30,7 @@ _NEEDS = [
             r"|(?:^|_)(?:[be]os|pad|unk|sep|cls|mask|next|page|prev|start|end|stop|last|first|current)_token$"
             r"|(?:pub|public|publishable|cache|sort|foreign|partition|idempotency|object|s3|host)_?key"
             r"|_(?:id|name|file|path|dir|url|uri|field|type|format|ref|arn|sha\d*|digest|fingerprint|method"
+            r"|ttl|timeout|expir[a-z]+|seconds|minutes"
             r"|version|env|var|size|length|algorithm|prefix|pattern|regex|label|error|message|user(?:name)?)s?$",
             Look.NEVER,
         ),
@@ -56,4 +57,5 @@ def look_needed(name: str) -> Look:
     words = snake_case(name)
     needed = next((look for pattern, look in _NEEDS if pattern.search(words)), Look.NEVER)
     # `STRIPE_KEY` is a setting, where `stripe_key` may be any key of a mapping.
-    return Look.MIXED if needed == Look.RANDOM and name.isupper() and "_" in words else needed
+    is_setting = name.isupper() and "_" in words and not words.startswith("key_")
+    return Look.MIXED if needed == Look.RANDOM and is_setting else needed

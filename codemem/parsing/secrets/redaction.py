@@ -18,7 +18,8 @@ from codemem.parsing.secrets.values import MARKER, look_of
 
 # A marker is shorter than most secrets, and may bring another into the reach of a rule.
 _MAX_PASSES = 5
-_STAND_INS = ("pass", "passwd", "password", "token", "x-oauth-basic")  # As in `user:password@host`.
+# As in `user:password@host`, and in `find mysql -print`.
+_STAND_INS = ("pass", "passwd", "password", "token", "x-oauth-basic", "rint", "rint0", "rune")
 
 
 def redact(text: str) -> str:

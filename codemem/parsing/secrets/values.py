@@ -29,14 +29,15 @@ _PLACEHOLDER = re.compile(
 )
 _VERSION = r"(?:[\^~<>=]{1,2} ?v?\d+(?:\.[\dx*]+)*|v?\d+(?:\.[\dx*]+)+)(?:[-+ ,|].*|[a-z]{1,4}\d*)?$"
 _NO_SECRET = re.compile(
-    rf"{_VERSION}|latest$|(?:workspace|npm|file|link|catalog|arn):|0x[0-9a-fA-F]{{1,16}}$"
+    rf"{_VERSION}|(?:latest|next)$|(?:workspace|npm|file|link|catalog|github|arn):|0x[0-9a-fA-F]{{1,16}}$"
+    r"|[\d.]+(?::\d+)+$|required\||[\u3000-\u9fff]{4}"
     r"|(?:~|\.\.?)?/(?:[a-z\d_.-]+|[A-Z][a-z]{3,})(?:/|$)|[A-Z]:\\|[a-z+]+://|[\w./-]+\.(?:pem|key|crt|json|txt|ya?ml|p12|py|[jt]s)$"
     r"|[A-Z]+\d?(?:_[A-Z]+\d?)+$|-----|-{1,2}[a-z-]+$|\d{4}-\d\d-\d\d(?:T|$)|.*\[\^?(?:A-Z|a-z|0-9)"
 )
 # The digits of `Ed25519PrivateKey`, `Uint8Array`, `OAuth2Token` and `user_v2` are part of a word.
 _DIGITS_OF_A_WORD = re.compile(
     r"(?<=[A-Za-z])(?:(?:8|16|32|64|128|256|384|448|509|512|1305|2048|4096|25519)(?:k1)?(?![a-z\d])"
-    r"|\d(?=[A-Z][a-z]{2}|[_.-][a-z]{3})|(?<=[_.:/-]v)\d\b)"
+    r"|(?:(?<=[A-Z])\d{2,4}|\d)(?=[A-Z][a-z]{2}|[_.-][A-Za-z][a-z]{2})|(?<=[_.:/-]v)\d\b)"
 )
 _MIXED = re.compile(r"(?=.*[A-Za-z])(?:.*\d|.+[!@#$%^&*])")
 _CONSONANTS = "[b-df-hj-np-tv-xz]{0,4}+"
@@ -70,5 +71,5 @@ def _is_random(value: str, rest: str) -> bool:
     # Short pieces of one case are abbreviations, as in `aes-256-gcm-siv-hkdf`.
     if (value.islower() or value.isupper()) and max(map(len, runs), default=0) < _MIN_RANDOM_CHARS * 0.75:
         return False
-    in_words = sum(map(len, _WORD.findall(value.lower() if value.isupper() else value)))
+    in_words = sum(len(word) for run in runs for word in _WORD.findall(run.lower() if run.isupper() else run))
     return in_words < _MAX_RANDOM_SHARE_OF_WORDS * sum(map(len, runs)) and any(map(str.isalpha, value))
