@@ -23,6 +23,7 @@ from typing import Any
 MEGABYTE = 1 << 20
 RUNS = [*" aA1\"'`([{</\\-._:=\t\n", "a ", "a.", "a/", "a-", "1.", "a:", "a=", " \n", "\n ", "()", "a,"]
 LINES = ["\n", "a\n", " a\n", "```\n", "```bash\n", "def f():\n", "a/b.py:1: x\n", "--- a\n", "@@ -1 +1 @@\n"]
+SECRETS = ["key=", 'token:"', "password a ", "mysql -p", "://a:", "cookie: a=", "\x1b[1m", "ab_aB3"]
 METHODS = ("match", "fullmatch", "search", "findall", "finditer", "sub", "split")
 _CLASSES = {"CATEGORY_DIGIT": "1", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": "-"}
 _NOISE_SECONDS = 0.004
@@ -226,7 +227,7 @@ def main() -> int:
     options = parser.parse_args()
     checks = {
         "patterns": partial(check_patterns, options.only),
-        "doors": partial(check_doors, options.unit or RUNS + LINES, options.size or MEGABYTE),
+        "doors": partial(check_doors, options.unit or RUNS + LINES + SECRETS, options.size or MEGABYTE),
         "add": partial(check_add, options.size or 32 * MEGABYTE),
     }
     complaints = 0

@@ -19,7 +19,7 @@ from codemem.sources.cleaning import cleaned
 
 DRAWS = 5
 _MAX_FILE_BYTES = 2_000_000
-_SLOT = re.compile(r"<([\w.-]*)([PKH])>")
+_SLOT = re.compile(r"<([\w.%-]*)([PKH])>")
 _ALPHANUMERIC = string.ascii_letters + string.digits
 
 # `<P>` is a password, `<K>` a key of letters and digits, `<H>` a hexadecimal one, and `⏎` a line break.
@@ -109,6 +109,86 @@ use <m0-K> for it
 the password is <P>
 """
 
+# Written when the rules were finished. Only their first run says how unforeseen forms fare.
+LATER_FORMS = r"""
+SENDGRID_KEY_EU=<K>
+TWILIO_AUTH=<H>
+export JWT_SIGNING_SECRET_V2='<P>'
+$env:AZURE_CLIENT_SECRET = "<K>"
+setx OPENAI_KEY "<K>"
+DB_PASSWORD ?= <P>
+Environment="SMTP_PASS=<P>"
+fastcgi_param DB_PASSWORD <P>;
+heroku config:set MAILER_TOKEN=<K> -a shop
+helm install db chart --set auth.rootPassword=<P>
+terraform apply -var 'db_password=<P>'
+mvn deploy -Dgpg.passphrase=<P>
+docker run -e MYSQL_ROOT_PASSWORD=<P> mysql:8
+<ESC>[1mpassword:<ESC>[22m <ESC>[38;5;208m<P><ESC>[39m
+<ESC>[33m'apiSecret'<ESC>(B<ESC>[m: '<K>'
+mariadb-dump --all-databases -uroot -p<P> > all.sql
+kubectl exec db-0 -- mysql -p"<P>" -e 'select 1'
+podman login quay.test -u ann -p <P>
+helm registry login reg.test --username ann -p <P>
+wget --http-password=<P> https://shop.test
+lftp -u ann,<P> ftp.test
+influx -username ann -password <P>
+mosquitto_pub -h broker -u ann -P <P> -t a
+unzip -P <P> backup.zip
+vault login <hvs.K>
+ngrok config add-authtoken <K>
+gpg --batch --passphrase <P> -d a.gpg
+net use Z: \\host\share /user:ann <P>
+ConvertTo-SecureString "<P>" -AsPlainText -Force
+exec.Command("redis-cli", "-a", "<P>", "ping")
+command: [redis-server, --requirepass, <P>]
+pip install --index-url https://<K>@pypi.test/simple shop
+SENTRY_DSN=https://<H>@o1.ingest.test/42
+amqps://ann:<P>@mq.test:5671/shop
+jdbc:postgresql://db/shop?user=ann&password=<P>
+AccountName=shop;AccountKey=<K>;EndpointSuffix=core.test
+Endpoint=sb://bus.test/;SharedAccessKeyName=root;SharedAccessKey=<K>
+curl -H 'cookie: _ga=1; connect.sid=<s%3AK>' https://shop.test
+set-cookie: remember_me=<H>; Max-Age=3600; Secure
+cookies={"session": "<K>"}
+curl -H "PRIVATE-TOKEN: <K>" https://git.test
+curl -d 'grant_type=password&client_secret=<K>' https://shop.test
+- name: "REDIS_AUTH"⏎  value: '<P>'
+{"ParameterKey": "DBPassword", "ParameterValue": "<P>"}
+- name: SMTP_PASSWORD⏎  # for staging⏎  value: <P>
+.dockerconfigjson: <eyJK>
+ENV API_SECRET <K>
+Deno.env.get("API_KEY") ?? "<K>"
+getEnv("DB_PASSWORD", "<P>")
+@Value("${db.password:<P>}")
+Environment.GetEnvironmentVariable("DB_PASSWORD") ?? "<P>";
+System.get_env("SECRET_KEY_BASE") || "<K>"
+const { API_TOKEN = "<K>" } = process.env;
+#define WIFI_PASSWORD "<P>"
+private static final String CLIENT_SECRET =⏎    "<K>";
+val apiKey: String = "<K>"
+DriverManager.getConnection(url, "ann", "<P>")
+smtp.login("ann@shop.test", "<P>")
+client = Stripe("<sk_live_K>")
+ALTER ROLE ann WITH LOGIN PASSWORD '<P>' VALID UNTIL 'infinity';
+GRANT ALL ON shop.* TO ann IDENTIFIED WITH mysql_native_password BY '<P>';
+db.createUser({user: "ann", pwd: "<P>"})
+machine api.test⏎login ann@shop.test⏎password <H>
+"identitytoken": "<K>"
+npmAuthToken: <K>
+10.0.0.5:5432:*:postgres:<P>
+<wsse:Password Type="text"><P></wsse:Password>
+<entry key="mail.smtp.password" value="<P>"/>
+psk="<P>"
+bindpw <P>
+use <pplx-K> as before
+<lin_api_K>
+<tvly-dev-K>
+<dp.pt.K>
+<PMAK-K>
+log in as ann with password <P>
+"""
+
 VIEWS: dict[str, Callable[[list[str]], Any]] = {
     "plain": "\n".join,
     "CRLF": lambda lines: "".join(f"{line}\r\n" for line in lines),
@@ -178,6 +258,7 @@ def main() -> None:
     parser.add_argument("repositories", nargs="*", type=Path)
     repositories = parser.parse_args().repositories
     report_misses("forms", FORMS)
+    report_misses("later forms", LATER_FORMS)
     for repository in repositories:
         report_changes(repository)
 

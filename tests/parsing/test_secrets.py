@@ -10,7 +10,7 @@ from codemem.model.episodes import Hunk
 from codemem.model.records import ToolCall
 from codemem.parsing.secrets import MARKER, is_secret_name, redact
 from codemem.sources.cleaning import cleaned
-from tools.bench_secrets import FORMS, cases
+from tools.bench_secrets import FORMS, LATER_FORMS, cases
 
 JUMBLE = "q7Zx" * 9
 KEY_LINES = ["MIIE" + "o9Kd/Wq+" * 7, "Zr4T" + "b2+Hs/Lm" * 7, "c8Vw=="]
@@ -131,6 +131,15 @@ CODE = [
     "http://user:password@host",
     "Set-Cookie: theme=dark; Expires=Wed, 21-Oct-2026 07:28:00 GMT; Path=/v1/shop2",
     "the login and password fields are required",
+    "docker run --name mongo -p 27017:27017 mongo",
+    "pytest tests/login -p no:cacheprovider",
+    "find mysql -name x -print",
+    "    token: IERC20Metadata\n",
+    "\tSecret *corev1.Secret\n",
+    "test_ParsesTheHeaderOfAVeryLongHttp2FrameWhenItIsCut",
+    "checkpoint-" + "3f9a" * 10,
+    '{"name": "DB_PASSWORD", "value": 12345678}',
+    "password" + "1" * 40 + "_file = 'swordfish'",
     "task-runner-with-a-very-long-name-2000",
     f'if text.startswith("{BEGIN}"):\n    return parsePrivateKeyFromText(text)',
 ]
@@ -183,7 +192,7 @@ def test_a_private_key_goes_line_by_line(layout, lines):
     assert redact(json.dumps(shown(lines))) == json.dumps(expected)
 
 
-@pytest.mark.parametrize("form", FORMS.strip().splitlines())
+@pytest.mark.parametrize("form", [form for form in (FORMS + LATER_FORMS).splitlines() if form])
 def test_each_form_loses_its_secret_and_nothing_else_however_it_is_shown(form):
     for view, shown, expected in cases(form, random.Random(form)):
         assert cleaned(shown) == expected, view

@@ -21,36 +21,43 @@ _VALUE_FIELD = r"""(?:<string>|<?["']?(?:[A-Z][a-z]{1,12})?(?i:value|default)["'
 _TYPE = r"(?:: ?[\w&'.<>\[\]| ]{1,50}?| string|\[\d{0,4}\])"
 _FALLBACK = r" ?(?:\|\|=?|\?\?=?|\?:|or|(?<=\) )\{|\.(?:unwrap_or(?:_else)?|orElse)\((?:\|_?\|)?) ?"
 _FROM_ENVIRONMENT = r"""[\w.:]{0,20}?(?i:env)[\w.:]{0,60}+(?:[(\[]["']\w{1,60}["'][)\]]?)?"""
+_OTHER_FIELDS = rf"(?:(?:type\b|description\b|sensitive\b|#)[^\n]{{0,200}}+{_NEXT_LINE}){{0,3}}"
+_ALONE_ON_ITS_LINE = r"""(?=b?["'`][^"'\n]{1,300}+(?!.:)|[^\s:(]{1,300}+\r?$)"""
 # What may stand between a name and its value. The first that fits decides.
 _LINKS = {
-    "field": rf"""["']?(?:</\w{{1,9}}>|,| \{{)?(?:{_NEXT_LINE}(?:(?:type|description|sensitive)\b[^\n]{{0,200}}+"""
-    rf"{_NEXT_LINE}){{0,3}}| {{0,9}}){_VALUE_FIELD}",
+    # - name: DB_PASSWORD, and then value: x
+    "field": rf"""["']?(?:</\w{{1,9}}>|,| \{{)?(?:{_NEXT_LINE}{_OTHER_FIELDS}| {{0,9}}){_VALUE_FIELD}""",
+    # env.DB_PASSWORD || "x", or password = getenv("PW", "x")
     "default": rf"""(?:["']?[)\]]{{0,2}}{_FALLBACK}|["']?\]?{_TYPE}? ?[=:] ?{_FROM_ENVIRONMENT}"""
     rf"""(?:{_FALLBACK}|, ?(?:default=)?))(?=["'`])""",
     "block": rf": [|>]-?{_NEXT_LINE}",
-    "continued": rf"""(?:["']? ?[=:](?: \()?|>){_NEXT_LINE}(?=b?["'`][^"'\n]{{1,300}}+(?!.:)|[^\s:(]{{1,300}}+\r?$)""",
+    "continued": rf"""(?:["']? ?[=:](?: \()?|>){_NEXT_LINE}{_ALONE_ON_ITS_LINE}""",
+    # ${DB_PASSWORD:-x}
     "expansion": r":[-=](?=[^\s}]{1,200}\})",
     "assignment": rf"""["']?\]?(?:{_TYPE}(?= = ?\S|=["']))?[ \t]{{0,40}}"""
     r"(?::=|\?=|=>|=(?![=~>])|:(?!:)(?:\*\*(?= ))?|\*\*:|：)[ \t]{0,40}",
+    # get("DB_PASSWORD", "x"), setPassword("x") or password == "x"
     "argument": rf"""(?:["']?,(?:{_NEXT_LINE}| ?)|\(| ?[!=]==? ?)(?=b?["'])""",
     "tag": r"""(?:["']|(?: \w{1,20}="[^"\n]{0,80}"){0,3})>(?:<!\[CDATA\[)?(?=[^<\n]{1,300}(?:</|\]\]>))""",
-    "space": r"`?(?: is:?| to| {1,40}\|)?[ \t]{1,40}+(?!-)",
+    # --password x, ENV DB_PASSWORD x, or a sentence
+    "space": r"`?(?: is:?| to|,(?= [^\s,\]]{1,200}+(?:\]|, -))| {1,40}\|)?[ \t]{1,40}+(?!-)",
 }
 _LINK = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _LINKS.items()), re.MULTILINE)
 # A diff shows the old value and the new one under one name.
 _CHANGED_FIELD = re.compile(rf"""["']?,?{_NEXT_LINE}(?P<field>{_VALUE_FIELD})""")
 # The loose links, each with what must stand before the name for any literal to count.
 _SURE_AFTER = {
-    "field": re.compile(r"""(?i)(?:name|key|variable|env\w*)["']?[ :=>(]+["']?[\w.:]*$"""),
+    "field": re.compile(r"""(?i)(?:name|key|variable|env\w{0,20}+)["']?[ :=>(]{1,20}+["']?[\w.:]{0,40}+$"""),
     "argument": re.compile(
-        r"""(?i)(?:env|config|define|propert|\b(?:set|put|add|get|fetch))[\w.]*\(["'][\w.]*$"""
+        r"""(?i)(?:env|config|define|propert|\b(?:set|put|add|get|fetch))[\w.]{0,40}+\(["'][\w.]{0,40}+$"""
     ),
+    "default": re.compile(r"(?<![a-z] )$|\b(?:const|let|va[rl]) $"),
     "continued": re.compile(r"<$"),
     "tag": re.compile(r"""<(?:\w+:)?$|(?:name|key)=["'][\w.]*$"""),
     "space": re.compile(
         r"(?:\bENV|(?i:\bset(?:x|env| -\w+)?)) \S*$"
-        rf"|(?:\bmachine \S+ +|\bdefault +|\n\S*\s*\S*\s*)login +\S+(?: +|{_NEXT_LINE})$"
-        r"|(?i:\b(?:create|alter) (?:user|role) [^;]*)$"
+        rf"|(?:\bmachine \S+ +|\bdefault +|{_NEXT_LINE})login +\S+(?: +|{_NEXT_LINE})$"
+        r"|(?i:\b(?:create|alter) (?:user|role) [^;]{0,80}+)$"
     ),
 }
 
@@ -99,10 +106,10 @@ def assigned_secrets(text: str, keywords: Iterable[int]) -> Iterator[Span]:
             link = _CHANGED_FIELD.match(text, value.end()) if is_first_field else None
 
 
-def is_secret_value(name: str, value: str, needed: Look = Look.LITERAL) -> bool:
+def is_secret_value(name: str, value: str) -> bool:
     """Whether a string that is known to be a literal, and the whole value of this name, is a secret."""
-    value = value[:_JUDGED_CHARS]
-    if look_of(value) < max(needed, look_needed(name[-MAX_NAME_CHARS:])):
+    value, needed = value[:_JUDGED_CHARS], look_needed(name)
+    if needed == Look.NEVER or look_of(value) < needed:
         return False
     if f"_{snake_case(name)}".endswith(f"_{snake_case(value)}"):
         return False
@@ -131,7 +138,7 @@ def _is_data(name: str, before: str, link: re.Match[str], bare: re.Match[str]) -
     """Without quotes, a value is data in a setting or a command, and a variable or a type in code."""
     value, after = bare[0], bare.string[bare.end() : bare.end() + MAX_NAME_CHARS]
     look, operator = look_of(value), link[0].lstrip("\"']")
-    if link[0].startswith('":') and '"' not in link[0][1:] and value[0] in "-0123456789":
+    if link[0].rstrip().endswith('":') and value[0] in "-0123456789":
         return False  # A JSON number, which the marker would make invalid.
     if value.isdigit():
         return len(value) >= _MIN_NUMBER_CHARS

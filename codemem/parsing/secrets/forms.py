@@ -23,18 +23,27 @@ _VENDOR_KEYS = (
     r"(?:glpat|GOCSPX|xapp-\d)-[\w-]{16,}",
     r"xox[abeoprs]-[\w-]{10,}",
     r"pypi-Ag[\w-]{30,}",
-    r"(?:ya29|hv[sb])\.[\w-]{20,}",
+    r"(?:ya29|hv[sb]|dp\.[a-z]{2})\.[\w-]{20,}",
     r"A[KS]IA[A-Z0-9]{16}\b",
     r"AIza[\w-]{30,}",
+    r"dapi[0-9a-f]{32}",
+    r"\d{8,10}:AA[\w-]{33}",
     r"AGE-SECRET-KEY-1\w{50,}",
     r"SG\.[\w-]{20,}\.[\w-]{30,}",
     r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
 )
-_KEY_PREFIX = r"(?:sk|key|token|secret|api|pat|live|hf|npm|shp\w\w|do._v1|(?:sk|xkey)\w*(?:-\w+)+)"
-# Checksums and the ids of calls have a prefix too. A hash is of one case, and a file's name goes on.
+# After these, a key may be shorter, or of one case.
+_KEY_PREFIX = (
+    r"(?:(?:[a-z]+[_-])?(?:sk|token|secret|api|pat|live)"
+    r"|key|hf|npm|PMAK|shp\w\w|do._v1|(?:sk|xkey)\w*(?:-\w+)+)"
+)
+_ANY_PREFIX = r"(?:(?:[a-z][a-z0-9]{1,9}|[A-Z]{4,6})[_-]){1,3}"
+# Checksums and the ids of calls have a prefix too, and a hash is of one case.
 _ANY_VENDORS_KEY = re.compile(
-    r"(?<![\w/+-])(?!(?:sha\d*|md5|tool[a-z]*|call|fc|msg|req|resp|rs|run|chatcmpl|thread|asst|test)[_-])"
-    r"(?=(?:[a-z0-9]{2,10}+[_-]){1,3}+[a-z0-9]{0,30}+[A-Z])((?!.{10}[^a-z]*+$)[\w-]++)$"
+    r"(?<![\w/])(?<![\w/+][+-])"
+    r"(?!(?:sha\d*|md5|tool[a-z]*|call|fc|msg|req|resp|rs|run|chatcmpl|thread|asst)[_-])"
+    rf"(?={_ANY_PREFIX}(?=[\w-]{{32}})(?:(?=[^\W_]{{32}})(?=[a-z\d]{{0,31}}[A-Z])(?=[A-Z\d]{{0,31}}[a-z])"
+    r"|(?:[\w-]{0,12}?[a-z\d][A-Z]){6}+))([\w-]++)"
 )
 _COOKIE_VALUES = re.compile(r"(?<![\w.%-])(?!(?i:expires|path|domain)=)[\w.%-]++=([^\s;,\\`]+)")
 
@@ -48,32 +57,37 @@ _USER = r"""["']?[\w.@\\/-]*"""
 # Programs whose password follows a flag of one letter, or stands in a fixed place.
 _PASSWORD_AFTER = {
     r"mysql\w*|mariadb[\w-]*|7z[az]?|(?:un)?rar": "-p",
-    rf"(?:docker|podman|buildah|skopeo|nerdctl|oras|crane|registry|az|oc|cf){_GAP}login": rf"-p(?:{_GAP}|=)?",
-    rf"login{_ARGUMENTS}(?:-u|--user\w*)|mongo\w*|cqlsh|twine|cypher-shell|rabbitmqadmin|useradd": rf"-p{_GAP}",
+    rf"(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|oc|cf){_GAP}login": rf"-p(?:{_GAP}|=)?",
+    rf"login{_ARGUMENTS}(?:-u|--user\w*)": rf"-p{_GAP}",
+    r"mongo\w*|cqlsh|twine|cypher-shell|rabbitmqadmin|useradd": rf"-p{_GAP}",
     r"sqlcmd|bcp|isql|ipmitool|mosquitto_\w+|(?:un)?zip|ssh-keygen": rf"-P{_GAP}",
     r"ssh-keygen": rf"-N{_GAP}",
     r"(?:redis|valkey|keydb)-(?:cli|benchmark)": rf"(?:-a|AUTH|auth){_GAP}",
     r"ldap\w+|security add-[\w-]+": rf"-w{_GAP}",
     r"openssl": rf"(?:-k{_GAP}|pass:)",
     r"gh secret set": rf"(?:-b|--body){_GAP}",
+    r"net use": rf"/user:\S+{_GAP}",
+    r"lftp": rf"-u{_GAP}[\w.@-]+,",
     r"mysqladmin": rf"password{_GAP}",
     r"rabbitmqctl": rf"(?:add_user|change_password){_GAP}{_OTHER}{_GAP}",
     r"htpasswd": rf"-[a-mo-zA-Z]*b[a-mo-zA-Z]*(?:{_GAP}{_OTHER}){{2}}{_GAP}",
 }
 _ARGUMENT = r"""(?:"[^"\n]*"|'[^'\n]*'|[\w.]+), *(?:Some\()?"""
+_TWO_STRINGS = r"(?i:basic_?auth|digestauth|credentials?(?:\.basic)?|\.login|getconnection|auth ?[=:] ?)"
+_SQL = r"(?i:\bidentified (?:by|with \S+ (?:by|as))|\bset password(?: for \S+)? ?=)|\bPASSWORD\("
+_PGPASS = r"(?:[a-z*]|\.\d+):(?:[56]\d{3}|\*):(?:[A-Za-z_][\w-]*|\*):[A-Za-z_*][\w.@-]*"
+_USER_FLAG = r"(?:-[a-zA-Z]*u|-[aU]|--(?:proxy-)?user|--auth)"
 
 FORMS = (
+    # Keys
     Form(rf"\b({'|'.join(_VENDOR_KEYS)})"),
-    Form(r"\b((?:[a-z][a-z0-9]{1,9}[_-]){1,3}[A-Za-z0-9]{32}[\w-]*)", Look.RANDOM, _ANY_VENDORS_KEY),
-    Form(
-        rf"\b({_KEY_PREFIX}[_-][A-Za-z0-9]{{20}}[\w-]*|dapi[0-9a-f]{{32}}|\d{{8,10}}:AA[\w-]{{33}})",
-        Look.RANDOM,
-    ),
-    Form(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"),
+    Form(rf"\b({_ANY_PREFIX}[\w-]*[A-Za-z0-9]{{16}}[\w-]*)", Look.RANDOM, _ANY_VENDORS_KEY),
+    Form(rf"\b({_KEY_PREFIX}[_-][A-Za-z0-9]{{20}}[\w-]*)", Look.RANDOM),
+    # Headers
     Form(r"\bBearer ([\w.~+/-]{8,}=*)", Look.MIXED),
     Form(
         r"""(?i)authorization["'\]]* ?(?:[:=,]|=>)? ?["']?(?:basic|bearer|token|bot|apikey) ([\w.~+/-]+=*)""",
-        Look.MIXED,
+        only=re.compile(r"(?<= )(?![a-z_.]{1,15}$|[A-Z_]+$)(.+)"),  # Not a word.
     ),
     Form(
         r"""(?i:cookies?)["']?\]?(?:[:=] ?["']?|(?: =|,)? ?["']| )([\w.%-]+=[^\r\n"']+)""",
@@ -81,32 +95,27 @@ FORMS = (
         _COOKIE_VALUES,
     ),
     Form(rf"""\bcurl{_ARGUMENTS}-b{_GAP}["']?([^\r\n"']+)""", Look.MIXED, _COOKIE_VALUES),
-    Form(r"\t(?:TRUE|FALSE)\t\d+\t[\w.-]+\t([^\s\x22]+)", Look.MIXED),  # curl's cookie jar
+    Form(r"""cookies["']? ?[:=] ?(\{[^{}]*)""", Look.MIXED, re.compile(r""": ?["']([^\s"']++)["']""")),
+    Form(r'\t(?:TRUE|FALSE)\t\d+\t[\w.-]+\t([^\s"\\]+)', Look.MIXED),  # A cookie jar.
+    # URLs and connection strings. Only a database's URL may have a slash in its password.
     Form(r"""://[^\s:/@"'\\]*:([^\s/"'\\\[\]]+)@[\w\[$%{/]"""),
-    Form(
-        r"""\b(?:postgres|mysql|mongodb|redis|amqp)[\w+]*://[\w.-]*:([^\s\d"'\\][^\s"'\\,]*)@\w"""
-    ),  # With a slash.
+    Form(r"""\b(?:postgres|mysql|mongodb|redis|amqp)[\w+]*://[\w.-]*:([^\s\d"'\\][^\s"'\\,]*)@\w"""),
     Form(r"://([\w.~%-]+)(?::[\w-]*)?@[\w\[$%{]", Look.RANDOM),
     Form(r"[?&](?i:sig|(?:x-\w+-)?signature|code)=([\w%+/=.-]+)", Look.RANDOM),
+    Form(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"),
     Form(r"""\w:([^\s:"'\\]+)@(?:tcp|unix)\("""),
-    Form(rf"(?:oracle:thin:|\b(?:sqlplus|expdp|impdp) (?:-\w )?)\w+/([^\s@\x22'\\]+)"),
-    Form(
-        r"""(?m)(?:[a-z*]|\.\d+):(?:[56]\d{3}|\*):(?:[A-Za-z_][\w-]*|\*):[A-Za-z_*][\w.@-]*:([^\s:"'\\]+)(?:["'\r]|$)"""
-    ),  # .pgpass
-    Form(
-        rf"(?i:\bidentified (?:by|with \S+ (?:by|as))|\bset password(?: for \S+)? ?=|(?-i:\bPASSWORD\()) ?(?:'([^'\x22\r\n]*)'|\x22(\w[^\x22\r\n]*)\x22)"
-    ),
+    Form(r"""(?:oracle:thin:|\b(?:sqlplus|expdp|impdp) (?:-\w )?)\w+/([^\s@"'\\]+)"""),
+    Form(rf"""(?m){_PGPASS}:([^\s:"'\\]+)(?:["'\r]|$)"""),
+    # Code
+    Form(rf"""(?:{_SQL}) ?(?:'([^'"\r\n]*)'|"(\w[^"\r\n]*)")"""),
     Form(r"\bIDENTIFIED BY ([\w#$!@]+)", Look.MIXED),
-    Form(
-        rf"""(?:(?i:basic_?auth|digestauth|credentials?(?:\.basic)?|\.login)|auth ?[=:] ?)\({_ARGUMENT}["']([^\s"']+)["']\)"""
-    ),
+    Form(rf"""{_TWO_STRINGS}\((?:{_ARGUMENT}){{1,2}}["']([^\s"']+)["']\)"""),
+    # Commands
     *(Form(rf"\b(?:{program}){_ARGUMENTS}{flag}{_WORD}") for program, flag in _PASSWORD_AFTER.items()),
-    Form(rf"\bsshpass{_GAP}-p{_GAP}?{_WORD}"),
-    Form(
-        rf"\b(?:curl|https?|xh){_ARGUMENTS}(?:-[a-zA-Z]*u|-[aU]|--(?:proxy-)?user|--auth)(?:{_GAP}|=)?{_USER}:({_BARE}+)"
-    ),
-    Form(rf"\bcurl{_ARGUMENTS}(?:-u|--user){_GAP}[\x22']?([\w-]+):", Look.RANDOM),
+    Form(rf"\b(?:sshpass{_GAP}-p{_GAP}?|ConvertTo-SecureString (?:-String )?){_WORD}"),
+    Form(rf"\b(?:curl|https?|xh){_ARGUMENTS}{_USER_FLAG}(?:{_GAP}|=)?{_USER}:({_BARE}+)"),
+    Form(rf"""\bcurl{_ARGUMENTS}{_USER_FLAG}{_GAP}["']?([\w-]+):""", Look.RANDOM),
     Form(rf"\b(?:smb|rpc)client{_ARGUMENTS}-U{_GAP}{_USER}%({_BARE}+)"),
     Form(rf"\b(?:echo|printf)(?: -n)? {_WORD} *\|(?:[^\n|;&]*(?:-stdin|--with-token)| *sudo -S)"),
-    Form(rf"\becho {_USER}:({_BARE}+)[\x22']? *\| *(?:sudo )?chpasswd"),
+    Form(rf"""\becho {_USER}:({_BARE}+)["']? *\| *(?:sudo )?chpasswd"""),
 )

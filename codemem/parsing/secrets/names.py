@@ -8,16 +8,17 @@ from codemem.parsing.secrets.values import Look
 MAX_NAME_CHARS = 80
 KEYWORD = (
     r"(?:(?i:pass(?:word|wd|phrase|code|in|out)?|pwd?|secret|token|key|cred(?:ential)?s?|auth(?:orization)?"
-    r"|salt)|_PAT|sess(?:ion)?id|SESS(?:ION)?ID)(?:[^a-z]|$)"
+    r"|salt|psk|dockerconfigjson)|_PAT|sess(?:ion)?id|SESS(?:ION)?ID)(?:[^a-z]|$)"
 )
 """For RE2. Every name that `look_needed` accepts holds one."""
 
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[^A-Za-z0-9]+")
 _STAGE = (
-    r"(?:_?\d+|_(?:prod(?:uction)?|dev(?:elopment)?|stag(?:e|ing)|test|live|local|ci|qa|old|new|value))*$"
+    r"(?:_?\d++|_(?:prod(?:uction)?|dev(?:elopment)?|stag(?:e|ing)|test|live|local|ci|qa|old|new|value))*+$"
 )
 _ALWAYS_SECRET = (
-    r"pass_?(?:word|wd|phrase|code)|secret(?:_key_base)?|(?:_|db|store|key|ssh|require)pass|_pwd?|masterauth"
+    r"pass_?(?:word|wd|phrase|code)|secret(?:_key_base)?|(?:_|db|store|key|ssh|require)pass|(?:_|bind|root)pwd?"
+    r"|masterauth|psk|dockerconfigjson"
     r"|(?:api|access|secret|private|signing|encryption|master|account|auth|license|subscription|app)_?key"
     r"|(?:access|auth|api|refresh|bearer|secret|session|bot|hub|lab|private)_?token"
 )

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 
 Span = tuple[int, int]
 
-_COLOUR = r"\[[\d;]{0,40}[mK]"
+_COLOUR = r"(?:\[[\d;:]{0,40}[mK]|\(B)"
 # A run of backslashes is taken whole, however many times the text was escaped.
 _ESCAPE = re.compile(rf"""\\\\*+(?:(?:u001[bB]|x1[bB]|033|e){_COLOUR}|([nrtbf"'/]|u[0-9a-fA-F]{{4}})|())""")
 _ESCAPE_OR_COLOUR = re.compile(rf"{_ESCAPE.pattern}|(?:\x1b|\^\[){_COLOUR}")
-_CHARACTERS = {None: "", "": "\\", **dict(zip("nrtbf\"'/", "\n\r\t\b\f\"'/", strict=True))}
+_CHARACTERS = {None: "", "": "\\", "n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
 
 def plain(text: str) -> str:
@@ -37,5 +37,5 @@ def original_spans(text: str, spans: Iterable[Span]) -> Iterator[Span]:
 
 
 def _character(escape: re.Match[str]) -> str:
-    code = escape[1] or escape[2]
-    return _CHARACTERS[code] if code in _CHARACTERS else chr(int(code[1:], 16))
+    code = escape[1] or escape[2]  # None for a colour, and empty for a backslash that escapes nothing.
+    return chr(int(code[1:], 16)) if code and code[0] == "u" else _CHARACTERS.get(code, code)

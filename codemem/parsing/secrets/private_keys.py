@@ -46,7 +46,8 @@ def _words(text: str, start: int, end: int) -> list[re.Match[str]]:
 def _key_lines(words: Iterable[re.Match[str]]) -> Iterator[Span]:
     strays = 0
     for word in words:
-        if len(word[0]) >= (_MIN_LINE_CHARS if strays else _MIN_FIRST_LINE_CHARS) and not word[0].islower():
+        is_code = word[0].islower() or word.string.startswith("(", word.end())
+        if len(word[0]) >= (_MIN_LINE_CHARS if strays else _MIN_FIRST_LINE_CHARS) and not is_code:
             strays = 0
             yield word.span()
         elif word[0] == "REDACTED" or (strays := strays + 1) > _MAX_STRAY_WORDS:

@@ -23,7 +23,7 @@ class Look(IntEnum):
 
 
 _PLACEHOLDER = re.compile(
-    r"\$[{(]|\$(?:env:\w+|[A-Za-z_]+|[A-Z_][A-Z0-9_]*|\d)$|.*(?:\$\{\w|\{\{|#\{|\{\w*\}|\*\*\*|\[REDACTED)"
+    r"\$[{(]|\$[a-z]+\W\$[a-z]|\$(?:env:\w+|[A-Za-z_]+|[A-Z_][A-Z0-9_]*|\d)$|.*(?:\$\{\w|\{\{|#\{|\{\w*\}|\*\*\*|\[REDACTED)"
     r"|\{.*\}|%(?:\(\w+\))?[srvq]|%\w+%$|<.*>$|\[[\w -]*\]$|[\W_xX]+$|.*(?:\.\.\.|…|[xX]{8}|[_-]xxx+)$"
     r"|(?i:(?:.*[_-])?your[_ -]|(?:none|null|true|false|undefined|redacted)$)"
 )
