@@ -45,7 +45,7 @@ _ANY_VENDORS_KEY = re.compile(
     rf"(?={_ANY_PREFIX}(?=[\w-]{{32}})(?:(?=[^\W_]{{32}})(?=[a-z\d]{{0,31}}[A-Z])(?=[A-Z\d]{{0,31}}[a-z])"
     r"|(?:[\w-]{0,12}?[a-z\d][A-Z]){6}+))([\w-]++)"
 )
-_COOKIE_VALUES = re.compile(r"(?<![\w.%-])(?!(?i:expires|path|domain)=)[\w.%-]++=([^\s;,\\`]+)")
+_COOKIE_VALUES = re.compile(r"(?<![\w.%-])(?!(?i:expires|path|domain)=)[\w.%-]++=([^\s;,\\`]{8,})")
 
 # A command may be a line of shell, continued or not, or a list of strings.
 _GAP = r"""(?:[ \t]+(?:\\?\r?\n[ \t\d+→-]*?)?|["'],\s*["'])"""
