@@ -222,6 +222,10 @@ def test_the_lines_of_a_hunk_are_read_together():
     assert cleaned(hunk("swordfish", "hunter2x", KEY)) == hunk(MARKER, MARKER, [BEGIN, *[MARKER] * 3, END])
 
 
+def test_a_continued_command_keeps_its_diff_signs():
+    assert cleaned(("+redis-cli -a \\", "+hunter2x")) == ("+redis-cli -a \\", f"+{MARKER}")
+
+
 def test_structured_arguments_lose_their_secrets_and_keep_versions_and_placeholders():
     def call(secret):
         arguments = {

@@ -48,7 +48,7 @@ _ANY_VENDORS_KEY = re.compile(
 _COOKIE_VALUES = re.compile(r"(?<![\w.%-])(?!(?i:expires|path|domain)=)[\w.%-]++=([^\s;,\\`]{8,})")
 
 # A command may be a line of shell, continued or not, or a list of strings.
-_GAP = r"""(?:[ \t]+(?:\\?\r?\n[ \t\d+→-]*?)?|["'],\s*["'])"""
+_GAP = r"""(?:[ \t]+(?:\\?\r?\n(?: *\d+[\t→])?[+-]?[ \t]*)?|["'],\s*["'])"""
 _ARGUMENTS = rf"""(?:\.exe)?(?:{_GAP}(?:[^\n|;&]|"[^"\n]*"|'[^'\n]*'|[\\, ]\r?\n)*?)?{_GAP}"""
 _BARE = r"""[^\s"'`\\;|)]"""
 _WORD = rf"""(?:'([^'"\r\n]*)'|"([^\s",:\]}}][^"\r\n]*)"|({_BARE}+))"""
