@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-Span = tuple[int, int]
+from codemem.parsing.secrets.plain import Span
 
 _MARKER = re.compile(r"(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?")
-# Escapes, a diff's `+` and armour headers are matched only so that no word starts inside them.
+# A diff's `+` and armour headers are matched only so that no word starts inside them.
 _WORD = re.compile(
-    r"(?:\\{1,8}[nrt]|\n|\x22|^) {0,80}\+?|\\u\w{4}|\\[^/]"
+    r"(?:[\n\t\x22]|^) {0,80}\+?|\\."
     r"|(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]{0,80}"
-    r"|((?:[A-Za-z0-9+/=]|\\/)+)"
+    r"|([A-Za-z0-9+/=]+)"
 )
 _LINE_END = re.compile(r"""[\s\\"']|-----""")
 _MAX_KEY_CHARS = 20_000
@@ -46,7 +46,8 @@ def _words(text: str, start: int, end: int) -> list[re.Match[str]]:
 def _key_lines(words: Iterable[re.Match[str]]) -> Iterator[Span]:
     strays = 0
     for word in words:
-        if len(word[0]) >= (_MIN_LINE_CHARS if strays else _MIN_FIRST_LINE_CHARS) and not word[0].islower():
+        is_code = word[0].islower() or word.string.startswith("(", word.end())
+        if len(word[0]) >= (_MIN_LINE_CHARS if strays else _MIN_FIRST_LINE_CHARS) and not is_code:
             strays = 0
             yield word.span()
         elif word[0] == "REDACTED" or (strays := strays + 1) > _MAX_STRAY_WORDS:
