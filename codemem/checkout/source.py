@@ -9,6 +9,7 @@ from itertools import accumulate
 from codemem.checkout.excerpts import excerpt_outline
 from codemem.parsing.languages import language_of
 from codemem.parsing.symbols import Definition, last_name, outline, symbols_in
+from codemem.parsing.text import SAMPLE_BYTES, encoding_of
 
 _CACHED_FILES = 64
 _MAX_MENTIONS = 200
@@ -115,9 +116,10 @@ class Source:
 @lru_cache(maxsize=_CACHED_FILES)
 def source_of(path: str, content: bytes) -> Source | None:
     """None for a binary file. Equal content gives the same object, and so is parsed once."""
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return Source(path, content.decode("utf-16", errors="replace"))
-    return None if b"\0" in content else Source(path, content.decode("utf-8-sig", errors="replace"))
+    encoding = encoding_of(content)
+    if "\0" in content[:SAMPLE_BYTES].decode(*encoding):
+        return None
+    return Source(path, content.decode(*encoding))
 
 
 def defines(path: str, lines: Iterable[str], symbol: str) -> bool:

@@ -1,6 +1,5 @@
 """What the commands that work on one user's memory have in common."""
 
-import json
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, TypeVar
 import click
 
 from codemem.errors import InvalidInput
+from codemem.parsing.text import decode
 
 if TYPE_CHECKING:
     from codemem.local.project import Project
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 86_400.0  # For long work, which a server answers when it has finished.
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _Command = TypeVar("_Command", bound=Callable[..., None])
-_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 _OPTIONS = (
     click.option(
@@ -85,14 +84,7 @@ def text_from(words: Sequence[str], name: str) -> str:
     """The words of an argument. A `-` among them adds standard input."""
     text = " ".join(word for word in words if word != "-")
     if "-" in words and (stdin := standard_input()):
-        text = f"{text}\n{_decoded(stdin.read())}"
+        text += "\n" + decode(stdin.read()).replace("\r\n", "\n")
     if not text.strip():
         raise click.UsageError(f"{name} is empty.")
     return text.strip()
-
-
-def _decoded(data: bytes) -> str:
-    """UTF-8, 16 or 32. A byte that is no UTF-8 is read as Windows-1252."""
-    encoding = json.detect_encoding(data)
-    text = data.decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
-    return text.translate(_STRAY_BYTES).replace("\r\n", "\n")

@@ -1,7 +1,6 @@
 """`codemem export` and `codemem import`."""
 
 import codecs
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -13,6 +12,7 @@ import click
 from codemem.cli.options import FOLDER, PATIENCE_SECONDS, json_option, open_project, user_options
 from codemem.cli.terminal import counted, note, print_json, say
 from codemem.errors import InvalidInput
+from codemem.parsing.text import SAMPLE_BYTES, encoding_of
 
 
 @click.command(short_help="Write a user's whole memory to a file.")
@@ -61,10 +61,11 @@ def import_(file: BinaryIO, user: str | None, repo: Path | None, as_json: bool) 
 
     from codemem.local.project import Project, open_memory
 
-    start = file.read(4)
+    start = file.read(SAMPLE_BYTES)
     with open_memory(timeout=PATIENCE_SECONDS) as memory:
         try:
-            text = codecs.iterdecode(chain([start], file), json.detect_encoding(start))
+            # Strictly: in a file that codemem wrote, a stray byte is damage.
+            text = codecs.iterdecode(chain([start], file), encoding_of(start).name)
             user_id = Project.open(user, repo, memory).user_id if user or repo else None
             result = memory.import_lines(_lines(text), user_id=user_id)
         except UnicodeError:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from codemem.errors import InvalidInput
+from codemem.parsing.text import decode
 from codemem.settings import Settings
 
 _SCHEMES = ("bearer", "token")
@@ -55,7 +56,7 @@ def _digest(key: str) -> bytes:
 
 def _entries(path: Path) -> list[Any]:
     try:
-        document = tomllib.loads(path.read_text("utf-8"))
+        document = tomllib.loads(decode(path.read_bytes()))
     except OSError as error:
         raise InvalidInput(f"CODEMEM_KEYS_FILE: cannot read {path}: {error.strerror}") from None
     except ValueError as error:  # Its message may quote a key.

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.checkout.source import Passage, Source, is_called
+from codemem.checkout.source import Passage, Source, is_called, source_of
 
 FILES = {
     "a.py": "class A:\n    @cached\n    def run(\n        self,\n    ):\n"
@@ -32,3 +32,13 @@ def test_a_passage_has_whole_lines_however_they_are_wrapped():
     passage = Passage(["x = add(", "    1, 2", ")", "return x + 1"])
     assert passage.has(["x = add(1, 2)"])
     assert not passage.has(["return x"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_a_file_has_the_same_text_in_every_encoding(encoding):
+    text = "def price():\n    return '5 €'\n"
+    assert source_of("a.py", text.encode(encoding)).text == text
+
+
+def test_a_binary_file_has_no_source():
+    assert source_of("logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\0\0\0\1\0") is None

@@ -30,6 +30,14 @@ def client(local, tmp_path):
     return local(keys_file=tmp_path / "keys.toml")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_the_file_may_be_saved_as_windows_saves_it(tmp_path, encoding):
+    text = KEYS.replace("ours", "José").replace("\n", "\r\n")
+    (tmp_path / "keys.toml").write_bytes(text.encode(encoding))
+    scopes = load_keys(Settings(tmp_path, keys_file=tmp_path / "keys.toml")).values()
+    assert [scope.users for scope in scopes] == [{"José", "7"}, None, None]
+
+
 def post(client, key, route, user):
     fields = FIELDS | {"user_id": user} | ({"id": None} if route == "/forget" else {})
     return client.post(route, json=fields, headers={"X-Api-Key": key})

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from codemem.errors import InvalidInput
+from codemem.parsing.text import decode
 
 START, PROMPT = "SessionStart", "UserPromptSubmit"
 COMMAND_EVENTS = ("PostToolUse", "PostToolUseFailure")
@@ -34,7 +35,7 @@ class Call:
 def read_call(data: bytes) -> Call | None:
     """None for an event that codemem has no use for. An error never quotes the input."""
     try:
-        fields = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+        fields = json.loads(decode(data), strict=False)
     except (ValueError, RecursionError):
         raise InvalidInput("standard input is not JSON") from None
     if not (event := _text(fields, "hook_event_name")):

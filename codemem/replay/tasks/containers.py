@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 from codemem.errors import InvalidInput
+from codemem.parsing.text import decode
 from codemem.replay.stopping import unwinding_on_sigterm
 from codemem.replay.tasks.sandbox import OUTPUT_BYTES, Run
 
@@ -157,7 +158,7 @@ class _Tail(threading.Thread):
 
     @property
     def text(self) -> str:
-        return self._kept.decode(errors="replace")
+        return decode(self._kept)
 
 
 def _connect() -> "DockerClient":

@@ -1,5 +1,6 @@
 """Projects, their past sessions and their tasks, read from plain files. docs/replay.md has the layout."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 
 from codemem.errors import InvalidInput
+from codemem.parsing.text import decode
 
 Kind = Literal["place", "modules", "far-cause", "verify", "failed-before", "versions", "sibling", "no-help"]
 Value = TypeVar("Value")
@@ -80,11 +82,9 @@ def read_fixtures(folder: Path) -> list[Fixture]:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        return re.sub(r"\r\n?", "\n", decode(path.read_bytes()))
     except OSError as error:
         raise InvalidInput(f"{path}: {error.strerror}") from None
-    except UnicodeError:
-        raise InvalidInput(f"{path}: not UTF-8") from None
 
 
 def read_as(path: Path, kind: type[Value]) -> Value:

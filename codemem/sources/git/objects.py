@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from codemem.errors import InvalidInput
-from codemem.sources.git.process import MAX_BLOB_BYTES, Dialogue, Git, decode
+from codemem.parsing.text import decode, narrow_encoding
+from codemem.sources.git.process import MAX_BLOB_BYTES, Dialogue, Git
 
 _MAX_MESSAGE_CHARS = 20_000
 _MAX_TIME_DIGITS = 11
@@ -24,13 +25,13 @@ class Objects:
     def header(self, sha: str) -> Header:
         head, _, body = self._read(sha).partition(b"\n\n")
         fields = {key: value for key, _, value in (line.partition(b" ") for line in head.split(b"\n"))}
-        message = decode(body, decode(fields.get(b"encoding", b"utf-8")))[:_MAX_MESSAGE_CHARS]
+        message = _message(body, fields.get(b"encoding", b"utf-8"))[:_MAX_MESSAGE_CHARS]
         seconds = fields.get(b"committer", b"").rpartition(b"> ")[2].partition(b" ")[0]
         time = int(seconds) * 1000 if seconds.isdigit() and len(seconds) <= _MAX_TIME_DIGITS else None
         return Header(message.replace("\r\n", "\n").strip(), time, b"parent" in fields)
 
     def text(self, blob: str) -> str:
-        return self._read(blob).decode(errors="replace")
+        return decode(self._read(blob))
 
     def close(self) -> None:
         self._batch.close()
@@ -43,3 +44,11 @@ class Objects:
         content = self._batch.read(int(size), keep=MAX_BLOB_BYTES)
         self._batch.line()
         return content
+
+
+def _message(body: bytes, declared: bytes) -> str:
+    """A commit names its encoding, but git does not check the name or the message."""
+    try:
+        return body.decode(declared.decode()).encode().decode()  # Some codecs yield lone surrogates.
+    except (ValueError, LookupError):
+        return body.decode(*narrow_encoding())

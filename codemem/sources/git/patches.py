@@ -9,7 +9,8 @@ from typing import Literal
 
 from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.paths import role
-from codemem.sources.git.process import Dialogue, Git, decode
+from codemem.parsing.text import narrow_encoding
+from codemem.sources.git.process import Dialogue, Git
 
 _OPTIONS = (
     "--stdin --no-commit-id --root -r --raw --no-abbrev --patch --unified=3 --find-renames -l1000"
@@ -50,8 +51,9 @@ class _Section:
         facts, *names = self.listing[1:].rstrip(b"\n").split(b"\t")
         old_mode, mode, _, blob, letter = facts.split()
         *old, path = map(_unquoted, names)
-        text = b"".join(self.lines).decode(errors="replace")
-        exact = self.is_whole and "\ufffd" not in text
+        raw = b"".join(self.lines)
+        text = raw.decode(*narrow_encoding())
+        exact = self.is_whole and text.encode() == raw
         status = _STATUSES.get(letter[:1], "modified")
         change = FileChange(path, tuple(_hunks(text)), status, "".join(old), exact)
         return Patch(change, blob.decode(), _SUBMODULE in (old_mode, mode) or role(path) == "generated")
@@ -103,4 +105,4 @@ def _hunks(text: str) -> Iterator[Hunk]:
 def _unquoted(name: bytes) -> str:
     if name.startswith(b'"'):
         name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
-    return decode(name)
+    return name.decode(*narrow_encoding())

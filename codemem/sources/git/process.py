@@ -9,6 +9,7 @@ from subprocess import PIPE
 from typing import Any, BinaryIO
 
 from codemem.errors import InvalidInput
+from codemem.parsing.text import narrow_encoding
 
 MAX_BLOB_BYTES = 1_000_000
 _LAST_COMPLAINTS = 5
@@ -62,7 +63,7 @@ class Git:
         )
         if status and (status != 1 or complaint):
             raise InvalidInput(f"{self.path}: {_cause(complaint)}")
-        return [decode(line) for line in output.split(b"\n") if line]
+        return [line.decode(*narrow_encoding()) for line in output.split(b"\n") if line]
 
     def start(self, command: str, *arguments: str) -> Any:
         return getattr(self._git, command)(*arguments, as_process=True, istream=PIPE)
@@ -121,15 +122,7 @@ class Dialogue:
 
     def _stopped(self) -> Stopped:
         self.close()
-        return Stopped(f"{self._git.path}: {_cause(decode(b''.join(self._complaints)))}")
-
-
-def decode(raw: bytes, encoding: str = "utf-8") -> str:
-    """Names and messages that are not what they claim to be are mostly Latin-1."""
-    try:
-        return raw.decode(encoding).encode().decode()
-    except (ValueError, LookupError):
-        return raw.decode("latin-1") if encoding == "utf-8" else decode(raw)
+        return Stopped(f"{self._git.path}: {_cause(b''.join(self._complaints).decode(*narrow_encoding()))}")
 
 
 def _cause(complaint: str) -> str:

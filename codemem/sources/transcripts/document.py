@@ -1,6 +1,5 @@
 """A file, read only as far as it is asked for, and the same whatever its encoding or compression."""
 
-import codecs
 import gzip
 import io
 import json
@@ -16,10 +15,10 @@ from typing import IO, Any, cast
 import zstandard
 
 from codemem.errors import InvalidInput
+from codemem.parsing.text import SAMPLE_BYTES, Encoding, encoding_of
 from codemem.sources.transcripts.fields import Fields, parsed
 
 _HEAD_LINES = 50
-_SAMPLE_BYTES = 4096
 _NEWLINE_WITHIN_CHARS = 1_000_000
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -40,7 +39,7 @@ class Document:
         encoding, newline = self._encoding, self._newline
         # A compressed file that is still being written ends early, and loses only its end.
         with self._open() as stream, suppress(EOFError):
-            for line in io.TextIOWrapper(stream, encoding, errors="replace", newline=newline):
+            for line in io.TextIOWrapper(stream, *encoding, newline=newline):
                 yield line.rstrip("\r\n").removeprefix("\ufeff")
 
     def rows(self) -> Iterator[Fields]:
@@ -72,7 +71,7 @@ class Document:
 
     @property
     def is_binary(self) -> bool:
-        text = self._sample.decode(self._encoding, errors="replace")
+        text = self._sample.decode(*self._encoding)
         odd = len(_CONTROL.findall(text))
         return odd > _MOST_CONTROL_SHARE * len(text) or (odd > 0 and "\0" in text and "\ufffd" in text)
 
@@ -99,26 +98,20 @@ class Document:
     def _sample(self) -> bytes:
         sample = b""
         with self._open() as stream, suppress(EOFError):
-            while len(sample) < _SAMPLE_BYTES and (more := stream.read1(_SAMPLE_BYTES)):
+            while len(sample) < SAMPLE_BYTES and (more := stream.read1(SAMPLE_BYTES)):
                 sample += more
         return sample
 
     @cached_property
-    def _encoding(self) -> str:
-        if self._sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf-16"
-        # With no BOM, UTF-16 shows in the zero half of each ASCII character.
-        even, odd = self._sample[::2].count(0), self._sample[1::2].count(0)
-        if abs(even - odd) > len(self._sample) / 8:
-            return "utf-16-be" if even > odd else "utf-16-le"
-        return "utf-8"
+    def _encoding(self) -> Encoding:
+        return encoding_of(self._sample)
 
     @cached_property
     def _newline(self) -> str:
         """A lone CR ends a line only where no LF does, as progress bars use it to redraw one line."""
         encoding, line = self._encoding, ""
         with self._open() as stream, suppress(EOFError):
-            text = io.TextIOWrapper(stream, encoding, errors="replace", newline="\n")
+            text = io.TextIOWrapper(stream, *encoding, newline="\n")
             line = text.readline(_NEWLINE_WITHIN_CHARS)
         return "\r" if "\r" in line[:-1] and not line.endswith("\n") else "\n"
 

@@ -50,6 +50,7 @@ def test_odd_paths_and_contents_stay_with_their_files(repo):
     changes = repo.changes(repo.commit("Add", {name: f"x = {name!r}\n" for name in names} | odd))
     assert all(changes[name].hunks[0].added == [f"x = {name!r}"] for name in names)
     assert {path for path, change in changes.items() if not change.exact} == {"link", "logo.png", "café.py"}
+    assert changes["café.py"].hunks[0].added == ["s = 'é'"]
     assert {path for path, c in changes.items() if not c.hunks} == {"link", "logo.png", "none.py", "run.sh"}
 
 

@@ -52,3 +52,9 @@ def test_only_a_line_feed_ends_a_line(tmp_path_factory, lines):
 def test_a_progress_bar_stays_one_line(tmp_path):
     (tmp_path / "file").write_bytes(b"10%\r100%\ndone\n")
     assert list(Document(tmp_path / "file").lines()) == ["10%\r100%", "done"]
+
+
+def test_windows_1252_is_read_however_late_it_shows(tmp_path):
+    lines = ["plain"] * 5000 + ["Größe: 5 €"]
+    (tmp_path / "file").write_bytes("\r\n".join(lines).encode("cp1252"))
+    assert list(Document(tmp_path / "file").lines()) == lines
