@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from codemem.checkout.git import Git, GitError
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
+from codemem.git import Git, GitError
 from codemem.model.episodes import Episode, Standing, Version
 
 _SETTINGS = r"^(codemem\.|remote\.origin\.url$)"

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from codemem.checkout.git import Git
 from codemem.errors import InvalidInput
+from codemem.git import Git
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:.*@)?(\[[^]]+\]|[^/:]+)(?::\d*)?/([^?#]*)", re.IGNORECASE)
 _SCP = re.compile(r"(?:[^/]*@)?(\[[^]]+\]|[^/\\:]{2,}):(?!//)(.*)")

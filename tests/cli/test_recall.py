@@ -134,4 +134,5 @@ def test_search_leaves_the_heavy_packages_unloaded():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.split("\n")}
     assert RIGHT in result.stdout
-    assert not loaded & {"lancedb", "pyarrow", "fastapi", "rich", "git", "httpx", "codemem.local.ingest"}
+    assert not loaded & {"lancedb", "pyarrow", "fastapi", "rich", "httpx", "codemem.local.ingest"}
+    assert not loaded & {"charset_normalizer", "stamina"}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from codemem.git import Git, Stopped
 from codemem.model.episodes import Anchor, FileChange
 from codemem.parsing.diffs import format_diff
 from codemem.parsing.paths import role
@@ -14,7 +15,6 @@ from codemem.sources.cleaning import cleaned
 from codemem.sources.git.changes import changes_of
 from codemem.sources.git.objects import Objects
 from codemem.sources.git.patches import Patches
-from codemem.sources.git.process import Git, Stopped
 
 _MAX_FILES = 10  # Nearly any answer would be right for a sweep through the project.
 _FAULT = re.compile(

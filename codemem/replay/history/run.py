@@ -10,6 +10,7 @@ from pathlib import Path
 
 from codemem.checkout import Checkout
 from codemem.errors import EmbeddingError, InvalidInput
+from codemem.git import Git
 from codemem.local.ingest import Progress
 from codemem.memory import Memory
 from codemem.model.episodes import Anchor
@@ -21,7 +22,7 @@ from codemem.replay.history.timeline import Timeline
 from codemem.search.weights import MIN_SCORE
 from codemem.settings import Settings
 from codemem.sources.git import Commits
-from codemem.sources.git.process import Git
+from codemem.sources.git.repository import open_repository
 
 _USER = "replay"
 _RESULTS = max(DEPTHS)
@@ -33,7 +34,7 @@ def replay_history(
     """Replay the last `limit` fix commits of HEAD, or all of them, in a temporary store."""
     settings = replace(Settings.from_env(), url=None)
     checkout = _opened(path)
-    git, head = Git(checkout.root), checkout.version.commit
+    git, head = open_repository(checkout.root), checkout.version.commit
     timeline = Timeline(git, checkout.version.repo, head)
     fixes = list(islice(fixes_of(git, timeline), limit))[::-1]
     if not fixes:
@@ -83,7 +84,7 @@ class _Feed:
 
 
 def _opened(path: Path) -> Checkout:
-    Git(path)  # Names the cause if there is no such folder, or no git.
+    open_repository(path)  # Names the cause if there is no such folder, or no git.
     if (checkout := Checkout.at(path)) is None:
         raise InvalidInput(f"{path}: not a git repository")
     if not checkout.version.commit:

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import replace
 
+from codemem.git import Git
 from codemem.model.episodes import Version
 from codemem.sources.git.graph import Graph, Parents
-from codemem.sources.git.process import Git
 
 
 class Timeline(Graph):

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from codemem.git import GitRefused
 from codemem.replay.tasks.fixtures import ProjectFile, Task
-from codemem.replay.tasks.repository import GitFailed, Repository, git
+from codemem.replay.tasks.repository import Repository, git
 from codemem.replay.tasks.sandbox import Run, Sandbox
 
 
@@ -29,7 +30,7 @@ class Judge:
         """Why no verdict of these tests would mean anything, if that is so."""
         try:
             solved = self.test(self.task.solution)
-        except GitFailed as error:
+        except GitRefused as error:
             return f"solution.patch does not apply: {error}"
         if solved.exit_code == 0:
             return "the hidden tests pass without any change" if self.test("").exit_code == 0 else ""

@@ -3,22 +3,25 @@
 import os
 import re
 import shutil
-import subprocess
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Self
 
 from codemem.errors import InvalidInput
+from codemem.git import Git, GitRefused
 from codemem.model.episodes import Version
 from codemem.replay.tasks.fixtures import read_text
 
 _HEADERS = ("Date", "Branch", "Parent", "Tag")
 _DIFF = re.compile(r"^(?=diff --git )", re.MULTILINE)
 # Nothing of the user's settings may change a commit's id, or run a hook.
-_ENVIRONMENT = {
+_VARIABLES = {
+    "GIT_ALLOW_PROTOCOL": "file",
+    "GIT_CONFIG_COUNT": "0",
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_PARAMETERS": "",
     "XDG_CONFIG_HOME": os.devnull,
 } | {
     f"GIT_{role}_{field}": value
@@ -28,22 +31,14 @@ _ENVIRONMENT = {
 _BUILD_PRODUCTS = ("__pycache__", "node_modules", "target", ".pytest_cache")
 
 
-class GitFailed(InvalidInput):
-    """git is missing, or refused."""
-
-
 def git(folder: Path, *arguments: str, text: str = "", day: date | None = None) -> str:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | _ENVIRONMENT
-    if day:
-        env |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{day}T09:00:00Z")
+    """A command in one of replay's own repositories. Its input and output keep every byte."""
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{day}T09:00:00Z") if day else {}
     data = text.encode(errors="surrogateescape")
-    try:
-        done = subprocess.run(["git", *arguments], cwd=folder, env=env, input=data, capture_output=True)
-    except FileNotFoundError:
-        raise InvalidInput("replay needs git, which is not on the PATH") from None
-    if done.returncode:
-        raise GitFailed(" ".join(done.stderr.decode(errors="replace").split()))
-    return done.stdout.decode(errors="surrogateescape")
+    result = Git(folder, variables=_VARIABLES | dates).call(*arguments, data=data)
+    if result.status:
+        raise GitRefused(" ".join(result.complaint.split()))
+    return result.output.decode(errors="surrogateescape")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +49,8 @@ class Repository:
 
     @classmethod
     def build(cls, fixture: Path, name: str, path: Path) -> Self:
+        if not shutil.which("git"):
+            raise InvalidInput("replay needs git, which is not on the PATH")
         if not (fixture / "tree").is_dir():
             raise InvalidInput(f"{fixture}: tree/ is missing")
         # Without their modes, which a copy or an archive may have changed.

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from pathlib import Path
 
+from codemem.git import GitRefused
 from codemem.local.ingest import Progress
 from codemem.model.episodes import Version
 from codemem.replay.tasks.fixtures import Fixture, SessionFile, Task
 from codemem.replay.tasks.judge import Judge
 from codemem.replay.tasks.memories import Tested, within_budget
-from codemem.replay.tasks.repository import GitFailed, Repository, changes_in
+from codemem.replay.tasks.repository import Repository, changes_in
 from codemem.replay.tasks.results import CONDITIONS, Condition, TaskResult, TasksReport, Trial
 from codemem.replay.tasks.sandbox import Sandbox
 from codemem.replay.tasks.solvers import Solver
@@ -116,7 +117,7 @@ def _trial(judge: Judge, condition: Condition, past: _Past, solver: Solver) -> T
         try:
             patch = changes_in(checkout, judge.version.commit)
             run = judge.test(patch)
-        except GitFailed as error:
+        except GitRefused as error:
             patch, run, said = "", judge.test(""), f"{said}\n(The changes could not be read: {error})"
     missing = tuple(text for text in task.spec.evidence if not any(text in card for card in cards))
     return Trial(run.exit_code == 0, len(known), cards, missing, patch, said, run.output)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Protocol
 
 from codemem.errors import InvalidInput
+from codemem.git import GitRefused
 from codemem.model.episodes import FileChange
 from codemem.parsing.diffs import format_diff, parse_diffs
 from codemem.parsing.paths import role
-from codemem.replay.tasks.repository import GitFailed, git
+from codemem.replay.tasks.repository import git
 from codemem.replay.tasks.sandbox import Subprocess
 
 _CANNOT_RUN = (126, 127)  # The shell's codes.
@@ -40,7 +41,7 @@ class BuiltIn:
 def _applied_by_git(changes: Sequence[FileChange], checkout: Path) -> bool:
     try:
         git(checkout, "apply", "-C1", text=format_diff(changes))
-    except GitFailed:
+    except GitRefused:
         return False
     return True
 

@@ -1,4 +1,4 @@
-"""A repository's commits as histories, read through GitPython."""
+"""A repository's commits as histories."""
 
 from codemem.sources.git.walk import KNOWN, Commits, read_repository
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from codemem.errors import InvalidInput
+from codemem.git import Dialogue, Git
 from codemem.parsing.text import decode, narrow_encoding
-from codemem.sources.git.process import MAX_BLOB_BYTES, Dialogue, Git
+from codemem.sources.git.repository import MAX_BLOB_BYTES
 
 _MAX_MESSAGE_CHARS = 20_000
 _MAX_TIME_DIGITS = 11
@@ -19,7 +20,7 @@ class Header:
 
 class Objects:
     def __init__(self, git: Git) -> None:
-        self._path = git.path
+        self._path = git.folder
         self._batch = Dialogue(git, "cat-file", "--batch")
 
     def header(self, sha: str) -> Header:

@@ -5,13 +5,14 @@ from contextlib import closing
 from pathlib import Path
 from types import MappingProxyType
 
+from codemem.git import Git, Stopped
 from codemem.model.records import Commit, History, Skipped
 from codemem.sources.git.changes import changes_of
 from codemem.sources.git.graph import Graph
 from codemem.sources.git.noise import BOUNDARY, MERGE
 from codemem.sources.git.objects import Header, Objects
 from codemem.sources.git.patches import Patches
-from codemem.sources.git.process import Git, Stopped
+from codemem.sources.git.repository import open_repository
 from codemem.sources.git.reverts import Reverts
 
 KNOWN = "already known"
@@ -75,5 +76,5 @@ def read_repository(
 
     `known` has the number of records already stored for each id. Raises InvalidInput, also while iterating.
     """
-    git = Git(path)
+    git = open_repository(path)
     return Commits(git, Graph(git, repo, revisions), known)
