@@ -1,13 +1,12 @@
 """JSON over HTTP, with time limits and safe retries."""
 
 import json
-import random
-import time
 from typing import Any
 
 import httpx
 
 from codemem.errors import CodememError, Conflict, InvalidInput, NotFound, Refused, Unreachable
+from codemem.retries import Transient, retried
 
 _CONNECT_SECONDS = 5.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 10.0
@@ -51,24 +50,34 @@ class Connection:
         self._http.close()
 
     def _send(self, method: str, route: str, body: str | None, repeatable: bool) -> Any:
+        try:
+            return retried(
+                lambda: self._send_once(method, route, body, repeatable),
+                retries=self._retries,
+                first_pause=_FIRST_PAUSE,
+                longest_pause=_LONGEST_PAUSE,
+                jitter=_FIRST_PAUSE / 2,
+            )
+        except Transient as error:
+            raise self._unreachable(str(error)) from None
+
+    def _send_once(self, method: str, route: str, body: str | None, repeatable: bool) -> Any:
         """A call that would count twice is repeated only when it is certain not to have begun."""
-        for attempt in range(self._retries + 1):
-            pause = _FIRST_PAUSE * 2**attempt * random.uniform(1, 1.5)
-            try:
-                reply = self._http.request(method, route, content=body)
-            except httpx.RequestError as error:
-                problem = f"{type(error).__name__}: {error}"
-                safe = repeatable or isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-            else:
-                if reply.status_code not in _TRY_AGAIN:
-                    return self._result(reply)
-                problem, safe = _reason(reply), repeatable or reply.status_code in _NOT_BEGUN
-                asked = reply.headers.get("Retry-After", "")
-                pause = float(asked) if asked.isdecimal() else pause
-            if not safe or attempt == self._retries:
-                break
-            time.sleep(min(pause, _LONGEST_PAUSE))
-        raise Unreachable(f"{self.name} failed: {problem}")
+        try:
+            reply = self._http.request(method, route, content=body)
+        except httpx.RequestError as error:
+            problem, pause = f"{type(error).__name__}: {error}", None
+            not_begun = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+        else:
+            if reply.status_code not in _TRY_AGAIN:
+                return self._result(reply)
+            problem, not_begun = _reason(reply), reply.status_code in _NOT_BEGUN
+            asked = reply.headers.get("Retry-After", "")
+            pause = min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else None
+        raise Transient(problem, pause) if repeatable or not_begun else self._unreachable(problem)
+
+    def _unreachable(self, problem: str) -> Unreachable:
+        return Unreachable(f"{self.name} failed: {problem}")
 
     def _result(self, reply: httpx.Response) -> Any:
         if reply.status_code != 200:

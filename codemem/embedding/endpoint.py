@@ -1,7 +1,6 @@
 """Any endpoint that speaks OpenAI's `POST /embeddings`."""
 
 import threading
-import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -11,10 +10,12 @@ import msgspec
 
 from codemem.embedding.base import Vectors, prepare, unit_rows
 from codemem.errors import EmbeddingError
+from codemem.retries import Transient, retried
 from codemem.settings import Settings
 
 MAX_CHARS = 4_000  # Inside the usual limit of 8,192 tokens, even at two tokens a character.
-BACKOFF_SECONDS = (0.5, 1.0, 2.0)  # One retry after each.
+RETRIES = 3
+FIRST_PAUSE_SECONDS = 0.5
 MAX_WAIT_SECONDS = 20.0  # A caller is waiting, and can do without vectors.
 TRANSIENT_STATUSES = (408, 409, 425, 429)  # And every 5xx.
 HINTS = {
@@ -36,20 +37,11 @@ class _Reply(msgspec.Struct):
     data: list[_Row]
 
 
-class _Transient(Exception):
-    """A failure that another try may not meet."""
-
-    def __init__(self, cause: str, retry_after: float = 0.0) -> None:
-        super().__init__(cause)
-        self.retry_after = retry_after
-
-
 class EndpointEmbedder:
-    def __init__(self, model: str, settings: Settings, backoff: Sequence[float] = BACKOFF_SECONDS) -> None:
+    def __init__(self, model: str, settings: Settings) -> None:
         dimensions = settings.embedding_dimensions
         self.name = f"openai:{model}@{dimensions}" if dimensions else f"openai:{model}"
         self._settings = settings
-        self._backoff = backoff
         self._options: dict[str, object] = {"model": model, "encoding_format": "float"}
         if dimensions:
             self._options["dimensions"] = dimensions
@@ -64,34 +56,33 @@ class EndpointEmbedder:
             return unit_rows([row for batch in batches for row in _rows(self._request(batch), len(batch))])
         except (ValueError, msgspec.DecodeError) as error:
             raise EmbeddingError(f"{self.name} sent a malformed reply: {error}") from error
-        except _Transient as error:
+        except Transient as error:
             raise EmbeddingError(f"{self.name} {error}") from error
 
     def _request(self, batch: list[str]) -> bytes:
-        for pause in self._backoff:
-            try:
-                return self._post(batch)
-            except _Transient as error:
-                if error.retry_after > MAX_WAIT_SECONDS:
-                    raise
-                time.sleep(max(pause, error.retry_after))
-        return self._post(batch)
+        return retried(
+            lambda: self._post(batch),
+            retries=RETRIES,
+            first_pause=FIRST_PAUSE_SECONDS,
+            longest_pause=MAX_WAIT_SECONDS,
+        )
 
     def _post(self, batch: list[str]) -> bytes:
         client = self._connect()
         try:
             response = client.post(self._url(), json={**self._options, "input": batch})
         except httpx.TimeoutException as error:
-            raise _Transient(f"did not answer in {self._settings.embedding_timeout:g} s") from error
+            raise Transient(f"did not answer in {self._settings.embedding_timeout:g} s") from error
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise _Transient(f"could not be reached at CODEMEM_EMBEDDING_URL: {error}") from error
+            raise Transient(f"could not be reached at CODEMEM_EMBEDDING_URL: {error}") from error
         if response.is_success:
             return response.content
         # The body stays out of the message: endpoints quote the input and the key in theirs.
         status = response.status_code
         cause = f"answered HTTP {status}" + (f" ({HINTS[status]})" if status in HINTS else "")
-        if response.is_server_error or status in TRANSIENT_STATUSES:
-            raise _Transient(cause, _seconds(response.headers.get("Retry-After", "0")))
+        asked = _seconds(response.headers.get("Retry-After", "0"))
+        if (response.is_server_error or status in TRANSIENT_STATUSES) and asked <= MAX_WAIT_SECONDS:
+            raise Transient(cause, asked if asked > FIRST_PAUSE_SECONDS else None)
         raise EmbeddingError(f"{self.name} {cause}")
 
     def _url(self) -> httpx.URL:

@@ -11,8 +11,15 @@ from codemem.settings import Settings
 from tests.embedding.endpoints import HANG, word_counts
 
 
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr("time.sleep", taken.append)
+    return taken
+
+
 def embedder(url, **settings):
-    return EndpointEmbedder("small", Settings(embedding_url=url, **settings), backoff=(0, 0))
+    return EndpointEmbedder("small", Settings(embedding_url=url, **settings))
 
 
 def reply(*rows):
@@ -46,18 +53,22 @@ def test_a_passing_failure_is_retried(endpoint, failure):
     assert len(embedder(endpoint.url, embedding_timeout=0.5).embed(["a"])) == 1
 
 
-def test_retry_after_sets_the_pause(endpoint, monkeypatch):
-    pauses = []
-    monkeypatch.setattr("time.sleep", pauses.append)
+def test_retry_after_sets_the_pause(endpoint, pauses):
     endpoint.script = [(429, "", {"Retry-After": "7"})]
     embedder(endpoint.url).embed(["a"])
     assert pauses == [7]
 
 
+def test_pauses_double(endpoint, pauses):
+    endpoint.script = [(500, "", {})] * 3
+    embedder(endpoint.url).embed(["a"])
+    assert pauses == [0.5, 1, 2]
+
+
 @pytest.mark.parametrize(
     ("failure", "cause", "tries"),
     [
-        ((500, "", {}), "HTTP 500", 3),
+        ((500, "", {}), "HTTP 500", 4),
         ((401, "bad key for: private text", {}), "CODEMEM_EMBEDDING_API_KEY", 1),
         ((429, "", {"Retry-After": "3600"}), "rate limit", 1),
         ((429, "", {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), "rate limit", 1),
@@ -72,7 +83,7 @@ def test_a_lasting_failure_names_its_cause_but_not_the_input(endpoint, failure, 
 
 
 def test_a_silent_endpoint_times_out(endpoint):
-    endpoint.script = [HANG] * 3
+    endpoint.script = [HANG] * 4
     with pytest.raises(EmbeddingError, match="did not answer"):
         embedder(endpoint.url, embedding_timeout=0.05).embed(["a"])
 
