@@ -14,6 +14,11 @@ from pathlib import Path
 import httpx
 import pytest
 
+from codemem.server.access import Access
+from codemem.server.app import app_over
+from codemem.server.keys import load_keys
+from codemem.server.threads import Threads
+
 PATIENCE_SECONDS = 180  # The first start downloads the model.
 
 
@@ -81,3 +86,8 @@ def _wait_until_ready(server):
         if server.process.poll() is not None or time.monotonic() > deadline:
             raise RuntimeError(f"The server did not start:\n{server.log()}")
         time.sleep(0.05)
+
+
+def create_app(memory, settings):
+    """The service over a memory in this process."""
+    return app_over(Threads(memory, settings), settings, Access(load_keys(settings)))

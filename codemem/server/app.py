@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.security import APIKeyHeader, HTTPBearer
@@ -17,15 +17,11 @@ from codemem.server.access import Access
 from codemem.server.draining import Draining
 from codemem.server.front import Front, response
 from codemem.server.jobs import Workers
-from codemem.server.keys import UNSCOPED, load_keys
+from codemem.server.keys import UNSCOPED
 from codemem.server.monitoring import Metrics, Monitoring
 from codemem.server.replies import refusal
-from codemem.server.threads import Threads
 from codemem.server.ui import route_inspector
 from codemem.settings import Settings
-
-if TYPE_CHECKING:
-    from codemem.memory import Memory
 
 ERRORS = {
     401: "The key is missing or wrong.",
@@ -39,11 +35,6 @@ ERRORS = {
 }
 MISSING = {404: "The user has no memory with that id."}
 CONFLICT = {409: "The `request_id` was used before with another body."}
-
-
-def create_app(memory: "Memory", settings: Settings) -> FastAPI:
-    """The service over a memory in this process."""
-    return app_over(Threads(memory, settings), settings, Access(load_keys(settings)))
 
 
 def inspector_app(front: Front, site: Site) -> FastAPI:

@@ -10,10 +10,10 @@ import uvicorn
 from codemem import Memory
 from codemem.agents.hook.log import log_error
 from codemem.agents.setup import AGENTS, files
-from codemem.server.app import create_app
 from codemem.settings import Settings
 from tests.checkout.repos import Repo
 from tests.cli.driving import codemem, write
+from tests.servers import create_app
 from tests.stores import home
 
 

@@ -7,9 +7,8 @@ import pytest
 import uvicorn
 
 from codemem import Memory
-from codemem.server.app import create_app
 from codemem.settings import Settings
-from tests.servers import serve
+from tests.servers import create_app, serve
 
 __all__ = ["serve"]
 

@@ -50,12 +50,12 @@ def thrown(lines: list[str], test: str) -> Failure:
     return failure(_without_code(message(lines)), map(read_frame, lines), test)
 
 
-def unloaded(lines: list[str], test: str = "") -> Failure:
+def unloaded(lines: list[str]) -> Failure:
     """Why a file could not be loaded, from a report that may give advice before the error."""
     if compiled := next(diagnostics(lines, "error TS", _COMPILE_ERROR), None):
-        return failure(compiled.failure.error, compiled.failure.frames, test)
+        return failure(compiled.failure.error, compiled.failure.frames)
     error = next((match["error"] for line in lines if (match := _HEAD.match(line))), message(lines))
-    return failure(_without_code(error), [*_unparsed(lines), *map(read_frame, lines)], test)
+    return failure(_without_code(error), [*_unparsed(lines), *map(read_frame, lines)])
 
 
 def _unparsed(lines: list[str]) -> list[Anchor]:

@@ -32,7 +32,8 @@ class _Release:
 
 
 class Graph:
-    def __init__(self, git: Git, repo: str, revisions: Sequence[str]) -> None:
+    def __init__(self, git: Git, repo: str, revisions: Sequence[str] = ()) -> None:
+        """The commits of `revisions`, by default of HEAD and all local branches."""
         self._git, self._repo = git, repo
         head = git.lines("rev-parse", "--quiet", "--verify", "HEAD")
         self.parents = _parents(git, "--branches", *head)

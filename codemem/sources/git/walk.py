@@ -1,6 +1,6 @@
 """The walk through a repository, oldest commit first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from types import MappingProxyType
@@ -69,12 +69,10 @@ class Commits:
         return Commit(header.message, changes, self._graph.version(sha), header.time)
 
 
-def read_repository(
-    path: Path, repo: str, known: Mapping[str, int] = MappingProxyType({}), revisions: Sequence[str] = ()
-) -> Commits:
-    """The commits of `revisions`, by default of HEAD and all local branches, with `repo` as their name.
+def read_repository(path: Path, repo: str, known: Mapping[str, int] = MappingProxyType({})) -> Commits:
+    """The commits of HEAD and all local branches, with `repo` as their name.
 
     `known` has the number of records already stored for each id. Raises InvalidInput, also while iterating.
     """
     git = open_repository(path)
-    return Commits(git, Graph(git, repo, revisions), known)
+    return Commits(git, Graph(git, repo), known)

@@ -10,12 +10,10 @@ from codemem.sources.transcripts.fields import Fields, capped, content_at, objec
 _LONGEST_ORIGINAL = 1_000_000
 
 
-def tool_result(
-    text: str, call_id: str, exit_code: int | None = None, is_error: bool = False, original: str = ""
-) -> ToolResult:
+def tool_result(text: str, call_id: str, is_error: bool = False, original: str = "") -> ToolResult:
     """Unwrapped before it is capped, as a cut would break a wrapping of JSON."""
     kept = original if 0 < len(original) <= _LONGEST_ORIGINAL else None
-    result = unwrap(ToolResult(text, call_id, exit_code, is_error, kept))
+    result = unwrap(ToolResult(text, call_id, None, is_error, kept))
     return replace(result, text=capped(result.text))
 
 

@@ -118,7 +118,7 @@ PIECES = [
 def test_a_stored_diff_applies_whatever_the_file_holds(repo, tmp_path, text):
     repo.commit("Fix", {"a.py": "a\n"})
     sha = repo.commit("Fix", {"a.py": f"b{text}"})
-    (commit,) = repo.records(revisions=["HEAD~..HEAD"])[sha]
+    (commit,) = repo.records()[sha]
     (tmp_path / "patch").write_bytes(format_diff(commit.changes).encode())
     repo.git("apply", "--reverse", str(tmp_path / "patch"))
     assert (repo.path / "a.py").read_bytes() == b"a\n"

@@ -70,19 +70,6 @@ def test_the_release_is_the_highest_version_tag_so_far(repo):
     assert {sha: version.release for sha, version in versions(repo).items()} == expected
 
 
-def test_revisions_choose_commits_that_keep_their_branch_and_release(repo):
-    _, second, _ = count_up(repo, 1, 2, 3)
-    repo.git("tag", "v1.0", "HEAD~2")
-    assert versions(repo, revisions=["v1.0..HEAD~"]) == {second: Version("acme/shop", second, "main", "v1.0")}
-
-
-@pytest.mark.parametrize("revision", ["nowhere", "--all"])
-def test_a_bad_revision_is_named(repo, revision):
-    count_up(repo, 1)
-    with pytest.raises(InvalidInput, match=revision):
-        repo.read(revisions=[revision])
-
-
 def test_what_is_no_repository_is_refused_with_the_cause(tmp_path):
     with pytest.raises(InvalidInput, match="not a git repository"):
         read_repository(tmp_path, "")
