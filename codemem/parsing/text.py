@@ -7,8 +7,9 @@ from typing import NamedTuple, cast
 SAMPLE_BYTES = 4096
 
 _WIDE = ("utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be")
-_MAY_BE_WIDE = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)|\0[^\0]\0")
-"""A BOM, or a byte between two NULs. Given bytes with neither, the library takes short UTF-8 for Chinese."""
+_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE_ASCII = re.compile(rb"\0[^\0]\0")
+_MOST_BYTES_PER_WIDE_ASCII = 64
 _WHOLE_CHARACTERS = re.compile(rb"(?:..)*[^\xd8-\xdb]{2}", re.DOTALL)
 """The library rules out UTF-16 if the sample ends in half a unit, or in half a surrogate pair."""
 _MOST_MESS = 2.0  # The default of 0.2 rules out a line with many accents or symbols.
@@ -29,8 +30,8 @@ def decode(data: bytes) -> str:
 
 def encoding_of(start: bytes) -> Encoding:
     """How to read the stream that starts with these bytes. Only the first `SAMPLE_BYTES` count."""
-    whole = _MAY_BE_WIDE.search(start, 0, SAMPLE_BYTES) and _WHOLE_CHARACTERS.match(start, 0, SAMPLE_BYTES)
-    if not whole:
+    sample = start[:SAMPLE_BYTES]
+    if not (_may_be_wide(sample) and (whole := _WHOLE_CHARACTERS.match(sample))):
         return narrow_encoding()
     from charset_normalizer import from_bytes
 
@@ -46,6 +47,12 @@ def narrow_encoding() -> Encoding:
     """
     codecs.register_error(_AS_CP1252, _as_cp1252)
     return Encoding("utf_8_sig", _AS_CP1252)
+
+
+def _may_be_wide(sample: bytes) -> bool:
+    """Asked about other bytes, the library takes some short or damaged UTF-8 for Chinese in UTF-16."""
+    signs = len(_WIDE_ASCII.findall(sample))
+    return sample.startswith(_WIDE_BOMS) or signs * _MOST_BYTES_PER_WIDE_ASCII >= len(sample)
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:

@@ -47,6 +47,12 @@ def test_nuls_do_not_make_utf_8_wide(text):
     assert decode(text.encode()) == text
 
 
+@pytest.mark.parametrize("shift", range(3))
+def test_a_few_nuls_do_not_make_utf_8_wide_where_the_sample_cuts_a_character(shift):
+    text = "a\0b\0c" + " " * shift + "导出报表" * SAMPLE_BYTES
+    assert decode(text.encode()) == text
+
+
 def test_a_stray_byte_or_a_cut_character_changes_only_itself():
     whole = "总计 café".encode()
     assert decode(whole + b" \xe9 " + whole) == "总计 café é 总计 café"

@@ -71,7 +71,7 @@ class Document:
 
     @property
     def is_binary(self) -> bool:
-        text = self._sample.decode(*self._encoding)
+        text = self._sample.decode(self._encoding.name, errors="replace")
         odd = len(_CONTROL.findall(text))
         return odd > _MOST_CONTROL_SHARE * len(text) or (odd > 0 and "\0" in text and "\ufffd" in text)
 
