@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from codemem.git import Git
 from codemem.model.episodes import Version
 from codemem.parsing.versions import release_number
-from codemem.sources.git.process import Git
 
 _MAIN_BRANCHES = ("main", "master", "trunk", "develop")
 _RELEASE_TAG = re.compile(
@@ -32,7 +32,8 @@ class _Release:
 
 
 class Graph:
-    def __init__(self, git: Git, repo: str, revisions: Sequence[str]) -> None:
+    def __init__(self, git: Git, repo: str, revisions: Sequence[str] = ()) -> None:
+        """The commits of `revisions`, by default of HEAD and all local branches."""
         self._git, self._repo = git, repo
         head = git.lines("rev-parse", "--quiet", "--verify", "HEAD")
         self.parents = _parents(git, "--branches", *head)

@@ -1,17 +1,18 @@
 """The walk through a repository, oldest commit first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from types import MappingProxyType
 
+from codemem.git import Git, Stopped
 from codemem.model.records import Commit, History, Skipped
 from codemem.sources.git.changes import changes_of
 from codemem.sources.git.graph import Graph
 from codemem.sources.git.noise import BOUNDARY, MERGE
 from codemem.sources.git.objects import Header, Objects
 from codemem.sources.git.patches import Patches
-from codemem.sources.git.process import Git, Stopped
+from codemem.sources.git.repository import open_repository
 from codemem.sources.git.reverts import Reverts
 
 KNOWN = "already known"
@@ -68,12 +69,10 @@ class Commits:
         return Commit(header.message, changes, self._graph.version(sha), header.time)
 
 
-def read_repository(
-    path: Path, repo: str, known: Mapping[str, int] = MappingProxyType({}), revisions: Sequence[str] = ()
-) -> Commits:
-    """The commits of `revisions`, by default of HEAD and all local branches, with `repo` as their name.
+def read_repository(path: Path, repo: str, known: Mapping[str, int] = MappingProxyType({})) -> Commits:
+    """The commits of HEAD and all local branches, with `repo` as their name.
 
     `known` has the number of records already stored for each id. Raises InvalidInput, also while iterating.
     """
-    git = Git(path)
-    return Commits(git, Graph(git, repo, revisions), known)
+    git = open_repository(path)
+    return Commits(git, Graph(git, repo), known)
