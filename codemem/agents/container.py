@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from codemem.checkout import Checkout
-from codemem.git import Git, GitError
+from codemem.plumbing.git import Git, GitError
 
 Shell = Callable[[str], str]
 

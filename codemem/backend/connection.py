@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 
 from codemem.errors import CodememError, Conflict, InvalidInput, NotFound, Refused, Unreachable
-from codemem.retries import Transient, retried
+from codemem.plumbing.retries import Transient, retried
 
 _CONNECT_SECONDS = 5.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 10.0

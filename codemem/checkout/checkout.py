@@ -8,8 +8,8 @@ from pathlib import Path
 
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
-from codemem.git import Git, GitError
 from codemem.model.episodes import Episode, Standing, Version
+from codemem.plumbing.git import Git, GitError
 
 _SETTINGS = r"^(codemem\.|remote\.origin\.url$)"
 _RELEASE_TAGS = "*[0-9][._][0-9]*", "v[0-9]*"

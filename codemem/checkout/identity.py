@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from codemem.errors import InvalidInput
-from codemem.git import Git
+from codemem.plumbing.git import Git
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:.*@)?(\[[^]]+\]|[^/:]+)(?::\d*)?/([^?#]*)", re.IGNORECASE)
 _SCP = re.compile(r"(?:[^/]*@)?(\[[^]]+\]|[^/\\:]{2,}):(?!//)(.*)")

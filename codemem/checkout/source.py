@@ -9,7 +9,7 @@ from itertools import accumulate
 from codemem.checkout.excerpts import excerpt_outline
 from codemem.parsing.languages import language_of
 from codemem.parsing.symbols import Definition, last_name, outline, symbols_in
-from codemem.parsing.text import SAMPLE_BYTES, encoding_of
+from codemem.plumbing.text import SAMPLE_BYTES, encoding_of
 
 _CACHED_FILES = 64
 _MAX_MENTIONS = 200

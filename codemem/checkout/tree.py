@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from codemem.checkout.source import Source, source_of
-from codemem.git import Git, GitError
+from codemem.plumbing.git import Git, GitError
 
 _MAX_FILE_BYTES = 1_000_000
 _UNSAFE = re.compile(r"[\x00-\x1f\ud800-\udfff]|^[a-z]:[/\\]|(?:^|[/\\])(?:\.{0,2}|\.git)(?:[/\\]|$)", re.I)

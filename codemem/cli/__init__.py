@@ -22,7 +22,7 @@ from codemem.cli.search import search
 from codemem.cli.serve import serve
 from codemem.cli.show import show
 from codemem.cli.status import status
-from codemem.cli.terminal import plain
+from codemem.cli.terminal import plain_line
 from codemem.cli.transfer import export, import_
 from codemem.cli.ui import ui
 from codemem.errors import CodememError
@@ -39,7 +39,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on it.
         except (CodememError, OSError) as error:
-            raise click.ClickException(plain(str(error))) from error
+            raise click.ClickException(plain_line(str(error))) from error
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
 

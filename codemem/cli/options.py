@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, TypeVar
 import click
 
 from codemem.errors import InvalidInput
-from codemem.parsing.text import decode
+from codemem.plumbing.text import decode
 
 if TYPE_CHECKING:
     from codemem.local.project import Project

@@ -12,7 +12,7 @@ import click
 from codemem.cli.options import FOLDER, PATIENCE_SECONDS, json_option, open_project, user_options
 from codemem.cli.terminal import counted, note, print_json, say
 from codemem.errors import InvalidInput
-from codemem.parsing.text import SAMPLE_BYTES, encoding_of
+from codemem.plumbing.text import SAMPLE_BYTES, encoding_of
 
 
 @click.command(short_help="Write a user's whole memory to a file.")

@@ -10,7 +10,7 @@ import msgspec
 
 from codemem.embedding.base import Vectors, prepare, unit_rows
 from codemem.errors import EmbeddingError
-from codemem.retries import Transient, retried
+from codemem.plumbing.retries import Transient, retried
 from codemem.settings import Settings
 
 MAX_CHARS = 4_000  # Inside the usual limit of 8,192 tokens, even at two tokens a character.

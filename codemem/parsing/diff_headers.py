@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from codemem.model.episodes import FileChange
-from codemem.parsing.text import narrow_encoding
+from codemem.plumbing.text import narrow_encoding
 
 NO_FILE = "/dev/null"
 GIT_HEADER = "diff --git "

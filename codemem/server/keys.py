@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from codemem.errors import InvalidInput
-from codemem.parsing.text import decode
+from codemem.plumbing.text import decode
 from codemem.settings import Settings
 
 _SCHEMES = ("bearer", "token")

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from codemem.git import Git, GitError
+from codemem.plumbing.git import Git, GitError
 from codemem.replay.tasks.repository import git
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from codemem.errors import InvalidInput
-from codemem.parsing.text import decode
+from codemem.plumbing.text import decode
 
 START, PROMPT = "SessionStart", "UserPromptSubmit"
 COMMAND_EVENTS = ("PostToolUse", "PostToolUseFailure")

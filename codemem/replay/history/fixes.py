@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from codemem.git import Git, Stopped
 from codemem.model.episodes import Anchor, FileChange
 from codemem.parsing.diffs import format_diff
 from codemem.parsing.paths import role
+from codemem.plumbing.git import Git, Stopped
 from codemem.replay.history.results import Case
 from codemem.replay.history.timeline import Timeline
 from codemem.sources.cleaning import cleaned

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from codemem.checkout import Checkout
 from codemem.errors import EmbeddingError, InvalidInput
-from codemem.git import Git
 from codemem.local.ingest import Progress
 from codemem.memory import Memory
 from codemem.model.episodes import Anchor
 from codemem.model.records import Commit, History, Skipped
+from codemem.plumbing.git import Git
 from codemem.replay.history.fixes import fixes_of
 from codemem.replay.history.past import Past
 from codemem.replay.history.results import DEPTHS, HEADLINE_DEPTH, Case, HistoryReport

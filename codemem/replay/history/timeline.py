@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
-from codemem.git import Git
 from codemem.model.episodes import Version
+from codemem.plumbing.git import Git
 from codemem.sources.git.graph import Graph, Parents
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 from codemem.errors import InvalidInput
-from codemem.parsing.text import decode
+from codemem.plumbing.text import decode
 from codemem.replay.stopping import unwinding_on_sigterm
 from codemem.replay.tasks.sandbox import OUTPUT_BYTES, Run
 

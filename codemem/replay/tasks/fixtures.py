@@ -12,7 +12,7 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 
 from codemem.errors import InvalidInput
-from codemem.parsing.text import decode
+from codemem.plumbing.text import decode
 
 Kind = Literal["place", "modules", "far-cause", "verify", "failed-before", "versions", "sibling", "no-help"]
 Value = TypeVar("Value")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from codemem.git import GitRefused
+from codemem.plumbing.git import GitRefused
 from codemem.replay.tasks.fixtures import ProjectFile, Task
 from codemem.replay.tasks.repository import Repository, git
 from codemem.replay.tasks.sandbox import Run, Sandbox

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from codemem.errors import InvalidInput
-from codemem.git import Git, GitRefused
 from codemem.model.episodes import Version
+from codemem.plumbing.git import Git, GitRefused
 from codemem.replay.tasks.fixtures import read_text
 
 _HEADERS = ("Date", "Branch", "Parent", "Tag")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from pathlib import Path
 
-from codemem.git import GitRefused
 from codemem.local.ingest import Progress
 from codemem.model.episodes import Version
+from codemem.plumbing.git import GitRefused
 from codemem.replay.tasks.fixtures import Fixture, SessionFile, Task
 from codemem.replay.tasks.judge import Judge
 from codemem.replay.tasks.memories import Tested, within_budget

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from codemem.parsing.text import decode
+from codemem.plumbing.text import decode
 
 OUTPUT_BYTES = 40_000
 

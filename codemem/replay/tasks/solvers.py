@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Protocol
 
 from codemem.errors import InvalidInput
-from codemem.git import GitRefused
 from codemem.model.episodes import FileChange
 from codemem.parsing.diffs import format_diff, parse_diffs
 from codemem.parsing.paths import role
+from codemem.plumbing.git import GitRefused
 from codemem.replay.tasks.repository import git
 from codemem.replay.tasks.sandbox import Subprocess
 

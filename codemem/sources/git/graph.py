@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from codemem.git import Git
 from codemem.model.episodes import Version
 from codemem.parsing.versions import release_number
+from codemem.plumbing.git import Git
 
 _MAIN_BRANCHES = ("main", "master", "trunk", "develop")
 _RELEASE_TAG = re.compile(

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from codemem.errors import InvalidInput
-from codemem.git import Dialogue, Git
-from codemem.parsing.text import decode, narrow_encoding
+from codemem.plumbing.git import Dialogue, Git
+from codemem.plumbing.text import decode, narrow_encoding
 from codemem.sources.git.repository import MAX_BLOB_BYTES
 
 _MAX_MESSAGE_CHARS = 20_000

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Literal
 
-from codemem.git import Dialogue, Git
 from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.paths import role
-from codemem.parsing.text import narrow_encoding
+from codemem.plumbing.git import Dialogue, Git
+from codemem.plumbing.text import narrow_encoding
 
 _OPTIONS = (
     "--stdin --no-commit-id --root -r --raw --no-abbrev --patch --unified=3 --find-renames -l1000"

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from codemem.errors import InvalidInput
-from codemem.git import Git
+from codemem.plumbing.git import Git
 
 MAX_BLOB_BYTES = 1_000_000
 

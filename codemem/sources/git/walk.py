@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from types import MappingProxyType
 
-from codemem.git import Git, Stopped
 from codemem.model.records import Commit, History, Skipped
+from codemem.plumbing.git import Git, Stopped
 from codemem.sources.git.changes import changes_of
 from codemem.sources.git.graph import Graph
 from codemem.sources.git.noise import BOUNDARY, MERGE

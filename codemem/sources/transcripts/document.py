@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 import zstandard
 
 from codemem.errors import InvalidInput
-from codemem.parsing.text import SAMPLE_BYTES, Encoding, encoding_of
+from codemem.plumbing.text import SAMPLE_BYTES, Encoding, encoding_of
 from codemem.sources.transcripts.fields import Fields, parsed
 
 _HEAD_LINES = 50

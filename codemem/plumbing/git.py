@@ -12,7 +12,7 @@ from subprocess import PIPE
 from typing import IO, cast
 
 from codemem.errors import CodememError, InvalidInput
-from codemem.parsing.text import narrow_encoding
+from codemem.plumbing.text import narrow_encoding
 
 _PIECE_BYTES = 1_000_000
 _LAST_COMPLAINTS = 5

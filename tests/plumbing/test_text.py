@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.parsing.text import SAMPLE_BYTES, decode
+from codemem.plumbing.text import SAMPLE_BYTES, decode
 
 WESTERN = ["café", "Größe", "Déjà vu à l'été", "20°C ±1", "it’s “5 €” – ok…\r\n", "fix it"]
 COLOURED = "\x1b[31mFAILED\x1b[0m test_größe\n\x1b[32m✓\x1b[0m 总计\n"
@@ -74,6 +74,6 @@ def test_what_is_appended_leaves_the_earlier_text_as_it_was(more):
 
 
 def test_ordinary_text_does_not_load_the_detector():
-    script = "import sys, codemem.parsing.text as text; text.decode(b'caf\\xe9'); print(*sys.modules)"
+    script = "import sys, codemem.plumbing.text as text; text.decode(b'caf\\xe9'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "charset_normalizer" not in loaded

@@ -1,0 +1,1 @@
+"""What any program needs: running git, trying again, and turning bytes into text."""
