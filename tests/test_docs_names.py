@@ -16,6 +16,9 @@ from tests.manual import HEADING, PAGES, ROOT, blocks, first_column, prose, span
 CALL = re.compile(r"(?:^|&& |\| )(?:[A-Z_]+=\S+ )*(?:codemem|tools/run) +(.+?)(?= &&| \| |$)", re.M)
 VARIABLE = re.compile(r"CODEMEM_[A-Z_]*[A-Z]\b")
 
+FOR_FRONT_ENDS = ("ingest", "known", "verify", "users", "episode", "latest", "episodes_at", "messages")
+FOR_FRONT_ENDS += ("code_map", "default_threshold", "answer_client")
+
 
 def calls_in(page):
     """The arguments of every `codemem` command on a page. A synopsis counts with all its options."""
@@ -115,7 +118,7 @@ def test_the_architecture_names_every_module():
 def test_the_members_of_memory_have_the_documented_parameters():
     documented = dict(member.partition("(")[::2] for member in first_column("api", "Python"))
     members = {name for name in vars(Memory) if not name.startswith("_")}
-    assert members ^ documented.keys() == {"Memory", "ingest", "known"}  # The last two are not public.
+    assert members ^ documented.keys() == {"Memory", *FOR_FRONT_ENDS}
     for name, listed in documented.items():
         if listed:
             signature = inspect.signature(Memory if name == "Memory" else getattr(Memory, name))

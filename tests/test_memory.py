@@ -27,7 +27,7 @@ from tests.histories import (
     stock,
     user,
 )
-from tests.stores import home, stored_text
+from tests.stores import home, log_of, stored_text
 
 
 def test_a_session_comes_back_as_a_card_with_every_part(memory):
@@ -91,7 +91,7 @@ def test_racing_writers_store_a_request_once_and_lose_no_other(memory):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(send, range(4)))
-    assert len(list(memory.backend._shelves.database().open("ann").entries(1))) == 5
+    assert len(list(log_of(memory).entries(1))) == 5
     assert memory.reindex() == 5
 
 
@@ -198,7 +198,7 @@ def test_vectors_are_filled_in_when_the_endpoint_is_back(monkeypatch):
     with running_endpoint() as endpoint:
         settings = Settings(Path(os.environ["CODEMEM_HOME"]), embedder="openai:m", embedding_url=endpoint.url)
         with Memory(settings=settings) as memory:
-            monkeypatch.setattr(memory.backend._encoder, "_cool_down", 0.2)
+            monkeypatch.setattr(memory._backend._encoder, "_cool_down", 0.2)
             endpoint.script += [(401, "no", {})] * 1000
             add(memory, "s", pricing_session())
             [item] = search(memory, TASK, explain=True)
@@ -224,9 +224,9 @@ def test_another_model_is_named_until_a_reindex(memory):
 def test_many_commits_are_compacted_without_loss(memory):
     for number in range(40):
         add(memory, f"s{number}", [user(f"Restart worker_{number}_daemon nightly."), assistant("Noted.")])
-    table = memory.backend._shelves.database().open("ann")
+    table = log_of(memory)
     deadline = time.monotonic() + 60
-    while table.small_fragments() > 20:
+    while table.is_loose():
         assert time.monotonic() < deadline
         time.sleep(0.1)
     assert [entry.seq for entry in table.entries(1)] == list(range(1, 41))

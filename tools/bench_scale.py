@@ -24,13 +24,15 @@ from figures import Figure, report
 from load_harness import MAX_MEGABYTES, Reply, Server, percentile, send_each, server_env, serving
 from load_workload import Inventor, adds_of, search_body, user_id
 
-from codemem.embedding import load_embedder
+from codemem.distill import DERIVATION
+from codemem.embedding import Encoder, load_embedder
 from codemem.index.fields import VECTORS, quantize
 from codemem.model.codec import pack_records
-from codemem.model.entries import Addition, Distilled, EpisodeRow, Primary, digest, episode_id
+from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, digest, episode_id
 from codemem.model.episodes import Anchor, Episode, FileChange, Hunk, Verdict
 from codemem.model.records import Message
 from codemem.settings import Settings
+from codemem.store.journal import Change
 from codemem.store.layout import Layout
 from codemem.store.user_stores import UserStores
 
@@ -66,14 +68,16 @@ class Filler:
         self.tasks: list[str] = []
 
     def fill(self, size: int) -> None:
-        shelves = UserStores(Layout(self._home), self._model)
+        layout = Layout(self._home)
+        stores = UserStores(layout, Encoder(None, layout.cache))
         while missing := min(BATCH, size - len(self.tasks)):
             additions, derived = zip(*(self._source() for _ in range(missing)), strict=True)
-            primary = Primary(additions=additions)
-            shelves.use(user_id(USER), lambda shelf, p=primary, d=derived: shelf.commit(p, d, ()))
-        shelves.close()
+            change = Change(Primary(additions=additions), derived)
+            stores.use(user_id(USER), lambda store, change=change: store.journal.commit(change))
+        stores.use(user_id(USER), lambda store: store.tidy())
+        stores.close()
 
-    def _source(self) -> tuple[Addition, Distilled]:
+    def _source(self) -> tuple[Addition, Derived]:
         inventor, session = self._inventor, f"filled-{len(self.tasks)}"
         task, prose, key = inventor.task(), inventor.prose(80), digest("session", session)
         self.tasks.append(task)
@@ -95,10 +99,10 @@ class Filler:
         records = [Message("user", task), Message("assistant", f"{prose}\n{code}")]
         width = self._topics.shape[1]
         vectors = self._rng.choice(self._topics) + self._rng.normal(0, NOISE / width**0.5, (VECTORS, width))
-        memo = EpisodeRow(
-            episode_id(user_id(USER), key, 0), episode, quantize(vectors).tobytes(), self._model
+        row = EpisodeRow(episode_id(user_id(USER), key, 0), episode, quantize(vectors).tobytes(), self._model)
+        return Addition(key, session, 0, len(records), pack_records(records)), Derived(
+            key, (row,), True, DERIVATION
         )
-        return Addition(key, session, 0, len(records), pack_records(records)), Distilled(key, (memo,))
 
     def _hunk(self, symbol: str) -> Hunk:
         lines = tuple(sign + line for sign, line in zip("  --+++ ", self._inventor.code(8), strict=True))

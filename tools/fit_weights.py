@@ -87,7 +87,7 @@ def play(path: Path) -> Iterator[Case]:
 
 
 def shortlist(memory: Memory, query: str) -> list[Hit]:
-    return memory.backend.hits("fit", query, Version(), SHORTLIST, min_score=-9)
+    return memory._backend.matches("fit", query, Version(), SHORTLIST, min_score=-9)
 
 
 def repository_of(paths: Sequence[str]) -> str:

@@ -163,10 +163,11 @@ def audit(home: Path, acknowledged: Sequence[Add]) -> Figure:
 
 
 def _stored(home: Path, user: int) -> dict[str, list[str]]:
-    from codemem.store.log import Database  # Takes seconds, which `--help` should not.
+    from codemem.store.log import Log  # Takes seconds, which `--help` should not.
+    from codemem.store.tables import Tables
 
     sessions: dict[str, list[str]] = defaultdict(list)
-    for entry in Database(Layout(home)).open(user_id(user)).entries(1):
+    for entry in Log.open(Tables(Layout(home)), user_id(user)).entries(1):
         for addition in entry.primary.additions:
             # Adds only append, so heeding `offset` would hide a row that is there twice.
             sessions[addition.session_id] += map(text_of, unpack_records(addition.records))

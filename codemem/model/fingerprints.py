@@ -14,6 +14,7 @@ from codemem.model.records import (
     Prompt,
     Prose,
     Record,
+    ToolResult,
     WorkContext,
     text_of,
 )
@@ -48,7 +49,12 @@ def is_said(record: Record) -> bool:
 
 
 def is_same(stored: Record, read: Record) -> bool:
-    """A hook knows the commit that a session began at; the same transcript read later does not."""
+    """A hook knows the commit that a session began at; the same transcript read later does not.
+
+    Nor does the file that is attached to an edit count, since a forget may have blanked lines of it.
+    """
+    if isinstance(stored, ToolResult) and isinstance(read, ToolResult) and stored.original and read.original:
+        stored = replace(stored, original=read.original)
     if isinstance(stored, Erased) or isinstance(read, Erased):
         return check_of(stored) == check_of(read)
     return stored == read or (isinstance(stored, WorkContext) and isinstance(read, WorkContext))

@@ -1,6 +1,6 @@
 import pytest
 
-from codemem.backend import messages as wire
+from codemem.backend.messages import OPERATIONS
 from codemem.errors import InvalidInput
 from codemem.server.keys import load_keys
 from codemem.settings import Settings
@@ -20,8 +20,16 @@ read_only = false
 FIELDS = {"query": "", "id": "x", "helpful": True, "prefix": "x", "session_id": "s", "request_id": "r"}
 FIELDS |= {"text": "a", "version": {}, "count": 1, "path": "a", "symbol": "", "limit": 1, "skip": 0}
 FIELDS |= {name: [] for name in ("messages", "pieces", "keys", "sources", "requests", "positions")}
-WRITES = ["/add", "/feedback", "/forget", *(f"/v1/{name}" for name in wire.WRITES)]
-READS = ["/search", *(f"/v1/{name}" for name in wire.OPERATIONS - wire.WRITES - {"users"})]
+WRITES = [
+    "/add",
+    "/feedback",
+    "/forget",
+    *(f"/v1/{name}" for name, each in OPERATIONS.items() if each.writes),
+]
+READS = [
+    "/search",
+    *(f"/v1/{name}" for name, each in OPERATIONS.items() if not each.writes and name != "users"),
+]
 
 
 @pytest.fixture
@@ -39,7 +47,7 @@ def test_the_file_may_be_saved_as_windows_saves_it(tmp_path, encoding):
 
 
 def post(client, key, route, user):
-    fields = FIELDS | {"user_id": user} | ({"id": None} if route == "/forget" else {})
+    fields = FIELDS | {"user_id": user} | ({"id": None, "prefix": None} if route.endswith("/forget") else {})
     return client.post(route, json=fields, headers={"X-Api-Key": key})
 
 
@@ -68,7 +76,7 @@ def test_the_user_that_counts_is_the_one_that_the_work_uses(client):
 def test_what_concerns_all_users_needs_an_unscoped_key(client):
     for key, status in [("", 401), ("team", 403), ("reader", 403), ("writer", 200)]:
         assert client.get("/metrics", headers={"X-Api-Key": key}).status_code == status
-        for name in ("reindex", "purge", "users"):
+        for name in ("reindex", "purge", "repair", "verify", "users"):
             assert post(client, key, f"/v1/{name}", None).status_code == status, name
     assert post(client, "team", "/v1/users", "ours").status_code == 403
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext
 from codemem.sources.blocks import shell_fences
-from codemem.sources.echoes import OPENING
+from codemem.sources.echoes import OPENING, without_cards
 from codemem.sources.results import is_wrapped
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
@@ -63,7 +63,7 @@ def records_of(messages: Iterable[object], start: WorkContext | None = None) -> 
             _, waiting = _turn(message, number)
             yield from waiting
             begun = True
-        elif role == "user" and text.startswith(OPENING) and "raw_output" not in object_at(message, "extra"):
+        elif role == "user" and _is_frame(text) and "raw_output" not in object_at(message, "extra"):
             continue
         elif role == "user" and (not begun or text.startswith(_PERSON_SAID)):
             yield from _submitted("", waiting)
@@ -126,3 +126,7 @@ def _submitted(submission: str, waiting: list[ToolCall]) -> Iterator[Record]:
 
 def _submits(text: str) -> bool:
     return any(mark in text for mark in _SUBMITS)
+
+
+def _is_frame(text: str) -> bool:
+    return text.startswith(OPENING) and not without_cards(text).strip()

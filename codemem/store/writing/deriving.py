@@ -15,9 +15,9 @@ from codemem.model.records import Erased, Record
 from codemem.store.journal import Change
 from codemem.store.writing.copies import link_copies, origins_first, without_repeats
 from codemem.store.writing.draft import Draft
+from codemem.store.writing.forgotten_lines import blanked_in_files, without_lines
 from codemem.store.writing.sources import SourceDraft
 from codemem.store.writing.succession import Succession
-from codemem.store.writing.tombstones import without_lines
 from codemem.store.writing.vectors import with_all_vectors, with_known_vectors
 
 Unread = Mapping[str, tuple[Sequence[Record], int]]
@@ -38,6 +38,10 @@ class Derivation:
 def derive(draft: Draft, encoder: Encoder, afresh: Collection[str] = ()) -> Derivation:
     """The sources `afresh` are written and embedded anew, whether or not they have changed."""
     sources = _in_order(draft)
+    lines = {source.key: _forgotten_lines(draft, source) for source in sources}
+    for source in sources:
+        if (gap := _first_gap(source)) < len(source.records):
+            source.records[gap:] = blanked_in_files(source.records[gap:], lines[source.key])
     link_copies(sources)
     stored = {source.key: source.to_store() for source in sources}
     rewritten = {
@@ -49,7 +53,7 @@ def derive(draft: Draft, encoder: Encoder, afresh: Collection[str] = ()) -> Deri
     distillers = {
         each.key: Distiller() for each in sources if each.key in whole or len(each.records) > len(each.stored)
     }
-    episodes = {each.key: _episodes(draft, each, distillers.get(each.key)) for each in sources}
+    episodes = {each.key: _episodes(each, distillers.get(each.key), lines[each.key]) for each in sources}
     succession = Succession(sources, without_repeats(sources, episodes))
     result = Derivation(Change(), {}, distillers)
     additions: list[Addition] = []
@@ -102,15 +106,23 @@ def _only_grows(source: SourceDraft, records: list[Record]) -> bool:
     return records[: len(source.stored)] == source.stored and not is_renamed
 
 
-def _episodes(draft: Draft, source: SourceDraft, distiller: Distiller | None) -> list[Episode]:
+def _first_gap(source: SourceDraft) -> int:
+    return next(
+        (at for at, each in enumerate(source.records) if isinstance(each, Erased)), len(source.records)
+    )
+
+
+def _forgotten_lines(draft: Draft, source: SourceDraft) -> set[int]:
+    return {line for tombstone in draft.tombstones_of(source) for line in tombstone.lines}
+
+
+def _episodes(source: SourceDraft, distiller: Distiller | None, lines: set[int]) -> list[Episode]:
     if distiller is None:
         return [row.episode for row in source.rows]
-    episodes = distiller.extend(source.records)
-    gap = next((at for at, record in enumerate(source.records) if isinstance(record, Erased)), None)
-    if gap is None:
-        return episodes
-    lines = {line for tombstone in draft.tombstones_of(source) for line in tombstone.lines}
-    return [without_lines(episode, lines) if episode.start > gap else episode for episode in episodes]
+    gap = _first_gap(source)
+    return [
+        without_lines(each, lines) if each.start > gap else each for each in distiller.extend(source.records)
+    ]
 
 
 def _derived(

@@ -14,7 +14,7 @@ from codemem.store.journal import now
 from codemem.store.upgrade import hidden_in
 from codemem.store.writing.screening import Screen
 from codemem.store.writing.sources import SourceDraft
-from codemem.store.writing.tombstones import tombstone_for
+from codemem.store.writing.tombstones import is_distinct, tombstone_for, turns_in
 
 _MAX_CANDIDATES = 4
 
@@ -79,11 +79,17 @@ class Draft:
         With `is_growth`, new records that go on with forgotten work are forgotten with it.
         """
         self._screen(source, first_new, is_growth)
-        opening = [source.records[at] for at in source.said()[:2]]
-        if opening and isinstance(opening[0], Prompt):
-            for clue in clues_of_prompt(opening):
-                for key in self.catalog.sources_with([clue], _MAX_CANDIDATES):
-                    self.open(key)
+        said = [source.records[at] for at in source.said()]
+        turns = [
+            said[turn.start : turn.stop][:2]
+            for turn in turns_in(said)
+            if isinstance(said[turn.start], Prompt)
+        ]
+        # Many sessions have the same short exchange, so further down it counts only with its time.
+        openings = turns[:1] + [turn if is_distinct(turn[-1]) else turn[:1] for turn in turns[1:]]
+        for clue in (clue for opening in openings for clue in clues_of_prompt(opening)):
+            for key in self.catalog.sources_with([clue], _MAX_CANDIDATES):
+                self.open(key)
 
     def tombstones_of(self, source: SourceDraft) -> list[Tombstone]:
         return [*self.catalog.tombstones(source.key), *source.tombstones]

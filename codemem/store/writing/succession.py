@@ -8,7 +8,7 @@ from typing import NamedTuple
 from codemem.model.entries import Alias, EpisodeRow, episode_id
 from codemem.model.episodes import Episode
 from codemem.model.fingerprints import fingerprint_of, is_said
-from codemem.model.records import Record, text_of, time_of
+from codemem.model.records import Record, ToolResult, text_of, time_of
 from codemem.store.writing.sources import SourceDraft
 
 
@@ -88,7 +88,7 @@ class Succession:
     def _most_alike(self, draft: SourceDraft, records: Sequence[Record]) -> _Heir | None:
         """After a rewrite: the episode that has the same opening, or else most of the same text."""
         weights = _weights(records)
-        best, heir = sum(weights.values()) / 2, None
+        best, heir = sum(weight for name, weight in weights.items() if isinstance(name, int)) / 2, None
         for key in (draft.key, *sorted(draft.kin & self._drafts.keys())):
             other = self._drafts[key]
             for episode in self._episodes[key]:
@@ -102,8 +102,8 @@ class Succession:
 
 
 def _weights(records: Sequence[Record]) -> dict[object, int]:
-    """Each record weighs its length. An opening with a time weighs more than all the rest."""
-    said = list(filter(is_said, records))
+    """Each record weighs its length. An opening with a time weighs as much as all. Results are too alike."""
+    said = [record for record in records if is_said(record) and not isinstance(record, ToolResult)]
     weights: dict[object, int] = {fingerprint_of(record): len(text_of(record)) + 1 for record in said}
     if said and time_of(said[0]):
         weights[fingerprint_of(said[0]), time_of(said[0])] = sum(weights.values())

@@ -1,17 +1,16 @@
-"""What is kept of forgotten records, and keeping their lines out of the diffs that follow."""
+"""What is kept of forgotten records."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from codemem.index.twins import edits_of
 from codemem.model.entries import Tombstone, Turn
-from codemem.model.episodes import Episode, FileChange, Hunk
+from codemem.model.episodes import Episode
 from codemem.model.fingerprints import LOST, check_of, fingerprint_of, hash_of, is_said
 from codemem.model.records import Erased, Prompt, Prose, Record, ToolCall, WorkContext, time_of
+from codemem.store.writing.forgotten_lines import hashed_line
 
 _DISTINCT_PROSE_CHARS = 200
-_TELLING_LINE_CHARS = 8
 
 
 def tombstone_for(
@@ -23,7 +22,7 @@ def tombstone_for(
         return Tombstone(source, turns, is_for_good)
     has_twins = is_for_good and episode.verdict.outcome != "failed"
     changes = (*episode.fix, *(change for attempt in episode.attempts for change in attempt.changes))
-    lines = {_line(c.path, line) for c in changes for hunk in c.hunks for line in hunk.added} - {0}
+    lines = {hashed_line(c.path, line) for c in changes for hunk in c.hunks for line in hunk.added} - {0}
     edits = hashed_edits(episode) if has_twins else ()
     return Tombstone(source, turns, is_for_good, tuple(sorted(edits)), tuple(sorted(lines)))
 
@@ -54,38 +53,6 @@ def hashed_edits(episode: Episode) -> set[int]:
     return {hash_of(*edit) for edit in edits_of(episode)}
 
 
-def without_lines(episode: Episode, lines: Collection[int]) -> Episode:
-    """A later task may have seen the lines of a forgotten one. They do not stay as its diffs' context."""
-    attempts = (replace(each, changes=_trimmed(each.changes, lines)) for each in episode.attempts)
-    return replace(episode, fix=_trimmed(episode.fix, lines), attempts=tuple(attempts))
-
-
 def _turn(records: Sequence[Record]) -> Turn:
     is_own = isinstance(records[0], Prompt) and any(map(is_distinct, records))
     return Turn(tuple(map(fingerprint_of, records)), time_of(records[0]), is_own)
-
-
-def _line(path: str, text: str) -> int:
-    """0 for a line that says too little to be anyone's. The folder is left out, as it is only inferred."""
-    text = text.strip()
-    return hash_of(path.rpartition("/")[2], text) if len(text) >= _TELLING_LINE_CHARS else 0
-
-
-def _trimmed(changes: Sequence[FileChange], lines: Collection[int]) -> tuple[FileChange, ...]:
-    trimmed = []
-    for change in changes:
-        hunks = tuple(piece for hunk in change.hunks for piece in _pieces(change.path, hunk, lines))
-        trimmed.append(change if hunks == change.hunks else replace(change, hunks=hunks, exact=False))
-    return tuple(trimmed)
-
-
-def _pieces(path: str, hunk: Hunk, lines: Collection[int]) -> Iterator[Hunk]:
-    """The hunk, cut wherever one of the lines is its context."""
-    heading = "" if _line(path, hunk.heading) in lines else hunk.heading
-    old, new = hunk.old_start, hunk.new_start
-    for is_cut, run in groupby(hunk.lines, lambda line: line[:1] == " " and _line(path, line[1:]) in lines):
-        piece = tuple(run)
-        if piece == hunk.lines or (not is_cut and any(line[:1] in "+-" for line in piece)):
-            yield replace(hunk, old_start=old, new_start=new, lines=piece, heading=heading)
-        old += sum(line[:1] in " -" for line in piece)
-        new += sum(line[:1] in " +" for line in piece)

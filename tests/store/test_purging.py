@@ -11,10 +11,9 @@ from codemem.errors import StoreError
 from codemem.model.episodes import Version
 from codemem.model.records import History, Prompt, Prose, WorkContext
 from codemem.settings import Settings
-from codemem.store import erasure, purging
-from codemem.store.layout import Layout, table_name
+from codemem.store import maintenance, squashing
+from codemem.store.layout import table_name
 from codemem.store.user_store import UserStore
-from codemem.store.user_stores import UserStores
 from tests.histories import TASK, add, assistant, pricing_session, search, sessions, stock, user
 from tests.servers import serving
 from tests.stores import home, stored_text
@@ -66,13 +65,12 @@ def test_a_session_s_other_tasks_keep_their_ids_and_it_can_be_read_again_and_gro
     assert sessions(search(memory, "favicon is blurry")) == ["talk"] and not is_on_disk()
 
 
-def test_what_is_sent_again_after_a_purge_stays_hidden_and_is_purged_again(memory):
+def test_what_is_sent_again_after_a_purge_stays_hidden_and_off_the_disk(memory):
     add(memory, "s", PRIVATE)
     memory.forget(user_id="ann", all=True)
     memory.purge()
     add(memory, "s", PRIVATE)
-    assert search(memory, "zanzibar_quokka") == []
-    assert memory.purge() == 1 and not is_on_disk()
+    assert search(memory, "zanzibar_quokka") == [] and not is_on_disk()
 
 
 def test_a_purged_note_can_be_remembered_on_purpose(memory):
@@ -85,7 +83,7 @@ def test_an_interrupted_purge_is_finished_by_the_next(memory, monkeypatch):
     add(memory, "s", PRIVATE)
     memory.forget(user_id="ann", all=True)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(erasure, "_without_older", lambda *_: 1 / 0)
+        patch.setattr(squashing, "_squashed", lambda *_: 1 / 0)
         memory.purge()
     assert is_on_disk() and memory.purge() == 1 and not is_on_disk()
 
@@ -124,7 +122,7 @@ def test_retention_goes_by_receipt_and_outlasts_a_rewrite(monkeypatch):
     shutil.rmtree(home() / "cache")
     with Memory(settings=settings) as memory:
         assert memory.status(user_id="ann")["episodes"] == 3
-        monkeypatch.setattr(purging, "_DAY_SECONDS", day * 28 / 30)
+        monkeypatch.setattr(maintenance, "_DAY_SECONDS", day * 28 / 30)
     with Memory(settings=settings) as memory:
         assert memory.purge() == 2 and not is_on_disk()
         assert sessions(search(memory, "favicon is blurry")) == ["old-looking"]
@@ -144,12 +142,12 @@ def test_a_short_lived_process_compacts_when_it_closes():
     with Memory(settings=Settings(home(), embedder="none")) as memory:
         for number in range(34):
             add(memory, f"s{number}", [user(f"Restart worker_{number} nightly.")])
-    [table] = (home() / "store").iterdir()
+    table = home() / "store" / f"{table_name('ann')}.lance"
     assert all(len(list((table / part).iterdir())) < 10 for part in ("data", "_versions"))
 
 
 def test_a_purge_reaches_more_users_than_one_listing_holds(monkeypatch):
-    monkeypatch.setattr("codemem.store.log._PAGE_TABLES", 2)
+    monkeypatch.setattr("codemem.store.tables._PAGE_TABLES", 2)
     with Memory(settings=Settings(home(), embedder="none")) as memory:
         for name in "abcde":
             add(memory, "s", PRIVATE, name)
@@ -157,41 +155,44 @@ def test_a_purge_reaches_more_users_than_one_listing_holds(monkeypatch):
         assert memory.purge() == 5 and not is_on_disk()
 
 
-def test_a_purge_ends_though_a_session_keeps_growing(monkeypatch):
-    finish, numbers = erasure.finish, iter(range(10))
+def test_a_purge_ends_though_more_is_forgotten_all_the_time(monkeypatch):
+    finish, numbers = UserStore.finish_erasing, iter(range(10))
     with Memory(settings=Settings(home(), embedder="none")) as memory:
 
-        def overtaken(*arguments, **options):
+        def overtaken(store, done):
             add(memory, "busy", [user(f"New task: restart worker_{next(numbers)} nightly.")])
-            return finish(*arguments, **options)
+            memory.forget(user_id="ann", session_id="busy")
+            return finish(store, done)
 
         add(memory, "busy", PRIVATE)
         add(memory, "quiet", PRIVATE)
         memory.forget(user_id="ann", all=True)
         with monkeypatch.context() as patch:
-            patch.setattr(erasure, "finish", overtaken)
+            patch.setattr(UserStore, "finish_erasing", overtaken)
             assert memory.purge() == 2 and not is_on_disk()
-        assert memory.purge() == 1 and memory.purge() == 0
+        assert memory.purge() == 2 and memory.purge() == 0 and "worker_" not in stored_text()
 
 
-@pytest.mark.parametrize("step", ["sync", "drop_old_versions"])
-def test_one_user_s_failure_does_not_keep_the_others_past_the_retention_period(monkeypatch, step):
+@pytest.mark.parametrize("step", ["erase", "finish_erasing"])
+@pytest.mark.parametrize("error", [StoreError, ZeroDivisionError])
+def test_one_user_s_failure_does_not_keep_the_others_past_the_retention_period(monkeypatch, step, error):
     with Memory(settings=Settings(home(), embedder="none")) as memory:
         for name in "ab":
             add(memory, "s", PRIVATE, name)
-    layout = Layout(home())
-    shelves, real = UserStores(layout, "none"), getattr(UserStore, step)
-    broken, sound = shelves.users()
+        (broken, sound), real = memory.users(), getattr(UserStore, step)
 
-    def failing(shelf):
-        if shelf.user_id == broken:
-            raise StoreError("unreadable")
-        real(shelf)
+    def failing(store, **options):
+        if store.user_id == broken:
+            raise error("unreadable")
+        return real(store, **options)
 
     monkeypatch.setattr(UserStore, step, failing)
-    with pytest.raises(StoreError, match="unreadable"):
-        purging.Purger(shelves, layout, retention_days=1e-9).sweep(lambda: False)
-    assert not is_on_disk(layout.tables / f"{table_name(sound)}.lance")
+    with (
+        Memory(settings=Settings(home(), retention_days=1e-9, embedder="none")) as memory,
+        pytest.raises(error, match="unreadable"),
+    ):
+        memory._backend._maintenance.sweep(lambda _: None, lambda: False)
+    assert not is_on_disk(home() / "store" / f"{table_name(sound)}.lance")
 
 
 def test_one_of_many_sources_in_an_entry_is_erased_with_its_earlier_wording():
