@@ -80,7 +80,11 @@ def relay(url, meddle):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             meddle(self)
             # Unsigned, since an edit would break the signature.
-            headers = {name: value for name, value in self.headers.items() if name.lower() != "authorization"}
+            headers = {
+                name: value
+                for name, value in self.headers.items()
+                if name.lower() not in ("authorization", "expect")
+            }
             reply = client.request(self.command, url + self.path, headers=headers, content=body)
             self.send_response(reply.status_code)
             length = reply.headers.get("content-length", 0) if self.command == "HEAD" else len(reply.content)
@@ -103,12 +107,11 @@ def relay(url, meddle):
             server.shutdown()
 
 
-def download(url, folder):
-    """Copy every object of the bucket into `folder`."""
-    with httpx.Client(base_url=f"{url}/{BUCKET}", trust_env=False) as client:
-        keys = re.findall(
-            "<Key>(.*?)</Key>", client.get("", params={"list-type": 2, "max-keys": 10_000}).text
-        )
+def download(variables, folder):
+    """Copy every object of the store into `folder`."""
+    listing = {"list-type": 2, "max-keys": 10_000, "prefix": variables["CODEMEM_STORE"].rpartition("/")[2]}
+    with httpx.Client(base_url=f"{variables['AWS_ENDPOINT']}/{BUCKET}", trust_env=False) as client:
+        keys = re.findall("<Key>(.*?)</Key>", client.get("", params=listing).text)
         for number, key in enumerate(keys):
             (folder / str(number)).write_bytes(client.get(key).content)
     return folder

@@ -119,13 +119,14 @@ class Writer:
         erased, key, time = catalog.fact("erased"), source.key, now()
         if is_rewrite or (catalog.has_tombstones() and catalog.tombstones(key, Screen(records).clues())):
             return None
+        last_start = live.last.episode.start if live.last else -1
         rows = [
             replace(live.last, episode=episode, vectors=b"", model="")
-            if live.last and live.last.episode.start == episode.start
+            if live.last and episode.start == last_start
             else EpisodeRow(episode_id(journal.user_id, key, episode.start), episode, received=time)
             for episode in live.distiller.extend(records)
         ]
-        if any(catalog.is_taken(row.id) for row in rows if not (live.last and row.id == live.last.id)):
+        if any(catalog.is_taken(row.id) for row in rows if row.episode.start > last_start):
             return None
         rows = with_known_vectors(rows, filter(None, [live.last]), self._encoder.name)
         clues = clues_of_source(records, {row.episode.start - source.length for row in rows})
