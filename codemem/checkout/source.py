@@ -9,7 +9,7 @@ from itertools import accumulate
 from codemem.checkout.excerpts import excerpt_outline
 from codemem.parsing.languages import language_of
 from codemem.parsing.symbols import Definition, last_name, outline, symbols_in
-from codemem.plumbing.text import SAMPLE_BYTES, encoding_of
+from codemem.plumbing.text import decode
 
 _CACHED_FILES = 64
 _MAX_MENTIONS = 200
@@ -116,10 +116,8 @@ class Source:
 @lru_cache(maxsize=_CACHED_FILES)
 def source_of(path: str, content: bytes) -> Source | None:
     """None for a binary file. Equal content gives the same object, and so is parsed once."""
-    encoding = encoding_of(content)
-    if "\0" in content[:SAMPLE_BYTES].decode(*encoding):
-        return None
-    return Source(path, content.decode(*encoding))
+    text = decode(content)
+    return None if "\0" in text else Source(path, text)
 
 
 def defines(path: str, lines: Iterable[str], symbol: str) -> bool:

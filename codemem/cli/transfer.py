@@ -65,7 +65,7 @@ def import_(file: BinaryIO, user: str | None, repo: Path | None, as_json: bool) 
     with open_memory(timeout=PATIENCE_SECONDS) as memory:
         try:
             # Strictly: in a file that codemem wrote, a stray byte is damage.
-            text = codecs.iterdecode(chain([start], file), encoding_of(start).name)
+            text = codecs.iterdecode(chain([start], file), encoding_of(start))
             user_id = Project.open(user, repo, memory).user_id if user or repo else None
             result = memory.import_lines(_lines(text), user_id=user_id)
         except UnicodeError:

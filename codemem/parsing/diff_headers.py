@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from codemem.model.episodes import FileChange
-from codemem.plumbing.text import narrow_encoding
 
 NO_FILE = "/dev/null"
 GIT_HEADER = "diff --git "
@@ -62,7 +61,7 @@ def _halves(pair: str) -> tuple[str, str]:
 def _name(field: str) -> str:
     if quoted := _QUOTED.match(field):
         raw = codecs.decode(quoted[1].encode(errors="replace"), "unicode_escape")
-        return raw.encode("latin-1").decode(*narrow_encoding())
+        return raw.encode("latin-1").decode(errors="replace")
     return _TIMESTAMP.split(field.partition("\t")[0], maxsplit=1)[0].strip()
 
 

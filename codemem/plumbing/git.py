@@ -12,7 +12,6 @@ from subprocess import PIPE
 from typing import IO, cast
 
 from codemem.errors import CodememError, InvalidInput
-from codemem.plumbing.text import narrow_encoding
 
 _PIECE_BYTES = 1_000_000
 _LAST_COMPLAINTS = 5
@@ -91,7 +90,7 @@ class Git:
                 raise self._failed(arguments[0], f"timed out after {timeout:g} seconds") from error
             finally:
                 process.kill()
-        return Result(process.returncode, output, complaint.decode(*narrow_encoding()).strip())
+        return Result(process.returncode, output, complaint.decode(errors="replace").strip())
 
     def run(self, *arguments: str, lines: Iterable[str] = (), timeout: float = _TIMEOUT_SECONDS) -> bytes:
         """The output, given `lines` as input. Status 1 is git's "nothing found", and no failure."""
@@ -109,7 +108,7 @@ class Git:
         result = self.call(*arguments)
         if result.status and (result.status != 1 or result.complaint):
             raise GitRefused(f"{self.folder}: {_cause(result.complaint)}")
-        return [line for line in result.output.decode(*narrow_encoding()).split("\n") if line]
+        return [line for line in result.output.decode(errors="replace").split("\n") if line]
 
     def text(self, *arguments: str, lines: Iterable[str] = ()) -> str:
         return os.fsdecode(self.run(*arguments, lines=lines)).removesuffix("\n")
@@ -201,7 +200,7 @@ class Dialogue:
 
     def _stopped(self) -> Stopped:
         self.close()
-        complaint = b"".join(self._complaints).decode(*narrow_encoding())
+        complaint = b"".join(self._complaints).decode(errors="replace")
         return Stopped(f"{self._git.folder}: {_cause(complaint)}")
 
 

@@ -1,60 +1,45 @@
 """Bytes of unknown encoding, as text."""
 
-import codecs
+import math
 import re
-from typing import NamedTuple, cast
 
-SAMPLE_BYTES = 4096
+SAMPLE_BYTES = 65_536
+"""How much of a stream to give to `encoding_of`."""
 
-_WIDE = ("utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be")
-_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_WIDE_ASCII = re.compile(rb"\0[^\0]\0")
-_MOST_BYTES_PER_WIDE_ASCII = 64
-_WHOLE_CHARACTERS = re.compile(rb"(?:..)*[^\xd8-\xdb]{2}", re.DOTALL)
-"""The library rules out UTF-16 if the sample ends in half a unit, or in half a surrogate pair."""
-_MOST_MESS = 2.0  # The default of 0.2 rules out a line with many accents or symbols.
-_AS_CP1252 = "codemem.cp1252"
-
-
-class Encoding(NamedTuple):
-    """The arguments of `bytes.decode`."""
-
-    name: str
-    errors: str
+CODE_PAGES = ["cp1252", "latin_1"]  # Any bytes are valid Latin-1, so there is always a candidate.
+_ENCODINGS = ["utf_8", *CODE_PAGES, "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_PASSAGE = re.compile(rb"[\x80-\xff]{2}.*?[\0-\x7f]{3}", re.DOTALL)
+_LEAD_BYTES = 32
 
 
 def decode(data: bytes) -> str:
     """Without a BOM, and with line endings as they are."""
-    return data.decode(*encoding_of(data))
+    return data.decode(encoding_of(data), "replace")
 
 
-def encoding_of(start: bytes) -> Encoding:
-    """How to read the stream that starts with these bytes. Only the first `SAMPLE_BYTES` count."""
-    sample = start[:SAMPLE_BYTES]
-    if not (_may_be_wide(sample) and (whole := _WHOLE_CHARACTERS.match(sample))):
-        return narrow_encoding()
+def encoding_of(data: bytes) -> str:
+    """Of the library's candidates, the one that reads most as printable ASCII; in a tie, the first listed.
+
+    The library's own threshold and ranking take some short or coloured UTF-8 for Chinese in UTF-16.
+    """
     from charset_normalizer import from_bytes
 
-    sample = whole[0].replace(b"\x1b", b" ")  # One colour code would count as pure mess.
-    match = from_bytes(sample, cp_isolation=["utf_8", *_WIDE], threshold=_MOST_MESS).best()
-    return Encoding(match.encoding, "replace") if match and match.encoding in _WIDE else narrow_encoding()
+    found = from_bytes(_sample(data), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    name = min(found, key=lambda match: (_odd_share(str(match)), _ENCODINGS.index(match.encoding))).encoding
+    return "utf_8_sig" if name == "utf_8" else name
 
 
-def narrow_encoding() -> Encoding:
-    """UTF-8, in which each byte that is no UTF-8 stands for its character in Windows-1252.
+def _sample(data: bytes) -> bytes:
+    """The first passage with two bytes in a row outside ASCII, or else everything, in whole characters.
 
-    A choice between the two for a whole file would let one stray byte, or a later line, garble all the rest.
+    The library rules an encoding out for one bad byte, so it must not see a cut end or a later stray byte.
     """
-    codecs.register_error(_AS_CP1252, _as_cp1252)
-    return Encoding("utf_8_sig", _AS_CP1252)
+    if len(data) >= SAMPLE_BYTES:  # The start of a stream may end inside its last character.
+        data = data.rstrip(bytes(range(0x80, 0xC0))).rstrip(bytes(range(0xC0, 0x100)))
+    data += b"\n\n\n"  # Rounding to units of UTF-32 then drops only ASCII.
+    start, end = passage.span() if (passage := _PASSAGE.search(data)) else (0, len(data))
+    return data[max(start - _LEAD_BYTES, 0) // 4 * 4 : end // 4 * 4]
 
 
-def _may_be_wide(sample: bytes) -> bool:
-    """Asked about other bytes, the library takes some short or damaged UTF-8 for Chinese in UTF-16."""
-    signs = len(_WIDE_ASCII.findall(sample))
-    return sample.startswith(_WIDE_BOMS) or signs * _MOST_BYTES_PER_WIDE_ASCII >= len(sample)
-
-
-def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    stray = cast(UnicodeDecodeError, error)
-    return stray.object[stray.start : stray.end].decode("cp1252", "replace"), stray.end
+def _odd_share(text: str) -> float:
+    return len(re.sub("[ -~]+", "", text)) / (len(text) or 1)

@@ -190,8 +190,15 @@ def test_a_command_without_a_failure_loads_nothing_heavy(repo):
         loaded = set(re.findall(r"[\w.]+$", done.stderr.decode(), re.MULTILINE))
         assert "codemem.agents.hook.cues" in loaded
         assert not loaded & {"numpy", "codemem.checkout", "codemem.distill.outcome.runs"}
+        assert "charset_normalizer" not in loaded
         assert done.stdout == b""
     assert list(home().iterdir()) == []
+
+
+def test_an_unrelated_prompt_does_not_load_the_detector_of_encodings(repo, past):
+    stdin = payload(repo, "UserPromptSubmit", prompt="Translate the welcome email into Portuguese, please")
+    done = process(stdin, python=("-X", "importtime"))
+    assert (done.stdout, b"charset_normalizer" in done.stderr) == (b"", False)
 
 
 def test_it_is_more_reluctant_than_a_search(project, past):

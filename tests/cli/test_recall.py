@@ -135,4 +135,4 @@ def test_search_leaves_the_heavy_packages_unloaded():
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.split("\n")}
     assert RIGHT in result.stdout
     assert not loaded & {"lancedb", "pyarrow", "fastapi", "rich", "httpx", "codemem.local.ingest"}
-    assert not loaded & {"charset_normalizer", "stamina"}
+    assert "stamina" not in loaded

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from codemem.errors import InvalidInput
-from codemem.plumbing.text import decode
 
 START, PROMPT = "SessionStart", "UserPromptSubmit"
 COMMAND_EVENTS = ("PostToolUse", "PostToolUseFailure")
@@ -35,7 +34,7 @@ class Call:
 def read_call(data: bytes) -> Call | None:
     """None for an event that codemem has no use for. An error never quotes the input."""
     try:
-        fields = json.loads(decode(data), strict=False)
+        fields = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
     except (ValueError, RecursionError):
         raise InvalidInput("standard input is not JSON") from None
     if not (event := _text(fields, "hook_event_name")):

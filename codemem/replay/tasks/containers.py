@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 from codemem.errors import InvalidInput
-from codemem.plumbing.text import decode
 from codemem.replay.stopping import unwinding_on_sigterm
 from codemem.replay.tasks.sandbox import OUTPUT_BYTES, Run
 
@@ -158,7 +157,7 @@ class _Tail(threading.Thread):
 
     @property
     def text(self) -> str:
-        return decode(self._kept)
+        return self._kept.decode(errors="replace")
 
 
 def _connect() -> "DockerClient":

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from codemem.plumbing.text import decode
-
 OUTPUT_BYTES = 40_000
 
 
@@ -62,4 +60,4 @@ class Subprocess:
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
             output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_BYTES))  # A log has its point at the end.
-            return Run(exit_code, decode(output.read()))
+            return Run(exit_code, output.read().decode(errors="replace"))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from codemem.errors import InvalidInput
 from codemem.plumbing.git import Dialogue, Git
-from codemem.plumbing.text import decode, narrow_encoding
+from codemem.plumbing.text import decode
 from codemem.sources.git.repository import MAX_BLOB_BYTES
 
 _MAX_MESSAGE_CHARS = 20_000
@@ -50,6 +50,8 @@ class Objects:
 def _message(body: bytes, declared: bytes) -> str:
     """A commit names its encoding, but git does not check the name or the message."""
     try:
-        return body.decode(declared.decode()).encode().decode()  # Some codecs yield lone surrogates.
+        return (
+            body.decode(declared.decode(), "replace").encode().decode()
+        )  # Some codecs yield lone surrogates.
     except (ValueError, LookupError):
-        return body.decode(*narrow_encoding())
+        return body.decode(errors="replace")

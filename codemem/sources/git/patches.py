@@ -10,7 +10,7 @@ from typing import Literal
 from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.paths import role
 from codemem.plumbing.git import Dialogue, Git
-from codemem.plumbing.text import narrow_encoding
+from codemem.plumbing.text import decode
 
 _OPTIONS = (
     "--stdin --no-commit-id --root -r --raw --no-abbrev --patch --unified=3 --find-renames -l1000"
@@ -52,7 +52,7 @@ class _Section:
         old_mode, mode, _, blob, letter = facts.split()
         *old, path = map(_unquoted, names)
         raw = b"".join(self.lines)
-        text = raw.decode(*narrow_encoding())
+        text = decode(raw)
         exact = self.is_whole and text.encode() == raw
         status = _STATUSES.get(letter[:1], "modified")
         change = FileChange(path, tuple(_hunks(text)), status, "".join(old), exact)
@@ -105,4 +105,4 @@ def _hunks(text: str) -> Iterator[Hunk]:
 def _unquoted(name: bytes) -> str:
     if name.startswith(b'"'):
         name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
-    return name.decode(*narrow_encoding())
+    return decode(name)

@@ -15,11 +15,12 @@ from typing import IO, Any, cast
 import zstandard
 
 from codemem.errors import InvalidInput
-from codemem.plumbing.text import SAMPLE_BYTES, Encoding, encoding_of
+from codemem.plumbing.text import CODE_PAGES, SAMPLE_BYTES, encoding_of
 from codemem.sources.transcripts.fields import Fields, parsed
 
 _HEAD_LINES = 50
 _NEWLINE_WITHIN_CHARS = 1_000_000
+_BINARY_WITHIN_BYTES = 4096
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MOST_CONTROL_SHARE = 0.1
@@ -39,7 +40,7 @@ class Document:
         encoding, newline = self._encoding, self._newline
         # A compressed file that is still being written ends early, and loses only its end.
         with self._open() as stream, suppress(EOFError):
-            for line in io.TextIOWrapper(stream, *encoding, newline=newline):
+            for line in io.TextIOWrapper(stream, encoding, "replace", newline=newline):
                 yield line.rstrip("\r\n").removeprefix("\ufeff")
 
     def rows(self) -> Iterator[Fields]:
@@ -71,9 +72,10 @@ class Document:
 
     @property
     def is_binary(self) -> bool:
-        text = self._sample.decode(self._encoding.name, errors="replace")
+        text = self._sample[:_BINARY_WITHIN_BYTES].decode(self._encoding, errors="replace")
         odd = len(_CONTROL.findall(text))
-        return odd > _MOST_CONTROL_SHARE * len(text) or (odd > 0 and "\0" in text and "\ufffd" in text)
+        is_unicode = self._encoding not in CODE_PAGES and "\ufffd" not in text
+        return odd > _MOST_CONTROL_SHARE * len(text) or ("\0" in text and not is_unicode)
 
     @cached_property
     def _whole(self) -> tuple[Any, str]:
@@ -98,12 +100,12 @@ class Document:
     def _sample(self) -> bytes:
         sample = b""
         with self._open() as stream, suppress(EOFError):
-            while len(sample) < SAMPLE_BYTES and (more := stream.read1(SAMPLE_BYTES)):
+            while len(sample) < SAMPLE_BYTES and (more := stream.read1(SAMPLE_BYTES - len(sample))):
                 sample += more
         return sample
 
     @cached_property
-    def _encoding(self) -> Encoding:
+    def _encoding(self) -> str:
         return encoding_of(self._sample)
 
     @cached_property
@@ -111,7 +113,7 @@ class Document:
         """A lone CR ends a line only where no LF does, as progress bars use it to redraw one line."""
         encoding, line = self._encoding, ""
         with self._open() as stream, suppress(EOFError):
-            text = io.TextIOWrapper(stream, *encoding, newline="\n")
+            text = io.TextIOWrapper(stream, encoding, "replace", newline="\n")
             line = text.readline(_NEWLINE_WITHIN_CHARS)
         return "\r" if "\r" in line[:-1] and not line.endswith("\n") else "\n"
 
