@@ -17,10 +17,9 @@ from codemem.backend.protocol import Backend
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
 from codemem.index.browsing import CodeMap, SourceMessage
-from codemem.index.catalog import StoredEpisode
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import digest
-from codemem.model.episodes import Version
+from codemem.model.episodes import StoredEpisode, Version
 from codemem.model.records import History, Ingested, Note
 from codemem.model.reports import Health, Repairs, Status
 from codemem.search.cards import full_card

@@ -229,6 +229,17 @@ def test_python_adds_and_finds(capsys):
     assert ADVICE in capsys.readouterr().out
 
 
+def test_pandas_reads_the_episodes(capsys):
+    exec(example("data", "Episodes as a table", "python"), {})
+    assert ADVICE in capsys.readouterr().out
+
+
+def test_a_sound_store_is_checked_and_redacted_again(repo):
+    answer("remember", f"{ADVICE} when the gRPC stubs are stale.")
+    assert "No table is damaged" in play(example("data", "Damage and repair"))[-1]
+    assert "Rebuilt 1 episode" in play(example("data", "Secrets that are stored already"))[0]
+
+
 def test_the_agent_class_runs_and_remembers(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("MSWEA_GLOBAL_CONFIG_DIR", str(tmp_path / "mini"))  # The import creates it.
     monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
@@ -247,6 +258,7 @@ def test_no_python_or_curl_example_is_left_out():
     assert [(p, b.heading) for p, b in examples if b.language == "python" or "curl " in b.text] == [
         ("api", "API"),
         ("api", "Python"),
+        ("data", "Episodes as a table"),
         ("deployment", "Smoke test"),
         ("swe-agents", "In Python"),
     ]

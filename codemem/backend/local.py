@@ -10,11 +10,11 @@ from codemem.backend.batches import cleaned_chunks
 from codemem.embedding import Encoder, load_embedder
 from codemem.errors import EmbeddingError, InvalidInput, StoreError
 from codemem.index.browsing import CodeMap, SourceMessage, code_map_of, latest, messages_in
-from codemem.index.catalog import Counts, Source, StoredEpisode
+from codemem.index.catalog import Counts, Source
 from codemem.index.places import Past, past_of
 from codemem.model.chunks import HistoryChunk, history_key
 from codemem.model.entries import Request, digest
-from codemem.model.episodes import Version
+from codemem.model.episodes import StoredEpisode, Version
 from codemem.model.records import Ingested, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource

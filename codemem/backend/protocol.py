@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from codemem.index.browsing import CodeMap, SourceMessage
-from codemem.index.catalog import StoredEpisode
 from codemem.index.places import Past
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
-from codemem.model.episodes import Version
+from codemem.model.episodes import StoredEpisode, Version
 from codemem.model.records import Ingested, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource

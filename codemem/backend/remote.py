@@ -9,11 +9,10 @@ from codemem.backend.connection import Connection
 from codemem.backend.messages import OPERATIONS, read_result, to_json
 from codemem.errors import CodememError
 from codemem.index.browsing import CodeMap, SourceMessage
-from codemem.index.catalog import StoredEpisode
 from codemem.index.places import Past
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
-from codemem.model.episodes import Version
+from codemem.model.episodes import StoredEpisode, Version
 from codemem.model.records import Ingested, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource

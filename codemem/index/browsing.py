@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from codemem.index.catalog import Catalog, StoredEpisode
+from codemem.index.catalog import Catalog
 from codemem.index.places import BULK_FILES
+from codemem.model.episodes import StoredEpisode
 from codemem.model.records import (
     RECORD_TAGS,
     Message,

@@ -8,7 +8,7 @@ from typing import Literal
 from codemem.index.database import Database
 from codemem.model.codec import unpack, unpack_records
 from codemem.model.entries import MAX_VOTES, Alias, EpisodeRow, HiddenEpisode, Request, Tombstone
-from codemem.model.episodes import Episode
+from codemem.model.episodes import Episode, StoredEpisode
 from codemem.model.fingerprints import original_of
 from codemem.model.records import Copied, Record
 
@@ -44,24 +44,6 @@ class Source:
     length: int = 0
     revision: int = 0
     derivation: int = 0
-
-
-@dataclass(frozen=True, slots=True)
-class StoredEpisode:
-    """An episode with its place in the store."""
-
-    episode: Episode
-    number: int
-    id: str
-    source: str
-    session_id: str
-    received: int
-    votes: int = 0
-    """Times marked helpful, less times marked misleading."""
-
-    @property
-    def time(self) -> int:
-        return self.episode.time or self.received
 
 
 @dataclass(frozen=True, slots=True)

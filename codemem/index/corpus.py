@@ -8,9 +8,10 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from codemem.index.catalog import Catalog, StoredEpisode
+from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
 from codemem.index.postings import Ints, Postings, postings_of
+from codemem.model.episodes import StoredEpisode
 
 _DECODED_EPISODES = 400
 _BYTES_DECODED = 30_000  # A generous guess for one episode.

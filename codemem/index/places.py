@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass
 
-from codemem.index.catalog import Catalog, StoredEpisode
+from codemem.index.catalog import Catalog
+from codemem.model.episodes import StoredEpisode
 
 _MAX_COMPANIONS = 8
 BULK_FILES = 20

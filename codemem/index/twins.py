@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Set
 
-from codemem.index.catalog import Catalog, StoredEpisode
-from codemem.model.episodes import Episode
+from codemem.index.catalog import Catalog
+from codemem.model.episodes import Episode, StoredEpisode
 from codemem.parsing.words import squeezed
 
 _SAME_EDITS = 0.8

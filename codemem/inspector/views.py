@@ -5,11 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from codemem.errors import CodememError, InvalidInput, NotFound, Refused
-from codemem.index.catalog import StoredEpisode
 from codemem.inspector.pages import Page, Visit, fields_in, redirect
 from codemem.inspector.reasons import reasons
 from codemem.memory import Memory
-from codemem.model.episodes import Episode
+from codemem.model.episodes import Episode, StoredEpisode
 from codemem.parsing.diffs import format_diff
 from codemem.search.cards import kind_of
 

@@ -146,6 +146,24 @@ class Episode:
 
 
 @dataclass(frozen=True, slots=True)
+class StoredEpisode:
+    """An episode with its place in the store."""
+
+    episode: Episode
+    number: int
+    id: str
+    source: str
+    session_id: str
+    received: int
+    votes: int = 0
+    """Times marked helpful, less times marked misleading."""
+
+    @property
+    def time(self) -> int:
+        return self.episode.time or self.received
+
+
+@dataclass(frozen=True, slots=True)
 class Standing:
     """How an episode stands to today's code in a checkout."""
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from codemem.index.catalog import StoredEpisode
-from codemem.model.episodes import Anchor, Attempt, Episode, Failure, Link, Standing
+from codemem.model.episodes import Anchor, Attempt, Episode, Failure, Link, Standing, StoredEpisode
 from codemem.parsing.inert import inert_line
 from codemem.search.hits import Hit
 from codemem.search.patches import diff_block, essential, essential_size

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from codemem.index.catalog import StoredEpisode
-from codemem.model.episodes import Standing
+from codemem.model.episodes import Standing, StoredEpisode
 from codemem.search.weights import FACTORS
 
 

@@ -6,9 +6,10 @@ from functools import reduce
 
 import numpy as np
 
-from codemem.index.catalog import Catalog, StoredEpisode
+from codemem.index.catalog import Catalog
 from codemem.index.corpus import Corpus
 from codemem.index.postings import Floats, Ints, term_hash
+from codemem.model.episodes import StoredEpisode
 from codemem.model.records import text_of
 from codemem.parsing.words import STOP_WORDS, is_identifier, words
 from codemem.search.hits import Quote

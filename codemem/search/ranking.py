@@ -7,10 +7,10 @@ import numpy as np
 
 from codemem.embedding import Encoder, Scale
 from codemem.embedding.base import Vectors
-from codemem.index.catalog import StoredEpisode
 from codemem.index.corpus import Corpus
 from codemem.index.fields import VECTORS, opening_of
 from codemem.index.postings import Floats, Ints
+from codemem.model.episodes import StoredEpisode
 from codemem.search.hits import Hit, Quote
 from codemem.search.lexical import lexical_signals
 from codemem.search.mentions import Mentions

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 from lancedb.expr import col
 
-from codemem.index.catalog import Catalog, StoredEpisode
+from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
 from codemem.model.entries import EpisodeRow
+from codemem.model.episodes import StoredEpisode
 from codemem.parsing.diffs import format_diff
 from codemem.store.layout import episode_table_name
 from codemem.store.tables import Table, Tables, failures, with_owner

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 import pyarrow as pa
-from lancedb.expr import col, lit
+from lancedb.expr import col
 
 from codemem.model.codec import DAMAGE, pack, unpack
 from codemem.model.entries import Derived, Entry, Primary
@@ -66,43 +66,31 @@ class Log(Table):
     def entries(self, first: int) -> Iterator[Entry]:
         """In order, from `seq` `first` to the end."""
         last = self.count()
-        while first <= last:
-            page = self.at(range(first, min(first + _PAGE_ROWS, last + 1)))
-            yield from page
-            if len(page) < min(_PAGE_ROWS, last + 1 - first):
-                self._check_ends_at(first + len(page) - 1, last)
-                return
-            first += _PAGE_ROWS
+        for start in range(first, last + 1, _PAGE_ROWS):
+            yield from self.at(range(start, min(start + _PAGE_ROWS, last + 1)))
 
     def at(self, seqs: Sequence[int]) -> list[Entry]:
-        """Up to the first that is missing."""
         with failures("read", self.name):
-            rows = self._table.search().where(col("seq").isin(list(seqs))).limit(None).to_arrow().to_pylist()
-            by_seq = {row["seq"]: row for row in reversed(rows)}  # Of two, the later is a stalled writer's.
-            count = next((number for number, seq in enumerate(seqs) if seq not in by_seq), len(seqs))
-            return [_entry(by_seq[seq]) for seq in seqs[:count]]
+            entries = list(map(_entry, self._rows_at(seqs)))
+        if missing := set(seqs) - {entry.seq for entry in entries}:
+            raise damaged(self.name, f"entry {min(missing)} is missing")
+        return entries
 
     def verify(self) -> None:
         """Reads and decodes every entry."""
         for _ in self.entries(1):
             pass
 
-    def _check_ends_at(self, seq: int, count: int) -> None:
-        with failures("read", self.name):
-            if self._table.count_rows(f"seq > {seq + 1} and seq <= {count}"):
-                raise damaged(self.name, f"entry {seq + 1} is missing")
-
     def _has_landed(self, entry: Entry) -> bool:
         """A writer that stalls while old versions are dropped may commit into one of them, where nobody will
-        look; or past them, unaware that its `seq` was taken there. LanceDB reports success either way.
+        look, and LanceDB reports success (lancedb/lance#3718). The latest version tells.
         """
-        found = self._table.search().where(col("seq") == lit(entry.seq)).limit(None).to_arrow().to_pylist()
-        own = (entry.received, pack(entry.primary))
-        rivals = [row for row in found if (row["received"], row["primary"]) != own]
-        if rivals and len(found) > len(rivals):
-            self._table.delete((col("seq") == lit(entry.seq)) & (col("primary") == lit(own[1])))
-        # A rival that differs only by having been squashed since is this very entry.
-        return bool(found) and all(row["squashed"] and row["received"] == entry.received for row in rivals)
+        rows = (row for row in self._rows_at([entry.seq]) if row["received"] == entry.received)
+        return any(row["squashed"] or row["primary"] == pack(entry.primary) for row in rows)
+
+    def _rows_at(self, seqs: Sequence[int]) -> list[dict[str, Any]]:
+        found = self._table.search().where(col("seq").isin(list(seqs))).limit(None).to_arrow()
+        return list(found.sort_by("seq").to_pylist())
 
     def _begin_writing(self) -> None:
         if not self._is_upgraded:

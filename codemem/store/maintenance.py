@@ -95,7 +95,7 @@ class Maintenance:
             for user in users:
                 with failures.of(user):
                     erased[user] = self._stores.use(user, partial(UserStore.erase, cutoff=self._cutoff()))
-            if erased:
+            if any(done.primary.purged for done in erased.values()):
                 time.sleep(self._layout.grace_seconds)
             for user, done in erased.items():
                 with failures.of(user):

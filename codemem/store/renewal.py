@@ -61,7 +61,8 @@ def _renew_some(journal: Journal, encoder: Encoder, keys: Iterable[str], is_afre
         if len(done) >= _SOURCES_A_BATCH or (size := size + len(source.records)) >= _RECORDS_A_BATCH:
             break
     for source in draft.sources.values() if is_afresh else ():
-        source.records = storable(source.records)
+        source.records, before = storable(source.records), source.records
+        source.has_lost_text |= source.records != before
     change = derive(draft, encoder, done if is_afresh else ()).change
     return (
         len(done) if journal.commit(replace(change, primary=replace(change.primary, is_renewal=True))) else 0

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from codemem.distill import DERIVATION
 from codemem.embedding import Encoder
 from codemem.errors import DamagedStore, InvalidInput, NotFound
-from codemem.index.catalog import StoredEpisode
 from codemem.index.corpus import Corpus
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Primary, Request
+from codemem.model.episodes import StoredEpisode
 from codemem.model.records import Ingested, Record
 from codemem.model.reports import Repair
 from codemem.model.saved import Contents, SavedSource

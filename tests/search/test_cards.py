@@ -4,8 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.index.catalog import StoredEpisode
-from codemem.model.episodes import Anchor, Attempt, Episode, Failure, FileChange, Hunk, Link, Verdict, Version
+from codemem.model.episodes import (
+    Anchor,
+    Attempt,
+    Episode,
+    Failure,
+    FileChange,
+    Hunk,
+    Link,
+    StoredEpisode,
+    Verdict,
+    Version,
+)
 from codemem.search.cards import full_card, short_card
 from codemem.search.hits import Hit
 from tests.forgeries import forgeries, is_inert

@@ -1,7 +1,6 @@
 from dataclasses import replace
 
-from codemem.index.catalog import StoredEpisode
-from codemem.model.episodes import Episode, Verdict, Version
+from codemem.model.episodes import Episode, StoredEpisode, Verdict, Version
 from codemem.search.hits import Hit
 from codemem.search.query import read_query
 from codemem.search.silence import allowance, default_threshold, fitting

@@ -32,10 +32,7 @@ def test_episodes_are_typed_rows_for_pandas_and_for_lance_s_own_search(memory):
     assert "+        return round(sum(" in row["diff"] and abs(np.linalg.norm(row.vector) - 1) < 1e-5
     [vector] = load_embedder(Settings()).embed(["discounted total is one cent too low"])
     assert table(memory).search(vector).limit(1).to_list()[0]["id"] == item["id"]
-    assert {name for cell in first_column("data", "Episodes as a table") for name in cell.split("`, `")} == {
-        "id",
-        *frame,
-    }
+    assert first_column("data", "Episodes as a table") == ["id", *frame]
 
 
 def test_the_vectors_come_when_a_model_does_and_stay_when_it_goes():

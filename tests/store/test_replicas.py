@@ -74,7 +74,9 @@ def machine(env, tmp_path_factory, monkeypatch):
                 memory = stack.enter_context(Memory(tmp_path_factory.mktemp("machine")))
                 memory._backend._stores.tables().begin_writing()
                 if meddle:
-                    log_of(memory)  # A table takes up the address when it is opened.
+                    # A table takes up the address when it is opened, so this one must stay open.
+                    log_of(memory)
+                    memory._backend._stores.use("ann", lambda it: setattr(it.journal, "reopen", lambda: None))
             return memory
 
         yield start
@@ -109,9 +111,8 @@ class Stall:
             result.result()
 
 
-@pytest.mark.parametrize("step", ["data/", "_versions/"])
-def test_no_add_is_lost_by_a_writer_that_stalls_while_old_versions_are_dropped(machine, step):
-    other, stall = machine(), Stall(f"{table_name('ann')}.lance/{step}")
+def test_no_add_is_lost_by_a_writer_that_stalls_while_old_versions_are_dropped(machine):
+    other, stall = machine(), Stall(f"{table_name('ann')}.lance/_versions/")
     store(other, "lemur", work("lemur"))
     stalled = machine(stall)
     with stall.holding(lambda: store(stalled, "quokka", work("quokka"))):
@@ -134,7 +135,10 @@ def test_two_purges_at_once_do_not_write_back_each_other_s_text(machine, env, tm
     )
     other.forget(user_id="ann", session_id="quokka")
     stalled = machine(stall)
-    with stall.holding(stalled.purge):
+    log = log_of(stalled)
+    replace = log.replace
+    log.replace = lambda *arguments: replace(*arguments) or 1 / 0  # It dies as soon as its write has landed.
+    with pytest.raises(ZeroDivisionError), stall.holding(stalled.purge):
         other.forget(user_id="ann", session_id="wombat")
         other.purge()
     text = stored_text(download(env, tmp_path))

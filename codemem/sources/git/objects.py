@@ -26,7 +26,7 @@ class Objects:
     def header(self, sha: str) -> Header:
         head, _, body = self._read(sha).partition(b"\n\n")
         fields = {key: value for key, _, value in (line.partition(b" ") for line in head.split(b"\n"))}
-        message = _message(body, fields.get(b"encoding", b"utf-8"))[:_MAX_MESSAGE_CHARS]
+        message = _message(body, fields.get(b"encoding", b"unknown"))[:_MAX_MESSAGE_CHARS]
         seconds = fields.get(b"committer", b"").rpartition(b"> ")[2].partition(b" ")[0]
         time = int(seconds) * 1000 if seconds.isdigit() and len(seconds) <= _MAX_TIME_DIGITS else None
         return Header(message.replace("\r\n", "\n").strip(), time, b"parent" in fields)
@@ -48,10 +48,9 @@ class Objects:
 
 
 def _message(body: bytes, declared: bytes) -> str:
-    """A commit names its encoding, but git does not check the name or the message."""
+    """A commit may name its encoding, but git does not check the name."""
     try:
-        return (
-            body.decode(declared.decode(), "replace").encode().decode()
-        )  # Some codecs yield lone surrogates.
+        text = body.decode(declared.decode(), "replace")
+        return text.encode().decode()  # Some codecs yield lone surrogates.
     except (ValueError, LookupError):
-        return body.decode(errors="replace")
+        return decode(body)
