@@ -87,11 +87,10 @@ def _chunks(history: History) -> Iterator[tuple[HistoryChunk, int]]:
     records: list[Record] = []
     offset = chars = 0
     for record in history.records:
+        if history.unique and chars >= _BATCH_CHARS:
+            yield HistoryChunk(history.id, True, offset, records, has_more=True), chars
+            records, offset, chars = [], offset + len(records), 0
         records.append(record)
         chars += len(text_of(record))
-        if history.unique and chars >= _BATCH_CHARS:
-            yield HistoryChunk(history.id, True, offset, records), chars
-            records, offset, chars = [], offset + len(records), 0
-    if records or not offset:
-        said = offset or chars or not all(isinstance(record, WorkContext) for record in records)
-        yield HistoryChunk(history.id, history.unique, offset, records if said else []), chars
+    said = offset or chars or not all(isinstance(record, WorkContext) for record in records)
+    yield HistoryChunk(history.id, history.unique, offset, records if said else []), chars

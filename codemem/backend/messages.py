@@ -66,7 +66,9 @@ def read_arguments(operation: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     for name, kind in _types(operation).items():
         try:
             if name == "pieces":
-                arguments[name] = _chunks(fields.get(name))
+                arguments[name] = _chunks(
+                    fields.get(name), msgspec.convert(fields.get("unfinished", []), set[str])
+                )
             elif name != "return":
                 arguments[name] = _converted(fields.get(name), kind)
         except (msgspec.ValidationError, UnicodeError, KeyError) as error:
@@ -85,9 +87,9 @@ def _converted(value: object, kind: Any) -> Any:
     return value if isinstance(value, str) and kind in (str, str | None) else msgspec.convert(value, kind)
 
 
-def _chunks(value: object) -> list[HistoryChunk]:
+def _chunks(value: object, unfinished: set[str]) -> list[HistoryChunk]:
     return [
-        HistoryChunk(name, unique, offset, untagged(records))
+        HistoryChunk(name, unique, offset, untagged(records), name in unfinished)
         for name, unique, offset, records in msgspec.convert(
             value, list[tuple[str, bool, int, list[tuple[str, Any]]]]
         )

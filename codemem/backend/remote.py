@@ -36,7 +36,13 @@ class RemoteBackend:
         )
 
     def write(self, user_id: str, pieces: Sequence[HistoryChunk]) -> list[Ingested]:
-        return cast(list[Ingested], self._call("write", user_id=user_id, pieces=cleaned_chunks(pieces)))
+        chunks = cleaned_chunks(pieces)
+        unfinished = [
+            chunk.id for chunk in chunks if chunk.has_more
+        ]  # Beside them, where older servers ignore it.
+        return cast(
+            list[Ingested], self._call("write", user_id=user_id, pieces=chunks, unfinished=unfinished)
+        )
 
     def known(self, user_id: str) -> dict[str, int]:
         return cast(dict[str, int], self._call("known", user_id=user_id))

@@ -54,8 +54,10 @@ class Database:
             return
         *older, path = paths
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
+        if not path.exists() and any(each.exists() for each in older):
             _inherit(older, path)
+        if not path.exists():
+            path.touch(0o600)
         self._db = self._connect(path.absolute().as_uri())
         try:
             self._db.executescript(_PRAGMAS)

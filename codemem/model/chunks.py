@@ -15,6 +15,7 @@ class HistoryChunk:
     unique: bool
     offset: int
     records: Sequence[Record]
+    has_more: bool = False
 
 
 def history_key(history_id: str, variant: int = 0) -> str:

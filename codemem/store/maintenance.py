@@ -46,8 +46,6 @@ class Maintenance:
         return count
 
     def verify(self, user_id: str | None) -> Health:
-        from codemem.store.repair import damaged_copies
-
         failures = _Failures()
         users = self._users(user_id, failures)
         for user in users:
@@ -57,7 +55,7 @@ class Maintenance:
             raise others[0]
         if self._layout.is_shared:
             self._stores.tables().begin_writing()
-        copies = damaged_copies(self._stores.tables()) if users and user_id is None else []
+        copies = self._stores.tables().damaged_copies() if users and user_id is None else []
         return Health(users=len(users), damage=list(map(str, failures.errors)), damaged_copies=copies)
 
     def repair(self, user_id: str | None) -> Repairs:

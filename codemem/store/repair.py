@@ -16,11 +16,10 @@ from codemem.model.reports import Repair
 from codemem.store.journal import Journal, now
 from codemem.store.layout import episode_table_name, table_name
 from codemem.store.log import Log, salvage
-from codemem.store.tables import Tables, failures
+from codemem.store.tables import DAMAGED, Tables, failures
 from codemem.store.writing.copies import origins_first
 from codemem.store.writing.sources import SourceDraft
 
-DAMAGED = "damaged"
 _SOURCES_AN_ENTRY = 16
 _ENTRIES_A_COMMIT = 16
 _EMPTY_ENTRIES_A_COMMIT = 10_000
@@ -61,12 +60,6 @@ def repair_episode_table(journal: Journal, cause: str) -> Repair:
     copy = _keep_copy(tables, name)
     _delete(tables, name)
     return _report(journal, name, cause, copy)
-
-
-def damaged_copies(tables: Tables) -> list[str]:
-    with failures("list"):
-        folders = {"/".join(path.split("/")[:3]) for path in tables.files.under(DAMAGED)}
-    return [f"{tables.layout.address}/{folder}" for folder in sorted(folders)]
 
 
 def _report(journal: Journal, table: str, cause: str, copy: str) -> Repair:

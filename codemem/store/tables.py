@@ -14,6 +14,9 @@ from codemem.errors import CodememError, DamagedStore, StoreError
 from codemem.store.files import Bucket, Files, Folder
 from codemem.store.layout import Layout
 
+DAMAGED = "damaged"
+"""The folder in which repairs keep what they replace."""
+
 _PAGE_TABLES = 500
 _LOG_NAME = re.compile("u[0-9a-f]{32}")
 _FOREVER = timedelta(days=10_000)
@@ -90,6 +93,11 @@ class Tables:
     def data_files(self, name: str) -> list[str]:
         with failures("list"):
             return self.files.under(f"{name}.lance/data")
+
+    def damaged_copies(self) -> list[str]:
+        with failures("list"):
+            folders = {"/".join(path.split("/")[:3]) for path in self.files.under(DAMAGED)}
+        return [f"{self.layout.address}/{folder}" for folder in sorted(folders)]
 
     def loose_rows(self, name: str) -> Iterator[dict[str, Any]]:
         """The rows of each data file that can be read, whether or not a version lists it."""

@@ -73,7 +73,7 @@ def test_a_store_that_does_not_open():
     remember()
     for manifest in home().glob("store/*/_versions/*.manifest"):
         manifest.write_bytes(b"damaged")
-    assert "backup" in examined("store")["store"]
+    assert "codemem repair" in examined("store")["store"]
 
 
 def test_a_missing_model(monkeypatch, tmp_path):

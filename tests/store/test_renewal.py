@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from codemem.backend import batches
 from codemem.distill.tasks.open_task import OpenTask
 from codemem.store import renewal
 from tests.histories import add, search, user
@@ -51,6 +52,23 @@ def test_the_next_write_derives_old_episodes_again_and_ids_and_votes_follow_the_
         assert "lemur" not in stored_text(home() / "store")
 
 
+@pytest.mark.parametrize("change", ["one more", "one less", "reworded"])
+def test_ids_survive_the_rewrite_of_a_history_that_comes_in_chunks(plain, monkeypatch, change):
+    monkeypatch.setattr(batches, "_BATCH_CHARS", 500)
+    words = ["quokka", "wombat", "lemur", "tapir", "okapi", "bison"]
+    store(plain, "s", work("first"), *map(work, words))
+    forget(plain, words.pop(3))
+    ids = [id_of(plain, word) for word in words]
+    opening = {
+        "one more": [work("zero"), work("first")],
+        "one less": [],
+        "reworded": [work("first", "Reworded")],
+    }
+    store(plain, "s", *opening[change], *map(work, [*words[:3], "tapir", *words[3:]]))
+    assert [id_of(plain, word) for word in words] == ids
+    assert len(episodes(plain)) == len(words) + len(opening[change])
+
+
 def test_a_merged_episode_s_votes_can_be_outweighed(plain, monkeypatch):
     store(plain, "s", work("quokka"), work("wombat"))
     for word in ["quokka", "wombat"] * 3:
@@ -82,11 +100,11 @@ def test_a_renewal_that_is_cut_short_goes_on_and_hides_nothing_meanwhile(monkeyp
             store(memory, word, work(word))
     upgrade_code(monkeypatch)
     monkeypatch.setattr(renewal, "_SOURCES_A_BATCH", 1)
-    real, batches = renewal._renew_some, []
+    real, rounds = renewal._renew_some, []
 
     def counted(*arguments):
-        batches.append(arguments[2])
-        if len(batches) == 2:
+        rounds.append(arguments[2])
+        if len(rounds) == 2:
             raise KeyboardInterrupt
         return real(*arguments)
 
@@ -96,7 +114,7 @@ def test_a_renewal_that_is_cut_short_goes_on_and_hides_nothing_meanwhile(monkeyp
     with plain_memory() as memory:
         assert all(search(memory, f"{word} report is empty") for word in ("quokka", "wombat", "lemur"))
     write_once(1)
-    assert len(batches) == 4 and {row["derivation"] for row in episode_rows()} == {renewal.DERIVATION}
+    assert len(rounds) == 4 and {row["derivation"] for row in episode_rows()} == {renewal.DERIVATION}
 
 
 def test_a_server_renews_with_no_request(tmp_path, monkeypatch):

@@ -103,7 +103,7 @@ def _in_order(draft: Draft) -> list[SourceDraft]:
 
 def _only_grows(source: SourceDraft, records: list[Record]) -> bool:
     is_renamed = source.session_id != source.source.session_id and len(records) == len(source.stored)
-    return records[: len(source.stored)] == source.stored and not is_renamed
+    return records[: len(source.stored)] == source.stored and not (is_renamed or source.has_lost_text)
 
 
 def _first_gap(source: SourceDraft) -> int:

@@ -61,6 +61,7 @@ class Draft:
         """Erase the records here, and from every source that has them too."""
         tombstone = tombstone_for(source.key, [source.records[at] for at in positions], episode, is_for_good)
         self.erase(source, positions, [tombstone])
+        source.has_lost_text = True  # Even if a repair had lost the records, and only the episode was left.
         for key in self.catalog.sources_with([clue_of_turn(turn) for turn in tombstone.turns if turn.time]):
             if key != source.key:
                 self._screen(other := self.open(key), len(other.records), is_growth=False)

@@ -29,6 +29,7 @@ from codemem.store.writing.vectors import with_known_vectors
 
 _LIVE_SESSIONS = 256
 _TURNS = 1024
+_LANDMARK_RECORDS = 3
 _TOO_SHORT_TO_TELL = 8  # A transcript of so few records may yet turn out to be a copy of another.
 
 
@@ -155,10 +156,19 @@ def _update_for(chunk: HistoryChunk, catalog: Catalog) -> _Update | None:
                 return _Update(source, chunk.id, new)
         elif not chunk.unique:
             continue
-        return _Update(
-            source, chunk.id, [*catalog.records(source.key, 0, chunk.offset), *chunk.records], True
-        )
+        old = catalog.records(source.key)
+        return _Update(source, chunk.id, [*old[: chunk.offset], *chunk.records, *_rest(old, chunk)], True)
     raise AssertionError("some variant is free")
+
+
+def _rest(stored: list[Record], chunk: HistoryChunk) -> list[Record]:
+    """What stands in for the chunks to come of a rewritten history, so that their episodes keep their ids."""
+    if not chunk.has_more:
+        return []
+    last, expected = chunk.records[-_LANDMARK_RECORDS:], chunk.offset + len(chunk.records)
+    ends = range(chunk.offset + len(last), len(stored) + 1)
+    found = (end for end in ends if all(map(is_same, stored[end - len(last) : end], last)))
+    return stored[min(found, key=lambda end: abs(end - expected), default=expected) :]
 
 
 def _is_same_but_for_redaction(stored: Record, read: Record) -> bool:
