@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from codemem.errors import InvalidInput
 from codemem.model.chunks import HistoryChunk
-from codemem.model.records import Copied, History, Ingested, Record, WorkContext, text_of
+from codemem.model.records import Copied, Erased, History, Ingested, Record, WorkContext, text_of
 from codemem.sources.cleaning import encodable, storable
 
 _BATCH_CHARS = 2_000_000
@@ -17,8 +17,8 @@ _Written = list[tuple[HistoryChunk, Ingested]]
 
 
 def cleaned_chunks(chunks: Sequence[HistoryChunk]) -> list[HistoryChunk]:
-    if any(isinstance(record, Copied) for chunk in chunks for record in chunk.records):
-        raise InvalidInput("a history holds its records themselves, not references to others")
+    if any(isinstance(record, Copied | Erased) for chunk in chunks for record in chunk.records):
+        raise InvalidInput("a history holds its records themselves, not placeholders for them")
     return [replace(chunk, id=encodable(chunk.id), records=storable(chunk.records)) for chunk in chunks]
 
 

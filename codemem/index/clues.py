@@ -13,7 +13,7 @@ CHECKS_A_CLUE = 3
 
 
 def clues_of_tombstone(tombstone: Tombstone) -> set[int]:
-    openings = (turn.fingerprints[0] for turn in tombstone.turns)
+    openings = (each for turn in tombstone.turns for each in turn.fingerprints[:2])
     return {*openings, *tombstone.edits, *clues_of_checks(tombstone.checks)}
 
 

@@ -34,11 +34,21 @@ def may_be_twins(session: Episode, commit: Episode) -> bool:
 
 
 def twins_of(catalog: Catalog, episode: Episode) -> list[StoredEpisode]:
-    """The commits that hold a session's fix, or the sessions that made a commit's."""
+    """The commits that hold a session's fix, or the sessions that made a commit's.
+
+    A commit from before the session has the same lines by chance. It counts only if there is no other, as
+    a search would then show the two as one.
+    """
     edits = edits_of(episode)
-    return [
-        other
-        for other in catalog.changing({path for path, _, _ in edits}, is_commit=not episode.is_commit)
-        if are_alike(edits, edits_of(other.episode))
-        and may_be_twins(*((other.episode, episode) if episode.is_commit else (episode, other.episode)))
-    ]
+    found = catalog.changing({path for path, _, _ in edits}, is_commit=not episode.is_commit)
+    alike = [other for other in found if are_alike(edits, edits_of(other.episode))]
+    pairs = {
+        other.id: (other.episode, episode) if episode.is_commit else (episode, other.episode)
+        for other in alike
+    }
+    twins = sorted((other for other in alike if may_be_twins(*pairs[other.id])), key=lambda other: other.time)
+    return [other for other in twins if _are_in_order(*pairs[other.id])] or twins[-1:]
+
+
+def _are_in_order(session: Episode, commit: Episode) -> bool:
+    return session.time is not None and commit.time is not None and session.time <= commit.time

@@ -69,6 +69,7 @@ class Tombstone:
     """The lines that it wrote, to keep them out of later diffs."""
     checks: tuple[int, ...] = ()
     """Of records that format 1 erased, which left nothing else."""
+    is_from_format_1: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,7 @@ from codemem.model.records import (
     text_of,
 )
 
+_TELLING_LINE_CHARS = 8
 LOST = Erased(-1)
 """Stands for a record that a repair could not find. No record has its check, so a new reading replaces it."""
 
@@ -41,6 +42,12 @@ def check_of(record: Record) -> int:
     if isinstance(record, Erased | Copied):
         return record.check
     return zlib.crc32(f"{getattr(record, 'time', '')} {text_of(record)}".encode()) & 0xFFFF
+
+
+def hashed_line(path: str, text: str) -> int:
+    """0 for a line that says too little to be anyone's. The folder is left out, as it is only inferred."""
+    name, text = path.replace("\\", "/").rpartition("/")[2], text.strip()
+    return hash_of(name, text) if len(text) >= _TELLING_LINE_CHARS else 0
 
 
 def is_said(record: Record) -> bool:

@@ -62,6 +62,8 @@ class WorkContext:
 
     version: Version = Version()
     cwd: str = ""
+    parent: str = ""
+    """The session that this one resumes or forks, where its transcript says so."""
 
 
 @dataclass(frozen=True, slots=True)

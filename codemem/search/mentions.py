@@ -10,6 +10,7 @@ from codemem.index.catalog import Catalog
 from codemem.index.corpus import Corpus
 from codemem.index.postings import Floats, Ints, term_hash
 from codemem.model.episodes import StoredEpisode
+from codemem.model.fingerprints import hashed_line
 from codemem.model.records import text_of
 from codemem.parsing.words import STOP_WORDS, is_identifier, words
 from codemem.search.hits import Quote
@@ -22,6 +23,7 @@ _MAX_HOLDERS = 6  # Of a string's possible holders, the best-ranked are read to 
 _FEW = 3  # A name that more episodes mention singles none of them out.
 _MIN_NAME_CHARS, _MIN_PHRASE_WORDS = 6, 3
 _EXCERPT_CHARS = 150  # On each side of the match.
+_MARGIN = re.compile(r"^(?:\s{0,9}\d{1,9}[→\t:|]|[-+])")  # A line's number, or its sign in a diff.
 _QUOTED = re.compile(r"[\"`“]([^\"`”\n]{8,200})[\"`”]")
 
 
@@ -95,7 +97,17 @@ def _is_specific(phrase: str) -> bool:
 
 
 def _texts(kept: StoredEpisode, catalog: Catalog) -> list[str]:
-    return [text_of(record) for record in catalog.records(kept.source, kept.episode.start, kept.episode.end)]
+    """Without the lines that forgotten work wrote, which this episode may have read."""
+    episode = kept.episode
+    texts = list(map(text_of, catalog.records(kept.source, episode.start, episode.end)))
+    if not (gone := {line for tombstone in catalog.tombstones(kept.source) for line in tombstone.lines}):
+        return texts
+    paths = {anchor.path for anchor in (*episode.locations, *(link.anchor for link in episode.related))}
+
+    def stays(line: str) -> bool:
+        return gone.isdisjoint(hashed_line(path, _MARGIN.sub("", line)) for path in paths)
+
+    return ["\n".join(filter(stays, text.split("\n"))) for text in texts]
 
 
 def _excerpt(needle: str, texts: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """Votes and forgetting. Both act on the result that was shown: a session's fix and its commit are one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from codemem.embedding import Encoder
 from codemem.index.catalog import Catalog
@@ -27,41 +27,45 @@ def forget_episodes(
     count = 0
     while found := find():
         draft = Draft(journal.catalog, journal.user_id)
-        for stored in found:
-            _forget_row(draft, stored.source, stored.id, is_for_good)
-        count += _commit(journal, draft, encoder) or 0
+        gone = {name for each in found for name in _forget(draft, each.source, each.id, is_for_good)}
+        count += len(gone) if _commit(journal, draft, encoder) else 0
     return count
 
 
 def forget_sources(journal: Journal, encoder: Encoder, keys: Sequence[str]) -> int:
-    """What a source copied stays with the one that it came from, unless it has nothing of its own."""
+    """What a source copied stays with the one that it came from."""
     count, keys = 0, list(keys)
     while keys:
         draft = Draft(journal.catalog, journal.user_id)
+        gone: set[str] = set()
         for source in map(draft.open, keys[:_SOURCES_AN_ENTRY]):
-            own = [at for at in source.said() if at not in source.copies] or source.said()
             for row in source.rows:
-                _forget_row(draft, source.key, row.id, is_for_good=True)
-            if rest := sorted(set(own) & set(source.said())):
+                gone.update(_forget(draft, source.key, row.id, is_for_good=True, with_copies=False))
+            # Work that a later session took up is no episode here, but its first records are.
+            if rest := [at for at in source.said() if at not in source.copies]:
                 draft.forget(source, rest, None, is_for_good=True)
-        if (gone := _commit(journal, draft, encoder)) is not None:
-            count += gone
+        if _commit(journal, draft, encoder):
+            count += len(gone)
             del keys[:_SOURCES_AN_ENTRY]
     return count
 
 
-def _forget_row(draft: Draft, key: str, episode_id: str, is_for_good: bool) -> None:
+def _forget(draft: Draft, key: str, name: str, is_for_good: bool, with_copies: bool = True) -> Iterator[str]:
+    """Yields the ids of the episode and of its twins."""
     source = draft.open(key)
-    for episode in (row.episode for row in source.rows if row.id == episode_id):
-        draft.forget(source, source.said(episode.start, episode.end), episode, is_for_good)
+    for episode in (row.episode for row in source.rows if row.id == name):
+        said = [
+            at for at in source.said(episode.start, episode.end) if with_copies or at not in source.copies
+        ]
+        draft.forget(source, said, episode, is_for_good)
+        yield name
         for twin in twins_of(draft.catalog, episode) if is_for_good and not episode.is_commit else ():
-            _forget_row(draft, twin.source, twin.id, is_for_good)
+            yield from _forget(draft, twin.source, twin.id, is_for_good)
 
 
-def _commit(journal: Journal, draft: Draft, encoder: Encoder) -> int | None:
+def _commit(journal: Journal, draft: Draft, encoder: Encoder) -> bool:
     change = derive(draft, encoder).change
-    gone = {row.id for source in draft.sources.values() for row in source.rows} & set(change.primary.retired)
-    return len(gone) if not change.derived or journal.commit(change) else None
+    return not change.derived or bool(journal.commit(change))
 
 
 def _vote_for(catalog: Catalog, stored: StoredEpisode, helpful: bool) -> Vote | None:

@@ -63,7 +63,9 @@ class Journal:
         from codemem.store.log import Log
 
         # Not a cached_property, whose one lock would make all users wait for each other's tables to open.
-        self._log = self._log or Log.open(self.tables(), self.user_id)
+        self._log = self._log or Log.open(
+            self.tables(), self.user_id, had_entries=self.catalog.mark().seq > 0
+        )
         return self._log
 
     def reopen(self) -> None:

@@ -34,10 +34,12 @@ class Log(Table):
     _is_upgraded = False
 
     @classmethod
-    def open(cls, tables: Tables, user_id: str, name: str = "") -> Self:
+    def open(cls, tables: Tables, user_id: str, name: str = "", had_entries: bool = False) -> Self:
         """It is created if need be."""
         name = name or table_name(user_id)
         if (table := tables.find(name)) is None:
+            if had_entries and tables.has_folder(name):
+                raise damaged(name, "it has lost its versions and its data files")
             table = tables.create(name, with_owner(_SCHEMA, user_id))
         return cls(tables, name, table)
 

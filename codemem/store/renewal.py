@@ -55,8 +55,7 @@ def _renew_some(journal: Journal, encoder: Encoder, keys: Iterable[str], is_afre
     """Returns how many of the first keys were done: none, if another writer came between."""
     draft, done, size = Draft(journal.catalog, journal.user_id), [], 0
     for key in keys:
-        source = draft.open(key)
-        draft.settle(source, len(source.records))
+        draft.catch_up(source := draft.open(key))
         done.append(key)
         if len(done) >= _SOURCES_A_BATCH or (size := size + len(source.records)) >= _RECORDS_A_BATCH:
             break

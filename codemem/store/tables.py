@@ -90,6 +90,10 @@ class Tables:
                 return _owner(self._reader(path).metadata().schema)
         return None
 
+    def has_folder(self, name: str) -> bool:
+        with failures("list"):
+            return self.layout.has_table(name) or bool(self.files.under(f"{name}.lance"))
+
     def data_files(self, name: str) -> list[str]:
         with failures("list"):
             return self.files.under(f"{name}.lance/data")

@@ -11,8 +11,8 @@ from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
 from codemem.model.codec import tagged, unpack_records, untagged
-from codemem.model.entries import MAX_VOTES, EpisodeRow, Primary, Request, Vote, digest, episode_id
-from codemem.model.fingerprints import LOST, is_same, original_of
+from codemem.model.entries import MAX_VOTES, EpisodeRow, Primary, Request, Tombstone, Vote, digest, episode_id
+from codemem.model.fingerprints import LOST, original_of
 from codemem.model.records import Copied, Erased, Record
 from codemem.model.saved import Contents, SavedBatch, SavedEpisode, SavedSource
 from codemem.sources.cleaning import cleaned, encodable, storable
@@ -21,6 +21,7 @@ from codemem.store.journal import Journal
 from codemem.store.writing.copies import origins_first
 from codemem.store.writing.deriving import derive
 from codemem.store.writing.draft import Draft
+from codemem.store.writing.sameness import is_same_history
 from codemem.store.writing.sources import SourceDraft
 from codemem.store.writing.tombstones import tombstone_for, tombstones_for_gaps
 
@@ -74,7 +75,7 @@ def _take_in(draft: Draft, saved: SavedSource, votes: list[Vote]) -> bool:
     records = [record for _, record in timed]
     if not all(0 <= at < len(records) for at, _ in saved.forgotten):
         raise InvalidInput("a forgotten episode lies outside its records")
-    source = next(each for each in _namesakes(draft, saved.key) if all(map(is_same, each.records, records)))
+    source = next(each for each in _namesakes(draft, saved.key) if is_same_history(each.records, records))
     first = len(source.records)
     if len(records) > first:
         source.session_id = encodable(saved.session_id) or source.session_id
@@ -85,14 +86,11 @@ def _take_in(draft: Draft, saved: SavedSource, votes: list[Vote]) -> bool:
             source.rows.append(row)
             votes += [Vote(row.id, each.votes > 0)] * min(abs(each.votes), MAX_VOTES)
     gone = [at for at in source.said(0, len(records)) if isinstance(records[at], Erased)]
-    tombstones = [*(cleaned(saved.tombstones) or tombstones_for_gaps(source.key, records))]
-    if not all(turn.fingerprints and None not in turn.fingerprints for t in tombstones for turn in t.turns):
-        raise InvalidInput("a tombstone has a turn without fingerprints")
-    if tombstones:
+    if tombstones := _tombstones(saved) or tombstones_for_gaps(source.key, records):
         draft.erase(
             source, gone, [*tombstones, tombstone_for(source.key, [source.records[at] for at in gone])]
         )
-    draft.settle(source, first, is_growth=0 < first < len(records))
+    draft.settle(source, first, is_import=True)
     return len(records) > first
 
 
@@ -139,10 +137,21 @@ def _row(draft: Draft, source: SourceDraft, saved: SavedEpisode) -> EpisodeRow |
     )
 
 
+def _tombstones(saved: SavedSource) -> list[Tombstone]:
+    try:
+        tombstones = msgspec.convert(msgspec.to_builtins(cleaned(saved.tombstones)), list[Tombstone])
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"a tombstone is not valid: {error}") from None
+    if not all(turn.fingerprints for tombstone in tombstones for turn in tombstone.turns):
+        raise InvalidInput("a tombstone has a turn without fingerprints")
+    return tombstones
+
+
 def _records(batch: SavedBatch) -> list[Record]:
     _require_time(batch.received)
     try:
-        records = storable(untagged(batch.records))
+        # Twice, since cleaning takes out numbers that are too large to store.
+        records = untagged(tagged(storable(untagged(batch.records))))
     except (msgspec.ValidationError, KeyError, UnicodeError) as error:
         raise InvalidInput(f"a record is not valid: {error}") from None
     for record in records:

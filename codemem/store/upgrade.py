@@ -49,9 +49,8 @@ def hidden_in(
             forgotten.append(checks)
             is_for_good = all(marked[at] for at in span if at in marked)
             # No edits: format 1 kept the commit of a forgotten session, and an upgrade takes nothing away.
-            found.append(
-                (positions, replace(tombstone_for(source.key, records, episode, is_for_good), edits=()))
-            )
+            tombstone = tombstone_for(source.key, records, episode, is_for_good)
+            found.append((positions, replace(tombstone, edits=(), is_from_format_1=True)))
     return found
 
 

@@ -1,11 +1,25 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from codemem.model.records import History, Prompt, Prose
+from codemem.sources.files import read_file
 from tests.histories import search, sessions
-from tests.store.works import HERE, episodes, forget, id_of, plain_memory, restamped, shown, store, work
+from tests.released.scenario import transcript
+from tests.store.works import (
+    HERE,
+    episodes,
+    forget,
+    id_of,
+    plain_memory,
+    restamped,
+    shown,
+    store,
+    upgrade_code,
+    work,
+)
 from tests.stores import home, stored_text
 
 PARENT = [*work("quokka"), *work("wombat")]
@@ -64,6 +78,41 @@ def test_forgetting_a_fork_leaves_its_parent_s_work(plain):
     store(plain, "child", PARENT, work("lemur"))
     assert plain.forget(user_id="ann", session_id="child")["forgotten"] == 1
     assert shown(plain) == ["quokka", "wombat"]
+
+
+@pytest.mark.parametrize("own", [[], FOLLOW_UP], ids=["nothing", "follow-up"])
+def test_forgetting_a_fork_that_names_its_parent_spares_it_whichever_came_first(plain, own):
+    child = History("child", [replace(HERE, parent="parent"), *PARENT, *own])
+    list(plain.ingest(user_id="ann", histories=[child]))
+    store(plain, "parent", PARENT)
+    plain.forget(user_id="ann", session_id="child")
+    assert shown(plain) == ["quokka", "wombat"] and {each.session_id for each in episodes(plain)} == {
+        "parent"
+    }
+
+
+def test_codex_and_claude_code_name_a_fork_s_parent(tmp_path):
+    meta = {"type": "session_meta", "payload": {"id": "child", "forked_from_id": "parent"}}
+    (tmp_path / "rollout.jsonl").write_text(json.dumps(meta))
+    resumed = tmp_path / "00000000-0000-0000-0000-000000000001.jsonl"
+    resumed.write_text(transcript("parent", ["totals"]))
+    (tmp_path / "parent.jsonl").write_text(transcript("parent", ["totals"]))
+    paths = (tmp_path / "rollout.jsonl", resumed, tmp_path / "parent.jsonl")
+    assert [next(next(read_file(path)).records).parent for path in paths] == ["parent", "parent", ""]
+
+
+def test_an_upgrade_joins_older_copies_and_a_forget_since_reaches_them(monkeypatch):
+    with monkeypatch.context() as patch, plain_memory() as memory:  # As format 1, which knew of no copies.
+        upgrade_code(patch, -1)
+        patch.setattr("codemem.store.writing.deriving.clues_of_source", lambda *_: ())
+        store(memory, "parent", PARENT)
+        store(memory, "child", PARENT, work("lemur"))
+        ids = [each.id for each in episodes(memory) if "wombat" in each.episode.task]
+    with plain_memory() as memory:
+        assert len(episodes(memory)) == 5 and forget(memory, "quokka") == 1
+    with plain_memory() as memory:
+        assert shown(memory) == ["lemur", "wombat"]
+        assert len({memory.get(user_id="ann", id=name)["id"] for name in ids}) == 1
 
 
 def test_a_fork_takes_over_the_rows_that_its_parent_s_rewrite_drops(plain):

@@ -34,6 +34,7 @@ def without_latest_version():
 
 HARMS = {
     "no versions": lambda: shutil.rmtree(folder() / "_versions"),
+    "nothing but the folder": lambda: [shutil.rmtree(folder() / part) for part in ("_versions", "data")],
     "no latest version": without_latest_version,
     "garbled version": lambda: min(folder().glob("_versions/*.manifest")).write_bytes(b"x" * 500),
     "missing data file": lambda: holding("tapir").unlink(),

@@ -77,7 +77,7 @@ def test_a_damaged_export_is_refused_with_its_cause(memory, exported, harm, erro
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.data())
 def test_no_edited_export_can_break_a_search(tmp_path, exported, data):
-    header, line = exported[0][:2]
+    header, line = exported[0][0], data.draw(st.sampled_from(exported[0][1:-2]))
     node = row = json.loads(line)
     while True:
         key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))

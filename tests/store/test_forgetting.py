@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from codemem.errors import NotFound
+from codemem.model.episodes import Version
 from codemem.model.records import History, Prompt, Prose, ToolCall, ToolResult
-from tests.histories import PASSED, add, edit, run, search, user
+from tests.histories import PASSED, add, assistant, edit, run, search, user
 from tests.store.works import (
     SAME_WORDS,
     commit_of,
@@ -175,3 +176,67 @@ def test_a_reindex_applies_better_redaction_to_what_is_stored(plain, monkeypatch
     assert [(each.id, each.episode.task) for each in episodes(plain)] == [
         (before.id, "Deploy with [REDACTED] fails")
     ]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "hours"),
+    [("Still need a migration that adds the verified column", 0), ("Actually, add paging", 9)],
+)
+def test_new_work_that_sounds_like_a_follow_up_is_remembered(plain, prompt, hours):
+    start = 1_700_000_000_000
+    store(plain, "s", work("quokka", time=start))
+    forget(plain, "quokka")
+    store(plain, "s", work("quokka", time=start), work("wombat", prompt, start + 9 + hours * 3_600_000))
+    assert shown(plain) == ["wombat"]
+
+
+def test_a_card_does_not_quote_a_forgotten_line_that_its_session_printed(plain):
+    header = "--- a/c.py\n+++ b/c.py\n"
+    wrote = assistant(f"{header}@@ -1,2 +1,3 @@\n a = 1\n+CODENAME = 'quokka_name'\n b = 2\n")
+    saw = assistant(f"{header}@@ -1,3 +1,3 @@\n a = 1\n CODENAME = 'quokka_name'\n-b = 2\n+b = 3\n")
+    add(plain, "s", [user("Add the codename"), wrote, user("New task: b is wrong"), saw])
+    plain.forget(user_id="ann", id=episodes(plain)[0].id)
+    [item] = search(plain, "quokka_name", min_score=0)
+    assert "+b = 3" in item["content"] and "quokka" not in item["content"]
+
+
+def test_an_older_commit_with_the_same_lines_is_not_the_session_s(plain):
+    [record] = commit_of("quokka").records
+    older = History("old", [replace(record, version=Version(commit="a" * 40), time=1_600_000_000_000)])
+    list(plain.ingest(user_id="ann", histories=[older, commit_of("quokka")]))
+    store(plain, "s", work("quokka"))
+    assert plain.forget(user_id="ann", session_id="s")["forgotten"] == 2
+    assert [each.session_id for each in episodes(plain)] == ["old"]
+
+
+def test_a_forget_holds_in_another_version_of_a_history_with_no_id_of_its_own(plain):
+    def ingest(last):
+        records = unstamped([*work("quokka"), *work("wombat"), Prose(last)])
+        list(plain.ingest(user_id="ann", histories=[History("chat", records, unique=False)]))
+
+    ingest("Done for now.")
+    forget(plain, "quokka")
+    ingest("Done for good.")
+    assert set(shown(plain)) == {"wombat"}
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+@pytest.mark.parametrize(
+    ("stored", "read"),
+    [("private_key: [REDACTED] here", "private_key: Ed25519PrivateKey here"), ("mysql -pS3cr3tPw9 db",) * 2],
+)
+def test_a_history_that_an_older_release_redacted_otherwise_is_known(
+    plain, monkeypatch, is_forgotten, stored, read
+):
+    def ingest(text):
+        history = History("chat", unstamped(work("quokka", f"Signing breaks: {text}")), unique=False)
+        return next(plain.ingest(user_id="ann", histories=[history])).status
+
+    with monkeypatch.context() as patch:
+        patch.setattr("codemem.backend.batches.storable", list)
+        ingest(stored)
+    lines = list(plain.export(user_id="ann"))
+    if is_forgotten:
+        forget(plain, "quokka")
+    assert ingest(read) == "known" and plain.import_lines(lines)["stored"] == 0
+    assert shown(plain) == ([] if is_forgotten else ["quokka"])

@@ -4,7 +4,10 @@ from collections.abc import Callable, Sequence
 
 from codemem.distill.tasks.boundaries import changes_topic, follows_up, is_harness_notice, states_a_task
 from codemem.model.records import Commit, Copied, Erased, Note, Prompt, Record, Reverted
+from codemem.parsing.words import terms
 from codemem.sources.reader import Reader
+
+_FEW_TERMS = 3
 
 
 def continuation_in(records: Sequence[Record], is_own_work: Callable[[Record], bool]) -> int:
@@ -23,4 +26,5 @@ def continuation_in(records: Sequence[Record], is_own_work: Callable[[Record], b
 def _starts_work(prompt: str) -> bool:
     if changes_topic(prompt):
         return True
-    return states_a_task(prompt) and not is_harness_notice(prompt) and not follows_up(prompt, "", stuck=False)
+    is_mere_reaction = len(set(terms(prompt))) <= _FEW_TERMS and follows_up(prompt, "", stuck=False)
+    return states_a_task(prompt) and not (is_harness_notice(prompt) or is_mere_reaction)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 from codemem.model.episodes import Version
@@ -39,8 +40,9 @@ def read(document: Document) -> Iterator[History]:
         cwd = text_at(row, "cwd") or cwd
         if _is_message(row):
             if not (_is_side(row) and text_at(row, "message", "content") == _WARM_UP):
-                records = _records(chain([row], rows), WorkContext(_version(row), cwd), _is_side(row))
-                yield History(_id(document, row), records)
+                name, session = _id(document, row), _session(row)
+                context = WorkContext(_version(row), cwd, "" if name.startswith(session) else session)
+                yield History(name, _records(chain([row], rows), context, _is_side(row)))
             return
 
 
@@ -102,7 +104,9 @@ def _moved(setting: WorkContext, row: Fields) -> WorkContext:
     cwd = text_at(row, "cwd") or setting.cwd
     old, new = f"{join('', setting.cwd)}/", f"{join('', cwd)}/"
     stays = new.startswith(old) and "worktrees/" not in new.removeprefix(old)
-    return WorkContext(_version(row).filled_from(setting.version), setting.cwd if stays else cwd)
+    return replace(
+        setting, version=_version(row).filled_from(setting.version), cwd=setting.cwd if stays else cwd
+    )
 
 
 def _blocks(holder: Fields, key: str) -> list[Fields]:

@@ -11,7 +11,7 @@ from codemem.index.clues import clues_of_source
 from codemem.index.fields import Terms, terms_for
 from codemem.model.entries import Addition, Derived, EpisodeRow, Primary
 from codemem.model.episodes import Episode
-from codemem.model.records import Erased, Record
+from codemem.model.records import Erased, Record, WorkContext
 from codemem.store.journal import Change
 from codemem.store.writing.copies import link_copies, origins_first, without_repeats
 from codemem.store.writing.draft import Draft
@@ -95,10 +95,22 @@ def completed(change: Change, unread: Unread, encoder: Encoder) -> Change:
 
 
 def _in_order(draft: Draft) -> list[SourceDraft]:
-    """Who had a record first goes on holding it."""
+    """A parent holds the records that its forks share. Where none is named, who had them first does."""
     oldest = sorted(draft.sources.values(), key=lambda each: (not each.stored, each.received[:1]))
     keys = origins_first({each.key: {key for key, _ in each.copies.values()} for each in oldest})
-    return [draft.sources[key] for key in keys]
+    parents = {each.session_id: _parent(each) for each in oldest}
+
+    def generation(source: SourceDraft) -> int:
+        line = [_parent(source)]
+        while line[-1] and line[-1] not in line[:-1]:
+            line.append(parents.get(line[-1], ""))
+        return len(line)
+
+    return sorted((draft.sources[key] for key in keys), key=generation)
+
+
+def _parent(source: SourceDraft) -> str:
+    return next((each.parent for each in source.records[:1] if isinstance(each, WorkContext)), "")
 
 
 def _only_grows(source: SourceDraft, records: list[Record]) -> bool:

@@ -5,17 +5,10 @@ from dataclasses import replace
 from itertools import groupby
 
 from codemem.model.episodes import Episode, FileChange, Hunk
-from codemem.model.fingerprints import hash_of
+from codemem.model.fingerprints import hashed_line
 from codemem.model.records import Record, ToolCall, ToolResult, text_of
 
-_TELLING_LINE_CHARS = 8
 _BLANKED = "[FORGOTTEN]"
-
-
-def hashed_line(path: str, text: str) -> int:
-    """0 for a line that says too little to be anyone's. The folder is left out, as it is only inferred."""
-    name, text = path.replace("\\", "/").rpartition("/")[2], text.strip()
-    return hash_of(name, text) if len(text) >= _TELLING_LINE_CHARS else 0
 
 
 def blanked_in_files(records: Sequence[Record], lines: Collection[int]) -> list[Record]:

@@ -89,7 +89,8 @@ class Screen:
             run = range(start, start + _common(self._fingerprints, start, turn.fingerprints))
             is_timed = turn.time is not None and turn.time == time_of(self.said[start])
             is_whole = len(run) == len(turn.fingerprints)
-            if (is_whole and turn.is_distinct) or (is_timed and (is_whole or self._ends_turn(run.stop))):
+            is_start = len(run) > 1 and self._ends_turn(run.stop)
+            if (is_whole and turn.is_distinct) or (is_timed and (is_whole or is_start)):
                 yield run
 
     def _runs_of_checks(self, tombstone: Tombstone) -> Iterator[range]:

@@ -6,9 +6,8 @@ from itertools import groupby, pairwise
 from codemem.index.twins import edits_of
 from codemem.model.entries import Tombstone, Turn
 from codemem.model.episodes import Episode
-from codemem.model.fingerprints import LOST, check_of, fingerprint_of, hash_of, is_said
+from codemem.model.fingerprints import LOST, check_of, fingerprint_of, hash_of, hashed_line, is_said
 from codemem.model.records import Erased, Prompt, Prose, Record, ToolCall, WorkContext, time_of
-from codemem.store.writing.forgotten_lines import hashed_line
 
 _DISTINCT_PROSE_CHARS = 200
 
@@ -34,7 +33,11 @@ def tombstones_for_gaps(source: str, records: Sequence[Record]) -> list[Tombston
         record for record in records if record not in (context, LOST) and not isinstance(record, WorkContext)
     )
     runs = groupby(known, key=lambda record: isinstance(record, Erased))
-    return [Tombstone(source, checks=tuple(map(check_of, run))) for is_gap, run in runs if is_gap]
+    return [
+        Tombstone(source, checks=tuple(map(check_of, run)), is_from_format_1=True)
+        for is_gap, run in runs
+        if is_gap
+    ]
 
 
 def turns_in(said: Sequence[Record]) -> list[range]:

@@ -18,12 +18,11 @@ from codemem.model.chunks import HistoryChunk, history_key
 from codemem.model.codec import pack_records
 from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, Request, episode_id
 from codemem.model.fingerprints import is_same
-from codemem.model.records import Erased, Ingested, Note, Prompt, Record, WorkContext, text_of
-from codemem.parsing.secrets import MARKER
-from codemem.sources.cleaning import cleaned
+from codemem.model.records import Erased, Ingested, Prompt, Record, WorkContext
 from codemem.store.journal import Change, Journal, now
 from codemem.store.writing.deriving import completed, derive
 from codemem.store.writing.draft import Draft
+from codemem.store.writing.sameness import is_same_history
 from codemem.store.writing.screening import Screen
 from codemem.store.writing.vectors import with_known_vectors
 
@@ -40,6 +39,7 @@ class _Update(NamedTuple):
     session_id: str
     records: Sequence[Record]
     is_rewrite: bool = False
+    namesakes: Sequence[str] = ()
 
 
 class _Live(NamedTuple):
@@ -102,9 +102,11 @@ class Writer:
 
     def _drafted(self, journal: Journal, updates: Sequence[_Update]) -> tuple[Change, _Live | None]:
         draft = Draft(journal.catalog, journal.user_id)
-        for update in updates:
-            store = draft.rewrite if update.is_rewrite else draft.extend
-            source = store(update.source.key, update.session_id, update.records)
+        for each in updates:
+            if each.is_rewrite:
+                source = draft.rewrite(each.source.key, each.session_id, each.records)
+            else:
+                source = draft.extend(each.source.key, each.session_id, each.records, each.namesakes)
         result = derive(draft, self._encoder)
         kinds = set(map(type, source.records))
         is_alone = not source.kin and (Prompt not in kinds or len(source.records) > _TOO_SHORT_TO_TELL)
@@ -116,7 +118,7 @@ class Writer:
 
     def _continued(self, journal: Journal, update: _Update, live: _Live) -> tuple[Change, _Live] | None:
         """The usual case, at a cost in step with the new records alone. None if they need a draft."""
-        catalog, (source, session_id, records, is_rewrite) = journal.catalog, update
+        catalog, (source, session_id, records, is_rewrite, _) = journal.catalog, update
         erased, key, time = catalog.fact("erased"), source.key, now()
         if is_rewrite or (catalog.has_tombstones() and catalog.tombstones(key, Screen(records).clues())):
             return None
@@ -147,13 +149,19 @@ def _update_for(chunk: HistoryChunk, catalog: Catalog) -> _Update | None:
         if not 0 <= chunk.offset <= source.length:
             raise InvalidInput(f"a piece starts at record {chunk.offset} of a history of {source.length}")
         stored = catalog.records(source.key, chunk.offset, chunk.offset + len(chunk.records))
-        if all(map(is_same if chunk.unique else _is_same_but_for_redaction, stored, chunk.records)):
+        if (
+            all(map(is_same, stored, chunk.records))
+            if chunk.unique
+            else is_same_history(stored, chunk.records)
+        ):
             if not (new := chunk.records[len(stored) :]):
                 return None
             # Where all was forgotten, so were its folders, which the work that follows needs.
             pairs = zip(stored, chunk.records, strict=False)
             if not any(isinstance(old, Erased) and isinstance(read, WorkContext) for old, read in pairs):
-                return _Update(source, chunk.id, new)
+                return _Update(
+                    source, chunk.id, new, namesakes=[history_key(chunk.id, n) for n in range(variant)]
+                )
         elif not chunk.unique:
             continue
         old = catalog.records(source.key)
@@ -169,11 +177,3 @@ def _rest(stored: list[Record], chunk: HistoryChunk) -> list[Record]:
     ends = range(chunk.offset + len(last), len(stored) + 1)
     found = (end for end in ends if all(map(is_same, stored[end - len(last) : end], last)))
     return stored[min(found, key=lambda end: abs(end - expected), default=expected) :]
-
-
-def _is_same_but_for_redaction(stored: Record, read: Record) -> bool:
-    if is_same(stored, read):
-        return True
-    if isinstance(stored, Erased):
-        return MARKER in text_of(read) and not isinstance(read, Note)
-    return cleaned(stored) == read
