@@ -102,7 +102,7 @@ class Checkout:
             return inside[0].relative_to(self.root).as_posix()
         return typed.as_posix()
 
-    def standings(self, episodes: Sequence[Episode]) -> list[Standing]:
+    def freshness(self, episodes: Sequence[Episode]) -> list[Standing]:
         """How each episode stands to the code. Where git fails, the standing is unknown."""
         # A hook that only needs the identity does not pay for the parsers.
         from codemem.checkout.freshness import standings

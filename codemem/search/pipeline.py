@@ -40,5 +40,5 @@ def checked(hits: Sequence[Hit], checkout: Checkout | None) -> list[Hit]:
     """With how each stands to the checkout's code."""
     if not (checkout and hits):
         return list(hits)
-    standings = checkout.standings([hit.kept.episode for hit in hits])
+    standings = checkout.freshness([hit.kept.episode for hit in hits])
     return [replace(hit, standing=standing) for hit, standing in zip(hits, standings, strict=True)]

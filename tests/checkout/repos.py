@@ -53,7 +53,7 @@ class Repo:
         return Episode(0, 1, "Fix it", fix, locations, version=Version(commit=commit), is_commit=True)
 
     def standing(self, episode):
-        return self.checkout.standings([episode])[0]
+        return self.checkout.freshness([episode])[0]
 
 
 def as_session(episode):

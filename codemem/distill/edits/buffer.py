@@ -23,10 +23,10 @@ MAX_STRANDED_HUNKS = 40
 
 @dataclass(frozen=True)
 class Buffer:
-    sheet: PartialFile = field(default_factory=PartialFile)
-    loose: tuple[UnplacedText, ...] = ()
+    partial: PartialFile = field(default_factory=PartialFile)
+    unplaced: tuple[UnplacedText, ...] = ()
     stranded: tuple[Hunk, ...] = ()
-    """Edits from before the file was found to differ from the sheet."""
+    """Edits from before the file was found to differ from what was known of it."""
     printed: FileChange | None = None
     """The change as a diff showed it, until the next edit."""
     old_path: str = ""
@@ -35,7 +35,7 @@ class Buffer:
     blind: bool = False
     """It was edited in a way that is not known."""
     doubted: bool = False
-    """It was seen to differ from the sheet."""
+    """It was seen to differ from what was known of it."""
 
     @cached_property
     def change(self) -> FileChange | None:
@@ -44,8 +44,8 @@ class Buffer:
             return self.printed
         if self.deleted:
             return None if self.created else self._deletion()
-        hunks, exact = hunks_of(self.sheet)
-        unplaced = (*self.stranded, *(hunk for piece in self.loose for hunk in piece.hunks))
+        hunks, exact = hunks_of(self.partial)
+        unplaced = (*self.stranded, *(hunk for piece in self.unplaced for hunk in piece.hunks))
         if exact and not (hunks or unplaced or self.blind or self.created or self.old_path):
             return None
         exact = exact and not (unplaced or self.blind or self.doubted)
@@ -56,73 +56,75 @@ class Buffer:
         )
 
     def _deletion(self) -> FileChange:
-        original = self.sheet.unedited()
+        original = self.partial.unedited()
         hunks = hunks_of(original.spliced([Splice(0, original.length or 0, ())]))[0] if original.whole else ()
         return FileChange("", hunks, "deleted", exact=original.whole)
 
     @property
     def touched(self) -> bool:
-        edited = self.sheet.edits or self.stranded or self.printed or any(p.edited for p in self.loose)
+        edited = self.partial.edits or self.stranded or self.printed or any(p.edited for p in self.unplaced)
         return bool(edited or self.old_path) or self.created or self.deleted or self.blind
 
     def viewed(self, view: Viewed) -> "Buffer":
         start = 0 if view.whole else None if view.start is None else max(0, view.start - 1)
         if self.deleted:
             return Buffer(created=self.created, blind=self.created).viewed(view)
-        is_news = view.whole and (self.blind or not self.sheet.agrees(0, view.lines, ends=True))
-        if is_news and self.touched and (self.created or self.sheet.unedited().whole):
-            return self._rewritten(view.lines, self.sheet.unterminated[1])
+        is_news = view.whole and (self.blind or not self.partial.agrees(0, view.lines, ends=True))
+        if is_news and self.touched and (self.created or self.partial.unedited().whole):
+            return self._rewritten(view.lines, self.partial.unterminated[1])
         buffer = self._caught_up(view.lines) if self.blind else self
         if start is None:
-            return replace(buffer, loose=with_view(buffer.loose, view.lines))
-        return buffer._placing_loose(start, view) or buffer._seeing(start, view)
+            return replace(buffer, unplaced=with_view(buffer.unplaced, view.lines))
+        return buffer._placing_unplaced(start, view) or buffer._seeing(start, view)
 
     def _seeing(self, start: int, view: Viewed) -> "Buffer":
         # An edit of unknown place that added lines leaves every line number in doubt.
-        if not view.whole and any(piece.growth for piece in self.loose):
-            return replace(self, loose=with_view(self.loose, view.lines))
-        if not self.sheet.agrees(start, view.lines, view.whole):
+        if not view.whole and any(piece.growth for piece in self.unplaced):
+            return replace(self, unplaced=with_view(self.unplaced, view.lines))
+        if not self.partial.agrees(start, view.lines, view.whole):
             return self._contradicted(start, view)
-        sheet = self.sheet.seeing(start, view.lines, view.whole)
-        return self if sheet is self.sheet else replace(self, sheet=sheet)
+        partial = self.partial.seeing(start, view.lines, view.whole)
+        return self if partial is self.partial else replace(self, partial=partial)
 
     def _caught_up(self, lines: Sequence[str]) -> "Buffer":
-        sheet = caught_up(self.sheet, lines)
-        if sheet is not self.sheet:
-            return replace(self, sheet=sheet, printed=None)
-        return replace(self, loose=with_inferred(self.loose, lines))
+        partial = caught_up(self.partial, lines)
+        if partial is not self.partial:
+            return replace(self, partial=partial, printed=None)
+        return replace(self, unplaced=with_inferred(self.unplaced, lines))
 
-    def _placing_loose(self, start: int, view: Viewed) -> "Buffer | None":
-        """Move to the sheet the loose edits that this view shows."""
-        if not any(piece.edited for piece in self.loose):
+    def _placing_unplaced(self, start: int, view: Viewed) -> "Buffer | None":
+        """Place the unplaced edits that this view shows."""
+        if not any(piece.edited for piece in self.unplaced):
             return None
         earlier, left = "\n".join(view.lines), []
-        for piece in reversed(self.loose):
+        for piece in reversed(self.unplaced):
             if piece.edited and piece.after.strip() and earlier.count(piece.after) == 1:
                 earlier = earlier.replace(piece.after, piece.before)
             else:
                 left.append(piece)
         before = earlier.split("\n")
-        if len(left) == len(self.loose) or not self.sheet.agrees(start, before, view.whole):
+        if len(left) == len(self.unplaced) or not self.partial.agrees(start, before, view.whole):
             return None
-        sheet = self.sheet.seeing(start, before, view.whole).spliced(differences(start, before, view.lines))
-        return replace(self, sheet=sheet, loose=tuple(reversed(left)))
+        partial = self.partial.seeing(start, before, view.whole).spliced(
+            differences(start, before, view.lines)
+        )
+        return replace(self, partial=partial, unplaced=tuple(reversed(left)))
 
     def _contradicted(self, start: int, view: Viewed) -> "Buffer":
         if view.searched:
             return replace(self, doubted=True)
-        sheet = caught_up(self.sheet, view.lines) if self.touched else self.sheet
-        if sheet.agrees(start, view.lines):
-            return replace(self, sheet=sheet.seeing(start, view.lines), printed=None, doubted=True)
-        stranded = (*self.stranded, *hunks_of(sheet)[0])[-MAX_STRANDED_HUNKS:]
-        sheet = PartialFile().seeing(start, view.lines, view.whole)
-        return replace(self, sheet=sheet, stranded=stranded, doubted=True)
+        partial = caught_up(self.partial, view.lines) if self.touched else self.partial
+        if partial.agrees(start, view.lines):
+            return replace(self, partial=partial.seeing(start, view.lines), printed=None, doubted=True)
+        stranded = (*self.stranded, *hunks_of(partial)[0])[-MAX_STRANDED_HUNKS:]
+        partial = PartialFile().seeing(start, view.lines, view.whole)
+        return replace(self, partial=partial, stranded=stranded, doubted=True)
 
     def replaced(self, edit: Replaced) -> "Buffer":
         if not edit.old:
             return self.wrote(Wrote(edit.path, edit.new))
         splices = []
-        for start, lines in self.sheet.runs():
+        for start, lines in self.partial.runs():
             text = "\n".join(lines) + "\n"
             if edit.old not in text:
                 continue
@@ -132,56 +134,58 @@ class Buffer:
             if not edit.everywhere:
                 break
         if not splices:
-            return replace(self, loose=with_edit(self.loose, edit.old, edit.new), printed=None)
-        doubted = self.doubted or (edit.everywhere and not self.sheet.whole)
-        return replace(self, sheet=self.sheet.spliced(splices), printed=None, doubted=doubted)
+            return replace(self, unplaced=with_edit(self.unplaced, edit.old, edit.new), printed=None)
+        doubted = self.doubted or (edit.everywhere and not self.partial.whole)
+        return replace(self, partial=self.partial.spliced(splices), printed=None, doubted=doubted)
 
     def wrote(self, edit: Wrote) -> "Buffer":
         lines = edit.text.removesuffix("\n").split("\n") if edit.text else []
         unterminated = bool(edit.text) and not edit.text.endswith("\n")
-        unheard_of = not (self.sheet.known or self.loose or self.touched or self.sheet.length is not None)
+        unheard_of = not (
+            self.partial.known or self.unplaced or self.touched or self.partial.length is not None
+        )
         if unheard_of and (edit.created or (edit.created is None and not edit.append)):
             return Buffer(PartialFile(length=0), created=True)._rewritten(lines, unterminated)
         if not edit.append or self.deleted:
             return self._rewritten(lines, unterminated)
-        if (size := self.sheet.size) is None:
-            return replace(self, loose=with_appended(self.loose, edit.text), printed=None)
-        return replace(self, sheet=self.sheet.spliced([Splice(size, size, tuple(lines))]), printed=None)
+        if (size := self.partial.size) is None:
+            return replace(self, unplaced=with_appended(self.unplaced, edit.text), printed=None)
+        return replace(self, partial=self.partial.spliced([Splice(size, size, tuple(lines))]), printed=None)
 
     def _rewritten(self, lines: Sequence[str], unterminated: bool) -> "Buffer":
-        original = PartialFile(length=0) if self.created else self.sheet.unedited()
+        original = PartialFile(length=0) if self.created else self.partial.unedited()
         length = original.length if original.length is not None else max(original.known, default=-1) + 1
         endings = (original.unterminated[0], unterminated)
-        sheet = PartialFile(original.known, (Splice(0, length, tuple(lines)),), length, endings)
+        partial = PartialFile(original.known, (Splice(0, length, tuple(lines)),), length, endings)
         if not original.whole and original.knows(0, length) and length:
             head = [original.known[at] for at in range(length)]
             if shared := shared_end(head, lines):
-                sheet = original.spliced([Splice(0, length, tuple(lines[:shared]))])
+                partial = original.spliced([Splice(0, length, tuple(lines[:shared]))])
         doubted = not self.created and (not original.whole or bool(self.stranded))
-        return Buffer(sheet, old_path=self.old_path, created=self.created, doubted=doubted)
+        return Buffer(partial, old_path=self.old_path, created=self.created, doubted=doubted)
 
     def spliced(self, edit: Spliced) -> "Buffer":
-        splices = edit.plan(self.sheet.listed())
+        splices = edit.plan(self.partial.listed())
         if splices is None:
-            if loose := with_plan(self.loose, edit):
-                return replace(self, loose=loose, printed=None)
+            if unplaced := with_plan(self.unplaced, edit):
+                return replace(self, unplaced=unplaced, printed=None)
             return self.replaced(edit.fallback) if edit.fallback else replace(self, blind=True, printed=None)
         if not splices:
             return self
-        doubted = self.doubted or any(piece.growth for piece in self.loose)
-        return replace(self, sheet=self.sheet.spliced(splices), printed=None, doubted=doubted)
+        doubted = self.doubted or any(piece.growth for piece in self.unplaced)
+        return replace(self, partial=self.partial.spliced(splices), printed=None, doubted=doubted)
 
     def patched(self, change: FileChange) -> "Buffer":
         """Apply a patch on top, or in the place of an earlier version of it."""
         if change.status in ("added", "deleted") or not self.touched:
-            if shown := self.showing(change, self.sheet.unedited()):
+            if shown := self.showing(change, self.partial.unedited()):
                 return shown
         elif self.change and self.change.hunks and not all(self._holds(hunk) for hunk in change.hunks):
-            fits = self.sheet.patched(change.hunks)
-            if _redoes(change, self.change) and (shown := self.showing(change, self.sheet.unedited())):
+            fits = self.partial.patched(change.hunks)
+            if _redoes(change, self.change) and (shown := self.showing(change, self.partial.unedited())):
                 return shown
             if fits:
-                return replace(self, sheet=fits, printed=None, doubted=self.doubted or not change.exact)
+                return replace(self, partial=fits, printed=None, doubted=self.doubted or not change.exact)
         buffer = replace(
             self, old_path=change.old_path or self.old_path, blind=self.blind or not change.hunks
         )
@@ -194,7 +198,9 @@ class Buffer:
 
     def _holds(self, hunk: Hunk) -> bool:
         old = "\n".join(sides(hunk)[0])
-        return not _repeats(hunk, self.change) and any(old in "\n".join(run) for _, run in self.sheet.runs())
+        return not _repeats(hunk, self.change) and any(
+            old in "\n".join(run) for _, run in self.partial.runs()
+        )
 
     def showing(self, change: FileChange, base: PartialFile) -> "Buffer | None":
         """The file if `change` is all that was done to `base`; None if it does not fit there."""
@@ -203,8 +209,10 @@ class Buffer:
             return replace(self, deleted=True, printed=None if self.created else change)
         if change.status == "added" and not base.edits:
             lines = tuple(line for hunk in change.hunks for line in hunk.added)
-            sheet = PartialFile(length=0).patched(change.hunks) or PartialFile({}, (Splice(0, 0, lines),), 0)
-            return Buffer(sheet, printed=change, created=True, doubted=not change.exact)
+            partial = PartialFile(length=0).patched(change.hunks) or PartialFile(
+                {}, (Splice(0, 0, lines),), 0
+            )
+            return Buffer(partial, printed=change, created=True, doubted=not change.exact)
         if (patched := base.patched(change.hunks)) is None:
             return None
         printed = None if base.edits else change

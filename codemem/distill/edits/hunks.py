@@ -1,4 +1,4 @@
-"""A sheet's edits as hunks that `git apply` or `patch` accepts."""
+"""A partial file's edits as hunks that `git apply` or `patch` accepts."""
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -45,44 +45,46 @@ def _between_landmarks(start: int, old: Sequence[str], new: tuple[str, ...]) -> 
     return [splice for splice in splices if splice.lines or splice.end > splice.start]
 
 
-def hunks_of(sheet: PartialFile) -> tuple[tuple[Hunk, ...], bool]:
+def hunks_of(partial: PartialFile) -> tuple[tuple[Hunk, ...], bool]:
     """The net change, and whether it is complete enough to apply."""
-    sheet = _with_marked_endings(sheet)
-    edits = [small for group in _groups(sheet, sheet.edits) for small in _refined(sheet, group)]
+    partial = _with_marked_endings(partial)
+    edits = [small for group in _groups(partial, partial.edits) for small in _refined(partial, group)]
     hunks, shift, exact = [], 0, True
-    for group in _groups(sheet, edits):
-        hunk = _hunk(sheet, group, shift)
+    for group in _groups(partial, edits):
+        hunk = _hunk(partial, group, shift)
         shift += sum(len(edit.lines) - (edit.end - edit.start) for edit in group)
-        floats = sheet.length != 0 and len(hunk.added) == len(hunk.lines)
-        exact = exact and not floats and sheet.knows(group[0].start, group[-1].end)
+        floats = partial.length != 0 and len(hunk.added) == len(hunk.lines)
+        exact = exact and not floats and partial.knows(group[0].start, group[-1].end)
         if hunk.added or hunk.removed:
             hunks.append(hunk)
     return tuple(hunks), exact
 
 
-def _with_marked_endings(sheet: PartialFile) -> PartialFile:
-    if not any(sheet.unterminated) or sheet.length is None or sheet.size is None:
-        return sheet
-    old, new = sheet.length - 1, sheet.size - 1
-    known = dict(sheet.known)
-    if old in known and sheet.unterminated[0]:
+def _with_marked_endings(partial: PartialFile) -> PartialFile:
+    if not any(partial.unterminated) or partial.length is None or partial.size is None:
+        return partial
+    old, new = partial.length - 1, partial.size - 1
+    known = dict(partial.known)
+    if old in known and partial.unterminated[0]:
         known[old] += _LAST
     # Rewriting both last lines brings them into the comparison, whichever of them has the mark.
-    touched = [Splice(old, old + 1, (sheet.known[old],))] if old in known else []
-    if touched and not any(edit.start <= old < edit.end for edit in sheet.edits):
-        at = old + sum(len(e.lines) - (e.end - e.start) for e in sheet.edits if e.end <= old)
-        sheet = sheet.spliced([Splice(at, at + 1, touched[0].lines)])
-    if new in sheet.current:
-        sheet = sheet.spliced([Splice(new, new + 1, (sheet.current[new] + _LAST * sheet.unterminated[1],))])
-    return PartialFile(known, sheet.edits, sheet.length)
+    touched = [Splice(old, old + 1, (partial.known[old],))] if old in known else []
+    if touched and not any(edit.start <= old < edit.end for edit in partial.edits):
+        at = old + sum(len(e.lines) - (e.end - e.start) for e in partial.edits if e.end <= old)
+        partial = partial.spliced([Splice(at, at + 1, touched[0].lines)])
+    if new in partial.current:
+        partial = partial.spliced(
+            [Splice(new, new + 1, (partial.current[new] + _LAST * partial.unterminated[1],))]
+        )
+    return PartialFile(known, partial.edits, partial.length)
 
 
-def _groups(sheet: PartialFile, edits: Sequence[Splice]) -> Iterator[list[Splice]]:
+def _groups(partial: PartialFile, edits: Sequence[Splice]) -> Iterator[list[Splice]]:
     """Edits so close that their context would overlap."""
     group: list[Splice] = []
     for edit in edits:
         if group and not (
-            edit.start - group[-1].end <= 2 * CONTEXT and sheet.knows(group[-1].end, edit.start)
+            edit.start - group[-1].end <= 2 * CONTEXT and partial.knows(group[-1].end, edit.start)
         ):
             yield group
             group = []
@@ -91,31 +93,31 @@ def _groups(sheet: PartialFile, edits: Sequence[Splice]) -> Iterator[list[Splice
         yield group
 
 
-def _refined(sheet: PartialFile, group: list[Splice]) -> list[Splice]:
+def _refined(partial: PartialFile, group: list[Splice]) -> list[Splice]:
     start, end = group[0].start, group[-1].end
-    if not sheet.knows(start, end):
+    if not partial.knows(start, end):
         return group
     new: list[str] = []
     reach = start
     for edit in group:
-        new += [*(sheet.known[at] for at in range(reach, edit.start)), *edit.lines]
+        new += [*(partial.known[at] for at in range(reach, edit.start)), *edit.lines]
         reach = edit.end
-    return differences(start, [sheet.known[at] for at in range(start, end)], new)
+    return differences(start, [partial.known[at] for at in range(start, end)], new)
 
 
-def _hunk(sheet: PartialFile, group: list[Splice], shift: int) -> Hunk:
-    known, start, end = sheet.known, group[0].start, group[-1].end
+def _hunk(partial: PartialFile, group: list[Splice], shift: int) -> Hunk:
+    known, start, end = partial.known, group[0].start, group[-1].end
     while end < group[-1].end + CONTEXT and end in known:
         end += 1
     # Without trailing context git looks only at the file's end; `patch` copes if its fuzz covers the rest.
-    lead = PATCH_FUZZ if end == group[-1].end != sheet.length else CONTEXT
+    lead = PATCH_FUZZ if end == group[-1].end != partial.length else CONTEXT
     while start > group[0].start - lead and start - 1 in known:
         start -= 1
     lines: list[str] = []
     reach = start
     for edit in group:
         lines += (" " + known[at] for at in range(reach, edit.start))
-        lines += ("-" + known[at] for at in _seen(sheet, edit))
+        lines += ("-" + known[at] for at in _seen(partial, edit))
         lines += ("+" + line for line in edit.lines)
         reach = edit.end
     lines += (" " + known[at] for at in range(reach, end))
@@ -124,6 +126,6 @@ def _hunk(sheet: PartialFile, group: list[Splice], shift: int) -> Hunk:
     return Hunk(start + has_old, start + shift + has_new, tuple(marked))
 
 
-def _seen(sheet: PartialFile, edit: Splice) -> Sequence[int]:
+def _seen(partial: PartialFile, edit: Splice) -> Sequence[int]:
     span = range(edit.start, edit.end)
-    return span if sheet.knows(edit.start, edit.end) else sorted(at for at in sheet.known if at in span)
+    return span if partial.knows(edit.start, edit.end) else sorted(at for at in partial.known if at in span)

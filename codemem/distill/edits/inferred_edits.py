@@ -26,10 +26,10 @@ def inferred(start: int, old: Sequence[str], new: Sequence[str]) -> list[Splice]
     return differences(start + low, before, after)
 
 
-def caught_up(sheet: PartialFile, lines: Sequence[str]) -> PartialFile:
-    """The sheet with the edits that a later view of it gives away."""
-    splices = [splice for start, run in sheet.runs() for splice in inferred(start, run, lines)]
-    return sheet.spliced(splices) if splices else sheet
+def caught_up(partial: PartialFile, lines: Sequence[str]) -> PartialFile:
+    """The partial file with the edits that a later view of it gives away."""
+    splices = [splice for start, run in partial.runs() for splice in inferred(start, run, lines)]
+    return partial.spliced(splices) if splices else partial
 
 
 def shared_end(head: Sequence[str], lines: Sequence[str]) -> int:

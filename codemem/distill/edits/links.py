@@ -32,8 +32,8 @@ class _Text:
     @cached_property
     def lines(self) -> list[str | None]:
         buffer = self.file.buffer
-        loose = (line for piece in buffer.loose for line in (None, *piece.after.split("\n")))
-        return [*buffer.sheet.listed(), *loose]
+        unplaced = (line for piece in buffer.unplaced for line in (None, *piece.after.split("\n")))
+        return [*buffer.partial.listed(), *unplaced]
 
     @cached_property
     def text(self) -> str:

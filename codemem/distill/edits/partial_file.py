@@ -156,7 +156,7 @@ class PartialFile:
 
     def patched(self, hunks: Sequence[Hunk]) -> "PartialFile | None":
         """Apply hunks at the lines that they name; None if they have no numbers or do not fit there."""
-        sheet, splices, reach = self, [], 0
+        partial, splices, reach = self, [], 0
         shown: dict[int, str] = {}
         for hunk in hunks:
             before, after = sides(hunk)
@@ -167,13 +167,13 @@ class PartialFile:
             shown.update(enumerate(before, start))
             splices.append(narrowed(start, before, after))
         fresh = {at: line for at, line in shown.items() if at not in self.current}
-        sheet = replace(self, known={**self.known, **self._in_original(fresh)})
+        partial = replace(self, known={**self.known, **self._in_original(fresh)})
         last = hunks[-1].lines if hunks else ()
         marked = {last[at - 1][:1] for at, line in enumerate(last) if at and line.startswith("\\")}
         if marked:
             endings = (bool(marked - {"+"}), bool(marked - {"-"}))
-            sheet = replace(sheet.seeing(reach, (), ends=True), unterminated=endings)
-        return sheet.spliced(splices)
+            partial = replace(partial.seeing(reach, (), ends=True), unterminated=endings)
+        return partial.spliced(splices)
 
     def rebased(self) -> "PartialFile":
         """The current text as an original."""

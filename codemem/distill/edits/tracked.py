@@ -44,7 +44,7 @@ class Tracked:
     def attested(self) -> bool:
         """Whether the history shows that the file was there before the work."""
         buffer = self.buffer
-        return bool(self.lines_read or buffer.sheet.known or buffer.printed) and not buffer.created
+        return bool(self.lines_read or buffer.partial.known or buffer.printed) and not buffer.created
 
     def edited(self, buffer: Buffer, at: int) -> "Tracked":
         undos = (*self.undos, self.buffer)[-MAX_UNDOS:]
@@ -68,7 +68,7 @@ class Tracked:
             return self
         # What was seen since an edit that is not fully known may be part of that edit.
         is_sure = self.change is None or self.change.exact
-        buffer = Buffer(self.buffer.sheet.unedited()) if is_sure else self.pristine or Buffer()
+        buffer = Buffer(self.buffer.partial.unedited()) if is_sure else self.pristine or Buffer()
         return replace(self, buffer=Buffer() if self.head else buffer, undos=())
 
     def diffed(self, change: FileChange, at: int) -> "Tracked":
@@ -97,7 +97,7 @@ class Tracked:
             return replace(shown, created=self.buffer.created)
         # Lines seen around an unknown edit may be numbered wrongly, or be part of it.
         trusted = not (self.buffer.blind or self.buffer.doubted or self.buffer.created)
-        base = self.buffer.sheet.unedited() if trusted else PartialFile()
+        base = self.buffer.partial.unedited() if trusted else PartialFile()
         shown = self.buffer.showing(change, base) or self.buffer.showing(change, PartialFile())
         return shown or Buffer().patched(change)
 
@@ -109,15 +109,15 @@ class Tracked:
         buffer, fresh = self.buffer, Tracked(self.spelling, self.name, self.inside, discarded=self.discarded)
         if buffer.deleted:
             return replace(fresh, buffer=Buffer(created=True, deleted=True))
-        way_back = buffer.sheet.inverted()
+        way_back = buffer.partial.inverted()
         if self.head:
             way_back = way_back.spliced(self.head.edits)
-        placed = hunks_of(buffer.sheet)[0] if buffer.sheet.edits else ()
+        placed = hunks_of(buffer.partial)[0] if buffer.partial.edits else ()
         unplaced = [hunk for hunk in self.change.hunks if hunk not in placed] if self.change else []
-        stale = buffer.blind or any(piece.edited for piece in buffer.loose)
+        stale = buffer.blind or any(piece.edited for piece in buffer.unplaced)
         return replace(
             fresh,
-            buffer=Buffer() if stale else Buffer(buffer.sheet.rebased()),
+            buffer=Buffer() if stale else Buffer(buffer.partial.rebased()),
             head=way_back if way_back.edits and not stale else None,
             claimed=(*self.claimed, *(placed if stale else ()), *(() if buffer.printed else unplaced))[
                 -MAX_CLAIMED_HUNKS:

@@ -43,8 +43,8 @@ class UnplacedText:
         if not self.edited:
             return []
         old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (self.before, self.after))
-        sheet = PartialFile(dict(enumerate(old)), tuple(differences(0, old, new)), len(old))
-        return [replace(hunk, old_start=0, new_start=0) for hunk in hunks_of(sheet)[0]]
+        partial = PartialFile(dict(enumerate(old)), tuple(differences(0, old, new)), len(old))
+        return [replace(hunk, old_start=0, new_start=0) for hunk in hunks_of(partial)[0]]
 
 
 def with_view(pieces: Sequence[UnplacedText], lines: Sequence[str]) -> tuple[UnplacedText, ...]:

@@ -79,7 +79,7 @@ class Workspace:
             self._begin_work()
         if not ran.exit_code and _COMMIT.search(command):
             for file in list(self._files.by_name.values()):
-                head = file.buffer.sheet if file.buffer.sheet.edits else None
+                head = file.buffer.partial if file.buffer.partial.edits else None
                 if head or file.head:
                     self._files.put(replace(file, head=head, committed=True))
 
@@ -256,7 +256,7 @@ def _finished(file: Tracked, change: FileChange) -> FileChange:
     change = replace(change, path=file.name)
     if role(file.name) == "generated":
         return replace(change, hunks=(), exact=False)
-    after: PartialFile | None = file.buffer.sheet
+    after: PartialFile | None = file.buffer.partial
     if change != file.change:
-        after = file.buffer.sheet.unedited().patched(change.hunks)
+        after = file.buffer.partial.unedited().patched(change.hunks)
     return with_symbols(change, after.listed(), after.whole) if after else with_symbols(change)

@@ -8,19 +8,21 @@ from codemem.model.events import Ran
 from codemem.parsing.paths import role
 from codemem.parsing.traces import final_failure
 
-_MAX_ERRANDS = 3
+_MAX_COMMANDS = 3
 _TAIL_CHARS = 2_000
 _OPT_IN = re.compile(r" (?:--(?:include-)?ignored|--run-?slow|--all-features|--features|-tags|-race)\b")
 _BUILD_STEP = re.compile(r"(?:make|just|(?:npm|pnpm|yarn) run) |\./|scripts/")
 _GENERATOR = re.compile(r"(?:go|buf) generate|protoc |(?:awk|sed|jq|m4) -f \S{1,200}/")
 
 
-def with_errand(errands: tuple[str, ...], ran: Ran, is_scratch: Callable[[str], bool]) -> tuple[str, ...]:
+def with_extra_command(
+    commands: tuple[str, ...], ran: Ran, is_scratch: Callable[[str], bool]
+) -> tuple[str, ...]:
     """`ran` came after an edit. The last few that worked are kept."""
     command = "" if ran.exit_code else _errand(ran.command, is_scratch)
     if not command or final_failure(ran.output[-_TAIL_CHARS:]).frames:
-        return errands
-    return (*(other for other in errands if other != command), command)[-_MAX_ERRANDS:]
+        return commands
+    return (*(other for other in commands if other != command), command)[-_MAX_COMMANDS:]
 
 
 def _errand(command: str, is_scratch: Callable[[str], bool]) -> str:

@@ -16,7 +16,7 @@ from codemem.distill.tasks.boundaries import (
     is_nudge,
     states_a_task,
 )
-from codemem.distill.tasks.extra_commands import with_errand
+from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Outcome, Verdict, Version
 from codemem.model.events import Event, Ran
@@ -39,12 +39,12 @@ class OpenTask:
         self.time: int | None = None
         self._task = ""
         self._given, self._stated, self._inherited = Version(), Version(), inherited
-        self._trials = Attempts("")
+        self._attempts = Attempts("")
         self._diagnoses: tuple[Diagnosis, ...] = ()
         self._early_prose = self._late_prose = self._answer = ""
         self._acted = False
         self._last_run_on: tuple[FileChange, ...] = ()
-        self._errands: tuple[str, ...] = ()
+        self._extra_commands: tuple[str, ...] = ()
 
     @property
     def version(self) -> Version:
@@ -82,9 +82,11 @@ class OpenTask:
                 self._stated = self._stated.filled_from(version_in_run(event.command, event.output))
                 self.workspace.notice(event)
                 self._last_run_on = self.workspace.changes()
-                self._trials.observe(event, at, self._last_run_on, self.workspace.is_scratch)
+                self._attempts.observe(event, at, self._last_run_on, self.workspace.is_scratch)
                 if self._last_run_on:
-                    self._errands = with_errand(self._errands, event, self.workspace.is_scratch)
+                    self._extra_commands = with_extra_command(
+                        self._extra_commands, event, self.workspace.is_scratch
+                    )
             case _:
                 self._acted = True
                 self.workspace.apply(event, at)
@@ -94,12 +96,12 @@ class OpenTask:
 
     def fork(self) -> "OpenTask":
         twin = copy.copy(self)
-        twin.workspace, twin._trials = self.workspace.fork(), self._trials.fork()
+        twin.workspace, twin._attempts = self.workspace.fork(), self._attempts.fork()
         return twin
 
     def episode(self, end: int) -> Episode:
         fix = self.workspace.fix()
-        findings = self._trials.conclude(fix)
+        findings = self._attempts.conclude(fix)
         verdict = self._unless_outdated(findings.verdict)
         locations = locations_of(fix)
         symptom = self._anchored(findings.symptom)
@@ -122,7 +124,9 @@ class OpenTask:
             edits_at=self.workspace.edits_at(),
             version=self.version,
             time=self.time,
-            errands=tuple(self._portable(errand) for errand in self._errands if errand != verdict.command),
+            errands=tuple(
+                self._portable(command) for command in self._extra_commands if command != verdict.command
+            ),
         )
         cause = root_cause(self._diagnoses, episode)
         return replace(episode, cause=cause.quote, cause_at=cause.at) if cause else episode
@@ -139,7 +143,7 @@ class OpenTask:
             self._stated = self._stated.filled_from(stated_version(prompt))
             self.workspace.apply(WorkContext(self.version), at)
             if not self._acted:
-                self._trials = Attempts(self._task)
+                self._attempts = Attempts(self._task)
 
     def _reports_a_run(self, prompt: str) -> bool:
         """A log pasted in answer to work that was not yet shown to be right, or that it points at."""
@@ -149,10 +153,10 @@ class OpenTask:
         if changes and self._outcome() != "passed":
             return True
         named = (change.path.rpartition("/")[2] for change in changes)
-        return any(name in prompt for name in named) or self._trials.knows_error_in(prompt)
+        return any(name in prompt for name in named) or self._attempts.knows_error_in(prompt)
 
     def _outcome(self) -> Outcome:
-        return self._trials.conclude(self.workspace.changes()).verdict.outcome
+        return self._attempts.conclude(self.workspace.changes()).verdict.outcome
 
     def _unless_outdated(self, verdict: Verdict) -> Verdict:
         """A test that failed, was then edited and never ran again says nothing against the fix."""
@@ -183,7 +187,7 @@ class OpenTask:
             self._remember(prose)
             self._answer = prose.strip()[:_MAX_ANSWER_CHARS]
             self._diagnoses = with_diagnoses(self._diagnoses, prose, at)
-            self._trials.hear(prose)
+            self._attempts.hear(prose)
 
     def _remember(self, text: str) -> None:
         room = _PROSE_CHARS - len(self._early_prose)

@@ -89,15 +89,15 @@ SEEDS = range(60)
 def test_splices_compose_as_on_a_list():
     for seed in range(1500):
         work = Work(seed)
-        sheet = PartialFile().seeing(0, work.original, ends=True)
+        partial = PartialFile().seeing(0, work.original, ends=True)
         for _ in range(4):
             cuts = sorted(work.random.choices(range(len(work.lines) + 1), k=6))
             splices = [Splice(*cuts[at : at + 2], tuple(work.fresh(seed % 4))) for at in (0, 2, 4)]
-            sheet = sheet.spliced(splices)
+            partial = partial.spliced(splices)
             for splice in reversed(splices):
                 work.lines[splice.start : splice.end] = splice.lines
-            assert sheet.listed() == work.lines
-        assert sheet.inverted().listed() == work.original
+            assert partial.listed() == work.lines
+        assert partial.inverted().listed() == work.original
 
 
 def test_edits_of_lines_that_were_read_give_a_diff_that_applies(tmp_path):

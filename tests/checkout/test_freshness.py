@@ -44,7 +44,7 @@ def fix(repo):
 
 def both(repo, episode):
     """The standing as a commit and as a session, which must agree."""
-    commit, session = repo.checkout.standings([episode, as_session(episode)])
+    commit, session = repo.checkout.freshness([episode, as_session(episode)])
     assert (commit.freshness, commit.moved_to) == (session.freshness, session.moved_to)
     return commit.freshness, *commit.moved_to
 
@@ -104,7 +104,7 @@ def test_a_symbol_is_found_again_by_its_body(repo, fix, files, place):
     repo.write(files)
     assert both(repo, fix) == ("moved", place)
     commit = repo.commit({})
-    assert repo.checkout.as_of(commit).standings([fix])[0].moved_to == (place,)
+    assert repo.checkout.as_of(commit).freshness([fix])[0].moved_to == (place,)
 
 
 def test_a_namesake_with_another_body_is_no_move(repo, fix):
@@ -159,7 +159,7 @@ def test_an_episode_is_gone_only_if_all_its_places_are(repo):
 def test_an_episode_without_places_or_from_another_repository_is_unknown(repo, fix):
     repo.git("remote", "add", "origin", "https://example.org/acme/shop")
     foreign, fork = (replace(as_session(fix), version=Version(name)) for name in ("acme/blog", "me/Shop"))
-    assert repo.checkout.standings([Episode(0, 1, "Why?"), foreign, fork]) == [
+    assert repo.checkout.freshness([Episode(0, 1, "Why?"), foreign, fork]) == [
         Standing(),
         Standing(),
         Standing("current"),
@@ -180,9 +180,9 @@ def test_a_branch_is_merged_once_its_commit_or_its_lines_are_here(repo):
 def test_as_of_and_a_bare_clone_see_neither_later_commits_nor_the_work_tree(repo, fix, tmp_path):
     repo.git("clone", "--bare", ".", "../bare.git")
     repo.commit({PATH: None, "later.py": FIXED})
-    assert repo.checkout.as_of("HEAD~1").standings([fix]) == [Standing("current", merged=True)]
-    assert repo.checkout.as_of("HEAD~2").standings([fix]) == [Standing("changed", is_missing=True)]
-    assert Checkout.at(tmp_path / "bare.git").standings([fix]) == [Standing("current", merged=True)]
+    assert repo.checkout.as_of("HEAD~1").freshness([fix]) == [Standing("current", merged=True)]
+    assert repo.checkout.as_of("HEAD~2").freshness([fix]) == [Standing("changed", is_missing=True)]
+    assert Checkout.at(tmp_path / "bare.git").freshness([fix]) == [Standing("current", merged=True)]
 
 
 def test_an_empty_repository_is_judged_by_its_files(fix, tmp_path):
@@ -201,7 +201,7 @@ def test_files_outside_huge_or_special_are_not_read(repo, fix, tmp_path):
     outside = ["../out.py", f"{tmp_path}/out.py", "link.py", "up/out.py", ".git/config"]
     paths = [*outside, "pipe.py", "huge.py", "binary.py", "shop", "", "a\nb.py", "a\0.py", "x" * 300]
     episodes = [replace(fix, locations=(Anchor(path, "Cart.total"),)) for path in paths]
-    found = repo.checkout.standings([fix, *episodes])
+    found = repo.checkout.freshness([fix, *episodes])
     assert [each.freshness for each in found] == ["current", *["unknown"] * len(paths)]
 
 
