@@ -27,7 +27,6 @@ from codemem.search.hits import Hit
 from codemem.search.lineage import merge_commits
 from codemem.search.pipeline import checked, ordered_hits
 from codemem.search.reply import Item, item_for, items_for
-from codemem.search.silence import default_threshold
 from codemem.settings import Settings
 from codemem.sources.contract import read_messages, read_version
 from codemem.sources.echoes import without_cards
@@ -221,10 +220,6 @@ class Memory:
 
     def code_map(self, *, user_id: str, path: str) -> CodeMap:
         return self._backend.code_map(user_id, path)
-
-    def default_threshold(self, *, user_id: str) -> float:
-        """The score below which a search is silent, unless a setting or the caller names another."""
-        return default_threshold(self._backend.status(user_id)["episodes"])
 
     def answer_client(self, operation: str, /, **arguments: Any) -> object:
         """Do what a `Client` has asked under `/v1/`."""

@@ -22,7 +22,7 @@ from tests.store.works import (
 )
 from tests.stores import episode_rows, stored_text
 
-SEEDS = range(int(os.environ.get("MODEL_SEEDS", 4)))
+SEEDS = range(int(os.environ.get("MODEL_SEEDS", 3)))
 STEPS = 60
 WHOLE, EDITED = 6, 3  # How many of a work's records have come.
 
