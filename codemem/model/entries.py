@@ -111,6 +111,11 @@ class EpisodeRow:
     received: int = 0
     aliases: tuple[Alias, ...] = ()
 
+    @property
+    def ids(self) -> list[str]:
+        """Its own, and then its former ones. Votes may stand under any of them."""
+        return [self.id, *(alias.id for alias in self.aliases)]
+
 
 @dataclass(frozen=True, slots=True)
 class Derived:

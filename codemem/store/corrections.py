@@ -70,7 +70,7 @@ def _commit(journal: Journal, draft: Draft, encoder: Encoder) -> bool:
 
 def _vote_for(catalog: Catalog, stored: StoredEpisode, helpful: bool) -> Vote | None:
     """An episode's balance is the sum over its ids, and each id's is bounded: take the one with most room."""
-    sign, ids = 1 if helpful else -1, [stored.id, *(alias.id for alias in catalog.row(stored.id).aliases)]
+    sign, ids = 1 if helpful else -1, catalog.row(stored.id).ids
     balances = catalog.balances(ids)
     if sign * stored.votes >= MAX_VOTES:
         return None

@@ -17,7 +17,7 @@ from codemem.store.journal import Journal, now
 from codemem.store.layout import episode_table_name, table_name
 from codemem.store.log import Log, salvage
 from codemem.store.tables import DAMAGED, Tables, failures
-from codemem.store.writing.copies import origins_first
+from codemem.store.transfer import contents_of
 from codemem.store.writing.sources import SourceDraft
 
 _SOURCES_AN_ENTRY = 16
@@ -105,20 +105,18 @@ def _with_gaps_filled(catalog: Catalog, additions: tuple[Addition, ...]) -> Iter
 
 def _entries(catalog: Catalog) -> Iterator[Entry]:
     """A log that amounts to the index. It has as many entries, so that the index goes on from its end."""
-    mark = catalog.mark()
-    keys = origins_first({source.key: catalog.origins(source.key) for source in catalog.sources()})
+    mark, contents = catalog.mark(), contents_of(catalog)
+    keys = contents.keys
     size = max(_SOURCES_AN_ENTRY, -(-len(keys) // max(1, mark.seq)))
     for seq in range(1, mark.seq + 1):
         sources = [SourceDraft.load(catalog, key) for key in keys[(seq - 1) * size : seq * size]]
-        ids = [
-            name for each in sources for row in each.rows for name in (row.id, *(a.id for a in row.aliases))
-        ]
+        ids = [name for each in sources for row in each.rows for name in row.ids]
         balances = catalog.balances(ids) if ids else {}
         primary = Primary(
             additions=tuple(addition for each in sources for addition in each.additions(each.stored, 0)),
             votes=tuple(Vote(name, total > 0) for name, total in balances.items() for _ in range(abs(total))),
             forgotten=tuple(mark for each in sources for mark in catalog.hidden(each.key)),
-            served=tuple(catalog.requests() if seq == 1 else ()),
+            served=contents.requests if seq == 1 else (),
             tombstones=tuple(tombstone for each in sources for tombstone in catalog.tombstones(each.key)),
             retired=tuple(catalog.retired() if seq == 1 else ()),
         )

@@ -10,7 +10,7 @@ from codemem.embedding import Encoder
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
-from codemem.model.codec import tagged, unpack_records, untagged
+from codemem.model.codec import tagged, untagged
 from codemem.model.entries import MAX_VOTES, EpisodeRow, Primary, Request, Tombstone, Vote, digest, episode_id
 from codemem.model.fingerprints import LOST, original_of
 from codemem.model.records import Copied, Erased, Record
@@ -37,13 +37,11 @@ def saved(journal: Journal, key: str) -> SavedSource:
     draft = Draft(journal.catalog, journal.user_id)
     with journal.catalog.transaction():
         source = draft.open(key)  # In a store of format 1, this is what leaves out the forgotten.
-        ids = [[row.id, *(alias.id for alias in row.aliases)] for row in source.rows]
-        votes = [sum(journal.catalog.balances(each).values()) for each in ids]
-    additions = source.additions(source.to_store(), 0)
+        votes = [sum(journal.catalog.balances(row.ids).values()) for row in source.rows]
     return SavedSource(
         key,
         source.session_id,
-        tuple(SavedBatch(each.received, tagged(unpack_records(each.records))) for each in additions),
+        tuple(SavedBatch(received, tagged(some)) for received, some in source.batches(source.to_store(), 0)),
         tuple(
             SavedEpisode(row.episode, row.received, balance, row.model, row.vectors, row.id, row.aliases)
             for row, balance in zip(source.rows, votes, strict=True)

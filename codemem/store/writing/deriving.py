@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from codemem.distill import DERIVATION
 from codemem.distill.distiller import Distiller
@@ -24,15 +24,12 @@ Unread = Mapping[str, tuple[Sequence[Record], int]]
 """By source, the records whose words are not indexed yet, and the position of the first."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Derivation:
     change: Change
     rows: dict[str, list[EpisodeRow]]
     """All the episodes that each source now has."""
-    distillers: dict[str, Distiller] = field(default_factory=dict)
-
-    def changed(self, key: str) -> tuple[EpisodeRow, ...]:
-        return next((part.memos for part in self.change.derived if part.source == key), ())
+    distillers: dict[str, Distiller]
 
 
 def derive(draft: Draft, encoder: Encoder, afresh: Collection[str] = ()) -> Derivation:
@@ -55,16 +52,15 @@ def derive(draft: Draft, encoder: Encoder, afresh: Collection[str] = ()) -> Deri
     }
     episodes = {each.key: _episodes(each, distillers.get(each.key), lines[each.key]) for each in sources}
     succession = Succession(sources, without_repeats(sources, episodes))
-    result = Derivation(Change(), {}, distillers)
     additions: list[Addition] = []
-    derived, unread = [], {}
+    derived, unread, rows = [], {}, {}
     for each in sources:
         known = [row for key in (each.key, *each.kin) for row in draft.sources[key].rows]
         known = [] if each.key in afresh and encoder.name != "none" else known
         own = with_known_vectors(
             succession.rows(each, draft.user_id, draft.catalog.is_taken), known, encoder.name
         )
-        result.rows[each.key], length = own, len(each.stored)
+        rows[each.key], length = own, len(each.stored)
         if each.key in rewritten or len(each.records) > length:
             additions += each.additions(stored[each.key], 0 if each.key in rewritten else length)
         if part := _derived(each, own, stored[each.key], is_whole=each.key in whole):
@@ -77,8 +73,7 @@ def derive(draft: Draft, encoder: Encoder, afresh: Collection[str] = ()) -> Deri
         retired=tuple(succession.retired),
     )
     change = Change(primary, tuple(derived), [each.source for each in sources], draft.erased)
-    result.change = completed(change, unread, encoder)
-    return result
+    return Derivation(completed(change, unread, encoder), rows, distillers)
 
 
 def completed(change: Change, unread: Unread, encoder: Encoder) -> Change:

@@ -65,14 +65,16 @@ class SourceDraft:
             for at, record in enumerate(self.records)
         ]
 
+    def batches(self, records: list[Record], offset: int) -> list[tuple[int, list[Record]]]:
+        """`records` from `offset` on, by their time of receipt. A source may be begun with none."""
+        runs = groupby(range(offset, len(self.received)), key=self.received.__getitem__)
+        return [(received, [records[at] for at in run]) for received, run in runs] or [(0, [])]
+
     def additions(self, records: list[Record], offset: int) -> list[Addition]:
-        """For `records` from `offset` on: one for each time of receipt."""
         additions = []
-        for received, run in groupby(self.received[offset:]):
-            count = len(list(run))
-            packed = pack_records(records[offset : offset + count])
-            additions.append(Addition(self.key, self.session_id, offset, count, packed, received))
-            offset += count
-        if not additions:  # A source may be begun with no records.
-            additions.append(Addition(self.key, self.session_id, offset, 0, pack_records([])))
+        for received, some in self.batches(records, offset):
+            additions.append(
+                Addition(self.key, self.session_id, offset, len(some), pack_records(some), received)
+            )
+            offset += len(some)
         return additions
