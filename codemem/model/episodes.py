@@ -139,6 +139,10 @@ class Episode:
     reverted_by: str = ""
     errands: tuple[str, ...] = ()
     """The project's own commands, other than the verdict's, that were run after an edit and worked."""
+    titled_by: Literal["request", "plan", "commit", "summary"] = "request"
+    """Where the title is from. It is put before a request that does not say what the work was."""
+    commits: tuple[str, ...] = ()
+    """The commits that the session made of this work, by the short hashes that git printed."""
 
     @property
     def title(self) -> str:

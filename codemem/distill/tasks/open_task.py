@@ -21,6 +21,7 @@ from codemem.distill.tasks.related import locations_of, related_to
 from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Outcome, Verdict, Version
 from codemem.model.events import Event, Ran
 from codemem.model.records import Prompt, Prose, WorkContext
+from codemem.parsing.commit_output import MadeCommit, commits_made
 from codemem.parsing.paths import role
 from codemem.parsing.requests import task_of
 from codemem.parsing.versions import stated_version, version_in_run
@@ -29,6 +30,7 @@ MAX_TASK_CHARS = 12_000
 _MAX_ANSWER_CHARS = 2_500
 _PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
 _NOTE_CHARS = 400
+_MAX_COMMITS = 20
 _OFFERS_MORE = re.compile(r"(?i)\b(?:anything|what) else\b")
 
 
@@ -45,6 +47,7 @@ class OpenTask:
         self._acted = False
         self._last_run_on: tuple[FileChange, ...] = ()
         self._extra_commands: tuple[str, ...] = ()
+        self._commits: tuple[MadeCommit, ...] = ()
 
     @property
     def version(self) -> Version:
@@ -84,6 +87,9 @@ class OpenTask:
                 self._last_run_on = self.workspace.changes()
                 self._attempts.observe(event, at, self._last_run_on, self.workspace.is_scratch)
                 if self._last_run_on:
+                    self._commits = (*self._commits, *commits_made(event.command, event.output))[
+                        :_MAX_COMMITS
+                    ]
                     self._extra_commands = with_extra_command(
                         self._extra_commands, event, self.workspace.is_scratch
                     )
@@ -124,6 +130,7 @@ class OpenTask:
             edits_at=self.workspace.edits_at(),
             version=self.version,
             time=self.time,
+            commits=tuple(commit.hash for commit in self._commits),
             errands=tuple(
                 self._portable(command) for command in self._extra_commands if command != verdict.command
             ),
