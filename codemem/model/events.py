@@ -104,5 +104,23 @@ class Stashed:
     back: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Interjected:
+    """The person's words in a tool's result: why they `refused` a call, or their answer to a `question`."""
+
+    text: str
+    refused: str = ""
+    question: str = ""
+    is_choice: bool = False
+    """They picked one of the answers that the agent offered, so the words are not their own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    """A plan that the agent put forward and the person did not refuse."""
+
+    text: str
+
+
 FileEvent = Viewed | Replaced | Wrote | Spliced | Patched | Diffed | Removed | Restored | Stashed
-Event = Prompt | Prose | WorkContext | Ran | FileEvent
+Event = Prompt | Prose | WorkContext | Interjected | Planned | Ran | FileEvent

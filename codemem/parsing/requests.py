@@ -2,6 +2,8 @@
 
 import re
 
+from codemem.parsing.prompts import without_spans
+
 _TASK_TAGS = ("pr_description", "issue_description", "problem_statement", "issue", "task", "user_query")
 _HARNESS_SPANS = (
     *((f"<{tag}>", f"</{tag}>") for tag in ("instructions", "uploaded_files", "environment_context")),
@@ -45,11 +47,3 @@ def task_of(request: str) -> str:
 def _wraps(tag: str, text: str) -> bool:
     """A harness opens its tag at the start of a line; an issue about XML may quote one anywhere."""
     return text.startswith(f"<{tag}>") or f"\n<{tag}>" in text
-
-
-def without_spans(text: str, opening: str, closing: str) -> str:
-    kept, position = [], 0
-    while (start := text.find(opening, position)) >= 0 and (end := text.find(closing, start)) >= 0:
-        kept.append(text[position:start])
-        position = end + len(closing)
-    return "".join(kept) + text[position:]

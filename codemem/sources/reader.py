@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from codemem.model.events import Event, Ran
 from codemem.model.records import Message, Prose, ToolCall, ToolResult, WorkContext
 from codemem.sources.chat import Chat, Part
+from codemem.sources.dialogue import dialogue_in
 from codemem.sources.pairing import best_fit, shape_of
 from codemem.sources.results import unwrap
 from codemem.sources.terminal import Terminal
@@ -93,4 +94,8 @@ class Reader:
 
 
 def _events(exchanges: list[_Exchange], terminal: Terminal) -> list[Event]:
-    return [event for exchange in exchanges for event in read_call(exchange.call, exchange.result, terminal)]
+    events: list[Event] = []
+    for exchange in exchanges:
+        events += read_call(exchange.call, exchange.result, terminal)
+        events += dialogue_in(exchange.call, exchange.result)
+    return events

@@ -19,7 +19,7 @@ from codemem.distill.tasks.boundaries import (
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Outcome, Verdict, Version
-from codemem.model.events import Event, Ran
+from codemem.model.events import Event, Interjected, Planned, Ran
 from codemem.model.records import Prompt, Prose, WorkContext
 from codemem.parsing.commit_output import MadeCommit, commits_made
 from codemem.parsing.paths import role
@@ -77,6 +77,8 @@ class OpenTask:
                 self._hear(event.text, at)
             case Prose():
                 self._read(event.text, at)
+            case Interjected() | Planned():
+                pass
             case WorkContext():
                 self._given = event.version.filled_from(self._given)
                 self.workspace.apply(event, at)

@@ -7,10 +7,19 @@ from itertools import chain
 
 from codemem.model.episodes import Version
 from codemem.model.records import History, Prompt, Record, ToolCall, WorkContext
+from codemem.parsing.prompts import typed_in
 from codemem.sources.paths import join
 from codemem.sources.results import without_reminders
 from codemem.sources.transcripts.document import Document
-from codemem.sources.transcripts.fields import Fields, capped, object_at, objects_at, text_at, time_at
+from codemem.sources.transcripts.fields import (
+    Fields,
+    capped,
+    content_at,
+    object_at,
+    objects_at,
+    text_at,
+    time_at,
+)
 from codemem.sources.transcripts.parts import agent_blocks, result_block
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -22,6 +31,7 @@ _NOT_HUMAN = re.compile(
 )
 _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isSynthetic")
 _MACHINE_ORIGINS = ("task-notification", "coordinator", "peer")
+_QUEUED_BY_PROGRAM = ('{"task_id"', "<")
 _WARM_UP = "Warmup"
 
 
@@ -57,6 +67,7 @@ def _id(document: Document, first: Fields) -> str:
 def _records(rows: Iterator[Fields], setting: WorkContext, is_subagent: bool) -> Iterator[Record]:
     yield setting
     seen: set[str] = set()
+    unsent = _Unsent()
     for row in rows:
         uuid = text_at(row, "uuid")
         if uuid and uuid in seen:
@@ -65,14 +76,54 @@ def _records(rows: Iterator[Fields], setting: WorkContext, is_subagent: bool) ->
         # A subagent's edits and runs are part of its parent's task; its orders and its talk are not.
         is_aside = _is_side(row) and not is_subagent
         if row.get("type") == "assistant":
-            yield from (part for part in _reply(row) if isinstance(part, ToolCall) or not is_aside)
+            reply = [part for part in _reply(row) if isinstance(part, ToolCall) or not is_aside]
+            yield from unsent.answered() if reply and not is_aside else ()
+            yield from reply
             continue
         yield from _results(row)
-        if not is_aside and (text := _human_text(row)):
+        if is_aside:
+            continue
+        unsent.notice(row)
+        if text := _human_text(row):
+            unsent.drop_for(text)
             yield Prompt(capped(text), time_at(row, "timestamp"))
             # After the prompt, or it would count for the task before.
             if (moved := _moved(setting, row)) != setting:
                 yield (setting := moved)
+
+
+class _Unsent:
+    """Slash commands and queued prompts. They count once the agent replies, as it never does to `/model`."""
+
+    def __init__(self) -> None:
+        self._queue: list[str] = []
+        self._taken: list[Prompt] = []
+        self._command: list[Prompt] = []
+
+    def notice(self, row: Fields) -> None:
+        time, operation = time_at(row, "timestamp"), row.get("operation")
+        if row.get("type") == "user":
+            text = content_at(object_at(row, "message"), "content")
+            if text.lstrip().startswith("<command-") and (typed := typed_in(text)):
+                self._command = [Prompt(capped(typed), time)]
+        elif operation == "enqueue":
+            self._queue.append(content_at(row, "content").strip())
+        elif operation == "popAll":
+            self._queue = []
+        elif operation in ("dequeue", "remove") and self._queue:
+            named = content_at(row, "content").strip()
+            text = self._queue.pop(self._queue.index(named) if named in self._queue else 0)
+            # A dequeued prompt gets a row of its own. A removed one was handed to the agent as it worked.
+            if operation == "remove" and not text.startswith(_QUEUED_BY_PROGRAM) and typed_in(text):
+                self._taken.append(Prompt(capped(text), time))
+
+    def drop_for(self, prompt: str) -> None:
+        self._command = []
+        self._taken = [taken for taken in self._taken if taken.text != capped(prompt)]
+
+    def answered(self) -> list[Prompt]:
+        prompts, self._command, self._taken = [*self._command, *self._taken], [], []
+        return prompts
 
 
 def _reply(row: Fields) -> Iterator[Record]:

@@ -1,0 +1,1 @@
+"""Training the small models of `codemem.distill` from the labels in tools/labels."""
