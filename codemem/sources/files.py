@@ -39,7 +39,9 @@ def read_file(path: Path) -> Iterator[History] | Evidence:
         raise InvalidInput(document.fault)
     if document.value is None and (evidence := _evidence(document)):
         return evidence
-    raise UnknownFormat("not a transcript, a diff or a test log")
+    raise UnknownFormat(
+        "not a transcript, a diff or a test log (if it is a log, its runner may be unknown: try JUnit XML)"
+    )
 
 
 def _evidence(document: Document) -> Evidence | None:

@@ -78,7 +78,8 @@ def test_a_folder_is_walked_and_each_skip_has_its_reason(repo, outside):
         ".cache": "hidden folder",
         "loop": "link to a folder",
         "node_modules": "folder of dependencies",
-        "notes.txt": "not a transcript, a diff or a test log",
+        "notes.txt": "not a transcript, a diff or a test log"
+        " (if it is a log, its runner may be unknown: try JUnit XML)",
         "blank": "an empty file",
         "logo.png": "a binary file",
         "pipe": "not a regular file",

@@ -1,6 +1,7 @@
 """Runners outside Python, on what they printed for one small project in each of three states."""
 
 import re
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,17 @@ RUNS = {
     "junit-node": ("src/cart.js", "test.is free when empty", UNDEFINED, "src/cart.js"),
     "vitest": ("src/cart.js", "cart > is free when empty", UNDEFINED, "test/cart.test.js"),
     "rspec": ("lib/cart.rb", "Cart is free when empty", "NoMethodError: undefined method", "lib/cart.rb"),
+    "bun": ("src/cart.js", "cart > is free when empty", "TypeError: undefined is not", "src/cart.js"),
+    "playwright": ("src/cart.js", "cart > is free when empty", UNDEFINED, "src/cart.js"),
+    "minitest": ("lib/cart.rb", "CartTest#test_empty", "NoMethodError: undefined method", "lib/cart.rb"),
+    "nextest": RUST,
+    "ctest": ("src/cart.c", "empty", "Assertion `total(l,0) == 0' failed", "tests/cart_test.c"),
+    "dotnet": (
+        "src/Cart.cs",
+        "Shop.Tests.CartTests.Empty",
+        "System.IndexOutOfRangeException: ",
+        "src/Cart.cs",
+    ),
 }
 MOMENT = "2031-04-05T06:07:08.1234567Z"
 LINE_FORMS = {
@@ -70,6 +82,106 @@ def test_terminals_and_ci_change_nothing(form):
         assert find_failures(dressed) == find_failures(log), name
 
 
+@pytest.mark.parametrize(
+    "label",
+    [
+        "@shop/cart:test: ",
+        "[test] ",
+        "[test]    ",
+        "packages/cart test:unit: ",
+        "cart: ",
+        "cart-1  | ",
+        "\x1b[36m[0]\x1b[0m ",
+        "#12 3.456 ",
+        "ci-1 | cart:test: ",
+    ],
+)
+def test_a_task_runner_s_label_changes_nothing(label):
+    for name in (
+        "bun",
+        "playwright",
+        "minitest",
+        "nextest",
+        "ctest",
+        "dotnet",
+        "go",
+        "maven",
+        "jest",
+        "vitest",
+    ):
+        log = LOGS[f"{name}.failed"]
+        assert read_test_log("".join(f"{label}{line}\n" for line in log.split("\n"))) == read_test_log(log), (
+            name
+        )
+
+
+def test_the_interleaved_logs_of_packages_add_up():
+    logs = {"api": LOGS["jest.failed"], "web": LOGS["vitest.passed"], "cli": LOGS["jest.passed"]}
+    labelled = [[f"{name}:test: {line}\n" for line in log.split("\n")] for name, log in logs.items()]
+    report = read_test_log("".join(map("".join, zip_longest(*labelled, fillvalue=""))))
+    assert (report.runner, report.passed, report.failed) == ("jest", 7, 2)
+    assert report.failures == read_test_log(logs["api"]).failures
+
+
+def test_a_later_pytest_run_does_not_hide_a_failure():
+    report = read_test_log("FAILED a/test_x.py::test_x - assert 0\n1 failed in 0.1s\n..\n2 passed in 0.1s\n")
+    assert (report.passed, report.failed, report.failures[0].test) == (2, 1, "a/test_x.py::test_x")
+
+
+@pytest.mark.parametrize(
+    ("end", "failed"),
+    [
+        (" Tasks:    1 successful, 2 total\nFailed:    api#test", 1),
+        ("Failed tasks:\n\n- api:test:unit\n- api:lint", 1),
+        ("packages/api test: Failed", 1),
+        ("Failed:    test-kit#lint", 0),
+    ],
+)
+def test_a_failed_test_task_counts_when_its_own_log_is_cut_off(end, failed):
+    assert read_test_log(f"web:test: Tests:       3 passed, 3 total\n{end}\n").failed == failed
+
+
+@pytest.mark.parametrize("run", ["bun", "playwright", "minitest", "nextest", "ctest", "dotnet"])
+@pytest.mark.parametrize(("state", "tally"), [("failed", (1, 2)), ("passed", (3, 0))])
+def test_the_tail_of_a_log_gives_the_counts(run, state, tally):
+    report = read_test_log("\n".join(LOGS[f"{run}.{state}"].splitlines()[-8:]))
+    assert (report.runner, report.passed, report.failed, report.complete) == (run, *tally, True)
+
+
+PAYS = "    [firefox] \u203a e2e/pay.spec.ts:3:5 \u203a pays"
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        (f"  1 flaky\n{PAYS}\n  2 passed (3.1s)", (3, 0, True)),
+        (f"  1 interrupted\n{PAYS}\n  2 passed (3.1s)", None),
+        (f"  1 failed\n{PAYS} ───", (0, 1, True)),
+        (" 3 pass\n 0 fail\n 1 error\nRan 3 tests across 2 files. [9.00ms]", (3, 1, True)),
+        ("bun test v1.3.0\n(pass) adds [0.10ms]", (1, 0, False)),
+        ("     Summary [   0.4s] 3 tests run: 2 passed (1 slow), 1 timed out, 0 skipped", (2, 1, True)),
+        ("  TRY 1 FAIL [   0.1s] shop pays\n  TRY 2 PASS [   0.1s] shop pays", (1, 0, False)),
+        ("     Summary [   0.4s] 2/9 tests run: 2 passed, 0 skipped", None),
+        ("The following tests FAILED:\n\t  2 - pays (Timeout)\nErrors while running CTest", (0, 1, True)),
+        ("Test summary: total: 5, failed: 1, succeeded: 4, skipped: 0, duration: 1.1s", (4, 1, True)),
+        ("Test Run Successful.\nTotal tests: 4\n     Passed: 4\n Total time: 1.2 Seconds", (4, 0, True)),
+        ("Test run summary: Failed!\n  total: 3\n  failed: 2\n  succeeded: 1\n  skipped: 0", (1, 2, True)),
+        (LOGS["dotnet.passed"] + "Test Run Aborted.", (3, 1, True)),
+        (LOGS["dotnet.passed"] + "/a/Pay.cs(3,9): error CS1002: ; expected [/a/Pay.csproj]", (3, 1, True)),
+        ("✓  cart (3ms)\nDONE 12 tests, 2 skipped in 0.412s", (10, 0, True)),
+        (LOGS["go-v.passed"] + "DONE 3 tests in 0.412s", (3, 0, True)),
+    ],
+)
+def test_other_endings_of_a_run(log, expected):
+    report = read_test_log(log)
+    assert (report and (report.passed, report.failed, report.complete)) == expected
+
+
+def test_gotestsum_s_failures_are_go_s():
+    log = "=== FAIL: cart TestAdds (0.00s)\n    cart_test.go:9: got 1\n\nDONE 3 tests, 1 failure in 1s"
+    assert read_test_log(log).failures == (Failure("got 1", "TestAdds", (Anchor("cart_test.go"),)),)
+
+
 @pytest.mark.parametrize("name", LOGS)
 def test_windows_paths_give_the_same_frames(name):
     def frames(log):
@@ -77,7 +189,9 @@ def test_windows_paths_give_the_same_frames(name):
 
     def on_windows(line):
         slash = "\\\\" if line.startswith('{"') else "\\"
-        return re.sub(r"[\w./-]+\.(?:go|rs|js|java|rb|php)\b", lambda path: path[0].replace("/", slash), line)
+        return re.sub(
+            r"[\w./-]+\.(?:go|rs|js|java|rb|php|cs?)\b", lambda path: path[0].replace("/", slash), line
+        )
 
     log = LOGS[name].replace("/srv/", "C:/srv/")
     windows = "\n".join(map(on_windows, log.split("\n")))

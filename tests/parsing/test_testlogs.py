@@ -86,7 +86,10 @@ def test_sympy_s_summary_may_wrap():
     [
         ("== 2 failed, 5 passed, 1 error in 61.20s (0:01:01) ==", (5, 3, False, True)),
         ("== 4 passed, 1 warnings in 0.12 seconds ==", (4, 0, False, True)),
-        ("== 1 failed in 0.1s ==\ncaptured above\n== 3 passed in 1.0s ==", (3, 0, False, True)),
+        (
+            "== test session starts ==\n" * 2 + "== 1 failed in 0.1s ==\n== 3 passed in 1.0s ==",
+            (3, 0, False, True),
+        ),
         ("== no tests ran in 0.01s ==", (0, 0, True, True)),
         ("9 deselected in 0.01s", (0, 0, True, True)),
         ("a.py::test_x PASSED [ 10%]\na.py::test_y[a b] FAILED [ 20%]", (1, 1, False, False)),

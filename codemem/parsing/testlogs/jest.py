@@ -14,7 +14,6 @@ _FILE = re.compile(r"\n ?(?:FAIL|PASS) {1,2}[^\n]{1,300}\.[cm]?[jt]sx?\b")
 _HEADING = re.compile(r"\n  ● ([^\n]{1,400})")
 _NO_TESTS = ("Console", "Cannot log after tests are done")
 _UNLOADED = "Test suite failed to run"
-_SIDES = ("Expected", "Received")
 
 
 def read(log: str) -> TestReport | None:
@@ -35,6 +34,4 @@ def _failure(title: str, lines: list[str]) -> Failure:
     if title == _UNLOADED:
         return javascript.unloaded(lines)
     found = javascript.thrown(lines, title.replace(" \u203a ", " > "))
-    # The first line of a failed `expect` names only the matcher.
-    sides = [side for line in lines[1:3] if (side := line.strip()).startswith(_SIDES)]
-    return replace(found, error=", ".join([found.error, *sides])[:MAX_ERROR])
+    return replace(found, error=javascript.with_sides(found.error, lines[1:3])[:MAX_ERROR])

@@ -1,10 +1,11 @@
 """pytest. Tests are named `path::Class::test`, or `Class::test` where the log shows no path."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from codemem.model.episodes import Failure
-from codemem.parsing.testlogs.report import NUMBER_THEN_WORD, TestReport, counts, sections
+from codemem.parsing.testlogs.report import NUMBER_THEN_WORD, TestReport, added_up, counts, sections
 from codemem.parsing.traces import MAX_ERROR, final_failure
 
 _SUMMARY = re.compile(
@@ -17,10 +18,28 @@ _VERBOSE = re.compile(rf"\n({_NODE}) (PASSED|FAILED|ERROR)\b")
 _HEADING = re.compile(r"\n_{1,200} (?!_ )([^\n]{1,400}?) _{1,200}(?=\n)")
 _HEADING_PREFIX = re.compile(r"ERROR (?:collecting|at \w+ of) ")
 _SECTION_END = re.compile(r"\n(?:-{3,200} Captured |={3,200} )")
+_STARTS = "= test session starts ="
 _UNLOADED = ("during collection", "ImportError while loading conftest", "\nINTERNALERROR>")
 
 
 def read(log: str) -> TestReport | None:
+    return added_up([report for run in _runs(log) if (report := _read_run(run))])
+
+
+def _runs(log: str) -> Iterator[str]:
+    """The log of each run. Tests that run pytest print summaries too, inside the run that they belong to."""
+    start = at = depth = 0
+    for summary in list(_SUMMARY.finditer(log))[:-1]:
+        text, at = log[at : summary.start()], summary.end()
+        captured = _STARTS in text.partition("- Captured ")[2] or "= PASSES =" in text
+        depth = max(0, depth + text.count(_STARTS) - 1)
+        if not (depth or captured):
+            yield log[start:at] + "\n"
+            start = at
+    yield log[start:]
+
+
+def _read_run(log: str) -> TestReport | None:
     results = _results(log)
     passed = tuple(test for test, (status, _) in results.items() if status == "PASSED")
     summary = _summary(log)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from codemem.model.episodes import Failure
@@ -69,3 +69,18 @@ def report_of(
     passed, failed = tally or (len(names), 0)
     ran = passed or any(failure.test for failure in found) or (failed and not found)
     return TestReport(runner, passed, max(failed, len(found)), found, names, not ran, tally is not None)
+
+
+def added_up(reports: Sequence[TestReport]) -> TestReport | None:
+    """Several packages' reports as one, in the name of a runner that failed."""
+    if len(reports) <= 1:
+        return next(iter(reports), None)
+    return TestReport(
+        max(reports, key=lambda report: bool(report.failed or report.failures)).runner,
+        sum(report.passed for report in reports),
+        sum(max(report.failed, len(report.failures)) for report in reports),
+        tuple(failure for report in reports for failure in report.failures),
+        tuple(test for report in reports for test in report.passed_tests),
+        all(report.broken for report in reports),
+        all(report.complete for report in reports),
+    )

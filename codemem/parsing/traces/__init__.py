@@ -19,6 +19,7 @@ _LANGUAGES = {
     "jvm": (".java:", ".kt:", ".scala:", ".groovy:"),
     "ruby": (".rb:",),
     "php": (".php",),
+    "dotnet": (".cs:", ".cs(", ".fs:", ".fs(", ".vb:", ".vb("),
 }
 _PYTHON_SIGNS = ("Error", "Exception", 'File "', "Traceback", "E  ")
 

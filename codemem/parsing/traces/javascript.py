@@ -18,6 +18,8 @@ _RUNTIME = re.compile(
     r"^(?:node:|internal/)|<anonymous>"
     r"|node_modules/(?:@?jest|@?vite|mocha/|chai/|expect/|@babel/|gensync/|tinypool/|ts-jest/)"
 )
+_SIDES = ("Expected", "Received", "Locator: ")
+_SIDE_LINES = 3
 _NO_NAMES = {"Object", "Module", "module", "exports", "Function", "Context", "TestContext", "<anonymous>"}
 _FILE = r"(?P<path>\S+\.[cm]?[jt]sx?)"
 _COMPILE_ERROR = re.compile(rf"\s*{_FILE}(?:\(\d+,\d+\):|:\d+:\d+ -) (?P<error>error TS\d+: .+)")
@@ -48,6 +50,12 @@ def read_frame(line: str) -> Anchor | None:
 def thrown(lines: list[str], test: str) -> Failure:
     """The failure of a test, from a report that begins with the error."""
     return failure(_without_code(message(lines)), map(read_frame, lines), test)
+
+
+def with_sides(error: str, below: list[str]) -> str:
+    """The first line of a failed `expect` names only the matcher, and the values follow it."""
+    sides = [side for line in below[:_SIDE_LINES] if (side := " ".join(line.split())).startswith(_SIDES)]
+    return ", ".join([error, *sides])
 
 
 def unloaded(lines: list[str]) -> Failure:
