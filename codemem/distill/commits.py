@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from codemem.distill.cause.diagnosis import root_cause, with_diagnoses
 from codemem.distill.edits.workspace import ROLE_ORDER
-from codemem.distill.tasks.open_task import MAX_TASK_CHARS
+from codemem.distill.tasks.conversation import MAX_TASK_CHARS
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Verdict
 from codemem.model.records import Commit, Reverted

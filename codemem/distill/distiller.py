@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from codemem.distill.commits import commit_episode
 from codemem.distill.edits.workspace import Workspace
-from codemem.distill.tasks.open_task import MAX_TASK_CHARS, OpenTask
+from codemem.distill.tasks.boundaries import Pieces
+from codemem.distill.tasks.conversation import MAX_TASK_CHARS
+from codemem.distill.tasks.open_task import Noted, OpenTask
 from codemem.model.episodes import Episode, Version
-from codemem.model.events import Event
 from codemem.model.records import (
     Commit,
     Copied,
     Erased,
     Note,
-    Prompt,
     Record,
     Reverted,
     WorkContext,
@@ -30,8 +30,7 @@ class Distiller:
     def __init__(self) -> None:
         self.position = 0
         self._reader = Reader()
-        self._task = OpenTask(0, Workspace(), Version())
-        self._first_text = ""
+        self._pieces = Pieces(OpenTask(0, Workspace(), Version()))
         self._commit: Commit | None = None
         self._revert: Reverted | None = None
         self._setting = WorkContext()
@@ -45,10 +44,11 @@ class Distiller:
                 self._feed(record, episodes)
             except Exception as error:  # A parser's fault must not lose the record or the Add.
                 _log.error("record %d was kept but not understood: %s", self.position, type(error).__name__)
-            self._first_text = self._first_text or text_of(record).strip()[:MAX_TASK_CHARS]
-            self._task.time = self._task.time or time_of(record)
+            self._pieces.apply(
+                Noted(text_of(record).strip()[:MAX_TASK_CHARS], time_of(record)), self.position
+            )
             self.position += 1
-        episodes.append(self._finish(with_pending=True))
+        episodes.append(self._open_episode())
         return [episode for episode in episodes if episode]
 
     def _feed(self, record: Record, finished: list[Episode | None]) -> None:
@@ -62,42 +62,37 @@ class Distiller:
         elif isinstance(record, Reverted):
             self._revert = record
         elif isinstance(record, Note):
-            self._task.take_as_it_stands(record.text, record.version)
+            self._pieces.task.take_as_it_stands(record.text, record.version)
         elif self._commit is None:
             for event in self._reader.feed(record):
-                self._apply(event, finished)
+                finished += (self._episode(*piece) for piece in self._pieces.apply(event, self.position))
 
     def _skip(self, finished: list[Episode | None]) -> None:
         """What follows a forgotten stretch starts afresh, where it started before."""
-        finished.append(self._finish(with_pending=True))
-        self._reader, self._first_text, self._in_gap = Reader(), "", True
-        self._task = OpenTask(self.position + 1, Workspace(), self._task.version)
+        finished.append(self._open_episode())
+        self._reader, self._in_gap = Reader(), True
+        self._pieces = Pieces(OpenTask(self.position + 1, Workspace(), self._pieces.task.version))
         for event in self._reader.feed(self._setting):
-            self._task.apply(event, self.position)
+            self._pieces.apply(event, self.position)
 
-    def _apply(self, event: Event, finished: list[Episode | None]) -> None:
-        if isinstance(event, Prompt) and not self._task.takes(event.text):
-            finished.append(self._finish())
-            self._task = OpenTask(self.position, self._task.workspace.next_task(), self._task.version)
-            self._first_text = ""
-        self._task.apply(event, self.position)
+    def _open_episode(self) -> Episode | None:
+        return self._episode(self._pieces.task, self.position, with_pending=True)
 
-    def _finish(self, with_pending: bool = False) -> Episode | None:
-        if not self._first_text:
+    def _episode(self, task: OpenTask, end: int, with_pending: bool = False) -> Episode | None:
+        if not task.first_text:
             return None
-        task = self._task
         try:
             if self._commit:
-                return commit_episode(self._commit, self._revert, self.position)
+                return commit_episode(self._commit, self._revert, end)
             if with_pending and (pending := self._reader.pending()):
                 task = task.fork()
                 for event in pending:
-                    task.apply(event, self.position - 1)
-            episode = task.episode(self.position)
+                    task.apply(event, end - 1)
+            episode = task.episode(end)
         except Exception as error:
             _log.error("an episode was kept as plain text: %s", type(error).__name__)
-            episode = Episode(task.start, self.position, "", time=task.time)
-        return episode if episode.task or episode.fix else replace(episode, task=self._first_text)
+            episode = Episode(task.start, end, "", time=task.time)
+        return episode if episode.task or episode.fix else replace(episode, task=task.first_text)
 
 
 def distill(records: Iterable[Record]) -> list[Episode]:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -32,8 +32,16 @@ class LinearModel:
         logit = (float(values @ self.weights[rows]) + self.bias) / SCALE
         return round(0.5 + 0.5 * float(np.tanh(logit / 2)), 6)
 
+    def __contains__(self, name: str) -> bool:
+        return feature_hash(name) in self._known
+
+    @cached_property
+    def _known(self) -> frozenset[int]:
+        return frozenset(self.hashes.tolist())
+
     def save(self, name: str) -> None:
         np.savez_compressed(WEIGHTS / name, hashes=self.hashes, weights=self.weights, bias=self.bias)
+        model.cache_clear()
 
 
 @cache

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from codemem.checkout import Checkout
-from codemem.distill.tasks.boundaries import is_greeting
 from codemem.errors import InvalidInput
 from codemem.local.project import Project
 from codemem.model.records import History, Ingested, Prompt, Prose, Record, Skipped, WorkContext
+from codemem.parsing.prompts import is_greeting
 from codemem.sources.agent_folders import transcripts_for
 from codemem.sources.files import Evidence, UnknownFormat, history_of, read_file
 from codemem.sources.folders import is_code_or_manual, is_repository, join_events, walk

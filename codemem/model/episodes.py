@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Outcome = Literal["passed", "failed", "unverified"]
+TitleSource = Literal["request", "plan", "commit", "summary", "none"]
 Freshness = Literal["current", "changed", "moved", "gone", "unknown"]
 
 
@@ -110,6 +111,24 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
+class Decision:
+    """The person's own `words`, in which they corrected the agent, chose, or set a constraint."""
+
+    words: str
+    at: int
+    question: str = ""
+    """The agent's, where it asked through a tool."""
+    rejected: str = ""
+    """The agent's proposal, or the call that was refused."""
+    rule: str = ""
+    """How the agent put it, or the option that was picked."""
+    is_firm: bool = True
+    """False if it may be no more than a request."""
+    is_unheeded: bool = False
+    """It objects to an edit, and no edit came after it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Episode:
     """One task's worth of work: the records `start` to `end` (exclusive) of one source."""
 
@@ -139,10 +158,12 @@ class Episode:
     reverted_by: str = ""
     errands: tuple[str, ...] = ()
     """The project's own commands, other than the verdict's, that were run after an edit and worked."""
-    titled_by: Literal["request", "plan", "commit", "summary"] = "request"
+    titled_by: TitleSource = "request"
     """Where the title is from. It is put before a request that does not say what the work was."""
     commits: tuple[str, ...] = ()
     """The commits that the session made of this work, by the short hashes that git printed."""
+    decisions: tuple[Decision, ...] = ()
+    """Oldest first."""
 
     @property
     def title(self) -> str:

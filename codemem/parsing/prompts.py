@@ -5,8 +5,8 @@ import re
 _INJECTED = re.compile(
     r"<(?:local-command-|bash-(?:input|stdout|stderr)>|task-notification>|teammate-message|user-memory-input>"
     r"|[\w-]{1,40}-hook>|turn_aborted>|subagent_notification>|skill>)|\[Request interrupted"
-    r"|Caveat: The messages below|Stop hook feedback:|Operation stopped by hook:|Base directory for this skill:"
-    r"|This session is being continued|# AGENTS\.md instructions"
+    r"|Caveat: The messages below|Stop hook feedback:|Operation stopped by hook:"
+    r"|Base directory for this skill:|This session is being continued|# AGENTS\.md instructions"
 )
 _NOTICE = re.compile(
     r"exactly one (?:action|command|bash|tool)|\A\W{0,3}format(?:ting)? error[:.!\n]|no tool calls? found"
@@ -17,6 +17,12 @@ _NOTICE = re.compile(
 _EDITOR_TAGS = ("ide_opened_file", "ide_selection", "ide_diagnostics")
 _ATTACHMENT = re.compile(r"\[Image(?: #\d{1,3}|: [^\]\n]{1,300})\] ?")
 _SLASH_COMMAND = re.compile(r"/[a-zA-Z][\w:-]{0,60}(?:\s{1,9}|$)")
+_GREETING = re.compile(
+    r"(?i)(?:\W{0,4}(?:hi|hello|hey|there|good (?:morning|afternoon|evening)|are you there"
+    r"|how are you(?: doing)?(?: today)?|thanks|thank you|你好)){1,4}\W{0,9}"
+)
+_PLAN_OPENING = "Implement the following plan:"
+_PLAN_POINTER = "If you need specific details from before exiting plan mode"
 _OPENING_CHARS = 400
 
 
@@ -32,8 +38,18 @@ def typed_in(prompt: str) -> str:
 
 
 def is_harness_notice(prompt: str) -> bool:
-    """Whether it complains of a format or a timeout. An issue may use the same words, so ask only mid-task."""
+    """Whether it complains of a format or a timeout. An issue may use such words, so ask only mid-task."""
     return bool(_NOTICE.search(prompt[:_OPENING_CHARS]))
+
+
+def is_greeting(prompt: str) -> bool:
+    return bool(_GREETING.fullmatch(prompt))
+
+
+def plan_in(prompt: str) -> str:
+    """The approved plan with which Claude Code opens a session, without its wrapping; else empty."""
+    is_plan = prompt.startswith(_PLAN_OPENING)
+    return prompt.removeprefix(_PLAN_OPENING).partition(_PLAN_POINTER)[0].strip() if is_plan else ""
 
 
 def command_arguments(prompt: str) -> str | None:

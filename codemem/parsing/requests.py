@@ -10,10 +10,14 @@ _HARNESS_SPANS = (
     ("<!--", "-->"),
 )
 _TASK_LABEL = re.compile(
-    r"\bproblem[_ ]statement\"?:[ \t]{0,9}[|>]?|^ISSUE:|^Please solve this issue:"
+    r"\bproblem[_ ]statement\"?:[ \t]{0,9}[|>]?|^(?-i:ISSUE):|\AIssue:|^Please solve this issue:"
     r"|^Consider the following (?:PR|issue) description:",
     re.MULTILINE | re.IGNORECASE,
 )
+_REFERENCE = re.compile(
+    r"[ \t]{0,9}(?:[\w./-]{0,80}#\d|\d{1,9}\s{0,9}$|[A-Z]{2,12}-\d|https?://)", re.MULTILINE
+)
+_SHORTEST_TASK_CHARS = 10
 _TRAILER = re.compile(r"^(?:INSTRUCTIONS:|You can execute bash commands and edit files)", re.MULTILINE)
 _FIELD = re.compile(
     r"^[ \t]{0,8}(?:instance_id|repo|base_commit):[ \t]{1,4}\S{1,200}[ \t]{0,9}$", re.MULTILINE
@@ -37,11 +41,17 @@ def task_of(request: str) -> str:
             break
     for opening, closing in _HARNESS_SPANS:
         text = without_spans(text, opening, closing)
-    if label := _TASK_LABEL.search(text):
+    if (label := _TASK_LABEL.search(text)) and _opens_the_task(text[: label.start()], text[label.end() :]):
         text = _TRAILER.split(text[label.end() :], maxsplit=1)[0]
     lines = (line.rstrip() for line in _FIELD.sub("", text).split("\n"))
     kept = "\n".join(line for line in lines if not _TEMPLATE_LINE.match(line.lstrip()))
     return re.sub(r"\n{3,}", "\n\n", kept).strip() or request.strip()
+
+
+def _opens_the_task(before: str, after: str) -> bool:
+    """In a person's report, a line like `Issue: #4312` is a reference, and what precedes it is the task."""
+    is_reference = bool(_REFERENCE.match(after))
+    return not is_reference and (not before.strip() or len(after) > _SHORTEST_TASK_CHARS)
 
 
 def _wraps(tag: str, text: str) -> bool:

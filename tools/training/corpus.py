@@ -29,10 +29,13 @@ class Corpus:
     clones: Path
     """Holds a clone of each repository, under its name without the owner."""
 
+    def sessions(self, suite: str) -> dict[str, Any]:
+        return _suite(self.bench / f"{suite}.jsonl.xz")
+
     def records(self, row: Row) -> list[Record]:
-        """`source` is `bench/SUITE`, with a `session`; or `OWNER/NAME`, with a `commit` and maybe a `path`."""
+        """`source` is `bench/SUITE` with a `session`, or `OWNER/NAME` with a `commit` and maybe a `path`."""
         if row["source"].startswith("bench/"):
-            suite = _suite(self.bench / f"{row['source'].removeprefix('bench/')}.jsonl.xz")
+            suite = self.sessions(row["source"].removeprefix("bench/"))
             return list(storable(read_messages(suite[row["session"]])))
         clone = self.clones / row["source"].partition("/")[2]
         if "path" not in row:

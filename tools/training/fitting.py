@@ -1,7 +1,7 @@
 """Fitting a `LinearModel`, and trying it on projects and agents that it has not seen."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,15 +23,19 @@ class Example:
     weight: float = 1.0
 
 
-def fit(examples: Sequence[Example], regularization: float) -> LinearModel:
-    """`regularization` is scikit-learn's C: the larger, the closer the fit."""
+def fit(
+    examples: Sequence[Example], regularization: float, factor: Callable[[str], float] = lambda name: 1.0
+) -> LinearModel:
+    """`regularization` is scikit-learn's C: the larger, the closer the fit. `factor` frees some features more."""
     names: dict[str, set[str]] = defaultdict(set)
     for example in examples:
         names[example.session].update(example.features)
     sessions = Counter(name for each in names.values() for name in each)
+    factors = {name: factor(name) for name, count in sessions.items() if count >= _FEWEST_SESSIONS}
+    by_hash = {feature_hash(name): value for name, value in factors.items()}
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform(
-        {str(feature_hash(k)): v for k, v in each.features.items() if sessions[k] >= _FEWEST_SESSIONS}
+        {str(feature_hash(k)): v * factors[k] for k, v in each.features.items() if k in factors}
         for each in examples
     )
     fitted = LogisticRegression(C=regularization, max_iter=2000).fit(
@@ -39,7 +43,7 @@ def fit(examples: Sequence[Example], regularization: float) -> LinearModel:
     )
     hashes = np.array([int(name) for name in vectorizer.feature_names_], np.uint32)
     order = np.argsort(hashes)
-    weights = np.rint(fitted.coef_[0] * SCALE).astype(np.int16)
+    weights = np.rint(fitted.coef_[0] * [by_hash[each] for each in hashes.tolist()] * SCALE).astype(np.int16)
     return LinearModel(hashes[order], weights[order], round(fitted.intercept_[0] * SCALE))
 
 

@@ -10,15 +10,19 @@ _READ_CHARS = 100_000  # From each end of an output.
 
 def task_in(prompt: str) -> str:
     """Empty for "yes, go on", a greeting, a slash command, or a notice from the agent's harness."""
-    from codemem.distill.tasks.boundaries import is_greeting, is_harness_notice, is_nudge
+    from codemem.parsing.prompts import is_greeting, is_harness_notice
     from codemem.parsing.words import is_identifier, terms, words
 
     prompt = prompt.strip()
-    if _NO_TASK.match(prompt) or is_nudge(prompt) or is_greeting(prompt) or is_harness_notice(prompt):
+    if _NO_TASK.match(prompt) or is_greeting(prompt) or is_harness_notice(prompt):
         return ""
     # "Bump the version" matches something in any history, and says too little to tell what.
     opening = prompt[:_READ_CHARS]
-    return prompt if len(set(terms(opening))) >= _MIN_TERMS or any(map(is_identifier, words(opening))) else ""
+    if len(set(terms(opening))) < _MIN_TERMS and not any(map(is_identifier, words(opening))):
+        return ""
+    from codemem.distill.tasks.titles import is_mere_reaction
+
+    return "" if is_mere_reaction(prompt) else prompt
 
 
 def failure_in(command: str, output: str, exit_code: int | None = None) -> str:

@@ -1,107 +1,106 @@
-"""Whether a prompt starts a new task or belongs to the one in hand."""
+"""Cuts a session into pieces of work.
 
-import re
+A message joins the work in hand at first. It is weighed again as the agent replies and edits, and once it
+is likely enough to have started new work, the events since then are moved to a new piece. Pieces are never
+joined again, so a growing session never loses an episode that it has shown.
+"""
 
-from codemem.parsing.testlogs import read_test_log
-from codemem.parsing.traces import find_failures
-from codemem.parsing.words import STOP_WORDS, is_identifier, terms, words
+from dataclasses import dataclass, replace
 
-_NUDGE_WORDS = STOP_WORDS | frozenset(
-    """yes yeah yep y ok okay k sure fine good great nice perfect cool awesome lgtm right correct sounds looks
-    works worked go ahead continue proceed carry keep going next resume finish done try retry apply make
-    change changes fix fixed commit push run rerun test tests pass passes passed thank thx hi hello hey nope
-    option first second both approved agreed exactly work way plan implement lot actually wait hmm
-    job""".split()  # noqa: SIM905
-)
-_CHINESE_NUDGE = re.compile(r"(?:[好是对行嗯的吧了请\W]|继续|可以|谢谢|没问题){1,20}")
-_GREETING = re.compile(
-    r"(?i)(?:\W{0,4}(?:hi|hello|hey|there|good (?:morning|afternoon|evening)|are you there"
-    r"|how are you(?: doing)?(?: today)?|thanks|thank you|你好)){1,4}\W{0,9}"
-)
-_ABOUT_TESTS = re.compile(r"(?i)\b(?:fix|make|run|why)\b.{0,40}\btests?\b")
-_NEW_TOPIC = re.compile(
-    r"(?i)\b(?:new|next|another|different|separate|second|unrelated) (?:task|bug|issue|thing|question"
-    r"|topic)\b|(?:^|[.!] )(?:unrelated|separately|moving on|next)[,:]|另一个|另外|新任务"
-)
-_REACTION = re.compile(
-    r"no\b[,.!]|nope\b|instead\b|yes\b[,.!]? (?:but|and|please|do|go|use)|why did you|did you\b"
-    r"|(?:please )?(?:revert|undo) (?:that|it|this|your|the (?:last|change))|(?:please )?(?:go on"
-    r"|keep going)\b|(?:\w{1,9},? ){0,3}same (?:error|problem|failure|result)|your (?:fix|change|patch"
-    r"|edit)\b|(?:\w{1,9}[,.] )?(?:that|this|it)(?:(?: did| does)(?:n't| not) (?:work|help|fix|compile"
-    r"|build|change)|(?:'s| is| was)(?:n't| not) (?:right|it|what|work|fix|enough|the|quite)|(?:'s"
-    r"| is) wrong| broke| made)|(?:(?:i|i'm|it|it's|that|this|they|the|tests?|but|is|are"
-    r"|hmm),? ){0,3}still\b|还是|不对|不行|没用|仍然",
-    re.IGNORECASE,
-)
-_STEERS = re.compile(r"(?i)\b(?:instead|again|still|rather|as well|too)\b|^(?:wait|hmm|actually|don't|but)\b")
-_HARNESS_NOTICE = re.compile(
-    r"exactly one (?:action|command|bash|tool)|\A\W{0,3}format(?:ting)? error[:.!\n]|no tool calls? found"
-    r"|(?:output|response|reply) was not formatted correctly|(?:last command .{0,300}|\Acommand )timed out"
-    r"|continue (?:working )?on (?:the task|whatever)|\A\[request interrupted"
-    r"|\Athis session is being continued",
-    re.IGNORECASE | re.DOTALL,
-)
-_POINTS_BACK = frozenset({"it", "that", "this", "them", "those"})
-_SHORT_WORDS = 20
-_OPENING_CHARS = 400
-_SCANNED_CHARS = 20_000
-_FEW_TERMS = 2
-_FRESH_SHARE = 0.5
+from codemem.distill.linear_model import model
+from codemem.distill.tasks.open_task import Noted, OpenTask
+from codemem.distill.tasks.turns import FILES_WEIGHED, Turn, Utterance
+from codemem.model.events import Event
+from codemem.model.records import Prompt
+from codemem.parsing.words import terms
+
+# The less is known of what followed a message, the surer the model must be.
+AT_ONCE, ON_A_REPLY, IN_THE_END = 0.9, 0.7, 0.5
+_MAX_OPEN_QUESTIONS, _MAX_BACKLOG = 4, 1_000
+_NOTE_CHARS = 400
 
 
-def is_nudge(prompt: str) -> bool:
-    """Whether the prompt names nothing, like "Yes, go on"."""
-    if len(prompt) > _OPENING_CHARS:
-        return False
-    return bool(_CHINESE_NUDGE.fullmatch(prompt.strip())) or all(
-        word.lower() in _NUDGE_WORDS or len(word) == 1 for word in words(prompt)
-    )
+@dataclass(frozen=True)
+class _Candidate:
+    """A message that may yet turn out to have started new work."""
+
+    turn: Turn
+    before: OpenTask
+    index: int
+    """In the backlog."""
 
 
-def is_greeting(prompt: str) -> bool:
-    return bool(_GREETING.fullmatch(prompt))
+class Pieces:
+    """An incremental fold over one source's events."""
 
+    def __init__(self, task: OpenTask) -> None:
+        self.task = task
+        self._candidates: list[_Candidate] = []
+        self._backlog: list[tuple[Event | Noted, int]] = []
 
-def states_a_task(prompt: str) -> bool:
-    """Whether it can open an episode. "Fix the tests" can, though later on it would only be a nudge."""
-    return not is_nudge(prompt) or bool(_ABOUT_TESTS.search(prompt))
+    def apply(self, event: Event | Noted, at: int) -> list[tuple[OpenTask, int]]:
+        """The pieces that this event closes, each with its end."""
+        is_later = at > max([self.task.start, *(each.turn.message.at for each in self._candidates)])
+        message = self.task.conversation.utterance(event, at) if isinstance(event, Prompt) else None
+        if message and is_later:
+            if closed := self._cut(IN_THE_END):
+                return closed + self.apply(event, at)
+            if self._is_surely_new(message):
+                return self._start_at(at, self.task, [(event, at)])
+            self._consider(message)
+        self.task.apply(event, at)
+        if not self._candidates:
+            return []
+        self._backlog.append((event, at))
+        return self._weigh(event, is_heard=message is not None)
 
+    def _is_surely_new(self, message: Utterance) -> bool:
+        talk = self.task.conversation
+        if not talk.request:
+            return bool(self.task.workspace.changes())
+        if talk.is_answered or (talk.turn and talk.turn.message.is_command):
+            return False
+        # Short statements in a row, with no reply, are separate notes. One that is sent again is not.
+        is_short = max(len(talk.request), len(message.text)) <= _NOTE_CHARS and "\n" not in message.text
+        first, second = set(terms(talk.request)), set(terms(message.text))
+        is_retyped = len(first & second) > 0.8 * len(first) and message.text.startswith(talk.request[:20])
+        return is_short and bool(second) and not (talk.request.endswith(":") or is_retyped)
 
-def is_harness_notice(prompt: str) -> bool:
-    return bool(_HARNESS_NOTICE.search(prompt[:_OPENING_CHARS]))
+    def _consider(self, message: Utterance) -> None:
+        # After an edit, more talk tells nothing new about where the work began.
+        self._keep([each for each in self._candidates if not each.turn.edited][1 - _MAX_OPEN_QUESTIONS :])
+        if self.task.conversation.request and self.task.conversation.is_answered:
+            self._candidates.append(_Candidate(Turn(message), self.task.fork(), len(self._backlog)))
 
+    def _weigh(self, event: Event | Noted, is_heard: bool) -> list[tuple[OpenTask, int]]:
+        if isinstance(event, Noted):
+            return []
+        latest = self._candidates[-1].turn
+        self._candidates = [replace(each, turn=each.turn.after(event)) for each in self._candidates]
+        turn = self._candidates[-1].turn
+        is_over = len(turn.edited) == FILES_WEIGHED or len(self._backlog) > _MAX_BACKLOG
+        if not (is_heard or is_over or (turn.reply, turn.edited) != (latest.reply, latest.edited)):
+            return []
+        closed = self._cut(IN_THE_END if turn.edited or is_over else ON_A_REPLY if turn.reply else AT_ONCE)
+        if is_over and not closed:
+            self._keep([])
+        return closed
 
-def changes_topic(prompt: str) -> bool:
-    return bool(_NEW_TOPIC.search(prompt[:_OPENING_CHARS].partition("\n")[0]))
+    def _cut(self, threshold: float) -> list[tuple[OpenTask, int]]:
+        chances = [model("new_work").probability(each.turn.features) for each in self._candidates]
+        if not chances or max(chances) < threshold:
+            return []
+        best = self._candidates[chances.index(max(chances))]
+        return self._start_at(best.turn.message.at, best.before, self._backlog[best.index :])
 
+    def _start_at(
+        self, at: int, before: OpenTask, events: list[tuple[Event | Noted, int]]
+    ) -> list[tuple[OpenTask, int]]:
+        self.task = OpenTask(at, before.workspace.next_task(), before.version)
+        self._keep([])
+        return [(before, at), *(piece for event in events for piece in self.apply(*event))]
 
-def is_log(prompt: str) -> bool:
-    """Whether it holds a test runner's output or a traceback."""
-    text = prompt[-_SCANNED_CHARS:]
-    return read_test_log(text) is not None or any(failure.frames for failure in find_failures(text))
-
-
-def follows_up(prompt: str, context: str, stuck: bool) -> bool:
-    """Whether `prompt` reacts to the work that `context` describes; `stuck` if its last check failed."""
-    opening = prompt.strip()[:_OPENING_CHARS].replace("\u2019", "'")
-    if _REACTION.match(opening) or (stuck and opening.lower().startswith(("try ", "maybe ", "what about "))):
-        return True
-    said = words(opening)
-    if len(said) > _SHORT_WORDS:
-        return False
-    known = set(terms(context))
-    own = [word for word in said if word.lower() not in _NUDGE_WORDS and terms(word)]
-    fresh = [word for word in own if not known.issuperset(terms(word))]
-    names_little = len(fresh) <= _FEW_TERMS or len(fresh) <= _FRESH_SHARE * len(own)
-    if _STEERS.search(opening) and (names_little or "instead" in said[-1:]):
-        return True
-    return names_little and _points_back(said, fresh)
-
-
-def _points_back(said: list[str], fresh: list[str]) -> bool:
-    """In "The logo is blurry, fix it" the pronoun has its own noun; in "Rename it" only a verb precedes."""
-    for index, word in enumerate(said):
-        if word.lower() in _POINTS_BACK:
-            before = [earlier for earlier in said[:index] if earlier in fresh]
-            return len(before) <= 1 and not any(map(is_identifier, before))
-    return False
+    def _keep(self, candidates: list[_Candidate]) -> None:
+        first = candidates[0].index if candidates else len(self._backlog)
+        self._candidates = [replace(each, index=each.index - first) for each in candidates]
+        self._backlog = self._backlog[first:]

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from codemem.distill.tasks.boundaries import changes_topic, follows_up, is_harness_notice, states_a_task
+from codemem.distill.tasks.titles import is_mere_reaction
 from codemem.model.records import Commit, Copied, Erased, Note, Prompt, Record, Reverted
-from codemem.parsing.words import terms
+from codemem.parsing.prompts import is_harness_notice, typed_in
 from codemem.sources.reader import Reader
-
-_FEW_TERMS = 3
 
 
 def continuation_in(records: Sequence[Record], is_own_work: Callable[[Record], bool]) -> int:
@@ -24,7 +22,6 @@ def continuation_in(records: Sequence[Record], is_own_work: Callable[[Record], b
 
 
 def _starts_work(prompt: str) -> bool:
-    if changes_topic(prompt):
-        return True
-    is_mere_reaction = len(set(terms(prompt))) <= _FEW_TERMS and follows_up(prompt, "", stuck=False)
-    return states_a_task(prompt) and not (is_harness_notice(prompt) or is_mere_reaction)
+    """What goes on is erased, and there is nothing to compare it with, so only mere reactions go on."""
+    text = typed_in(prompt)
+    return bool(text) and not (is_harness_notice(text) or is_mere_reaction(text))

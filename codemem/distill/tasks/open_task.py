@@ -1,37 +1,34 @@
 """One episode in the making. Its state is bounded, so a long session costs the same at every step."""
 
 import copy
-import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from codemem.distill.cause.diagnosis import Diagnosis, root_cause, with_diagnoses
 from codemem.distill.edits.workspace import Workspace
 from codemem.distill.outcome.attempts import Attempts
 from codemem.distill.outcome.code_state import same_file
-from codemem.distill.tasks.boundaries import (
-    changes_topic,
-    follows_up,
-    is_harness_notice,
-    is_log,
-    is_nudge,
-    states_a_task,
-)
+from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
+from codemem.distill.tasks.turns import is_log
 from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Outcome, Verdict, Version
 from codemem.model.events import Event, Interjected, Planned, Ran
 from codemem.model.records import Prompt, Prose, WorkContext
 from codemem.parsing.commit_output import MadeCommit, commits_made
 from codemem.parsing.paths import role
-from codemem.parsing.requests import task_of
 from codemem.parsing.versions import stated_version, version_in_run
 
-MAX_TASK_CHARS = 12_000
 _MAX_ANSWER_CHARS = 2_500
 _PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
-_NOTE_CHARS = 400
 _MAX_COMMITS = 20
-_OFFERS_MORE = re.compile(r"(?i)\b(?:anything|what) else\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """A record has gone by. Its text stands in for the task if nothing is understood."""
+
+    text: str
+    time: int | None
 
 
 class OpenTask:
@@ -39,12 +36,12 @@ class OpenTask:
         self.start = start
         self.workspace = workspace
         self.time: int | None = None
-        self._task = ""
+        self.first_text = ""
+        self.conversation = Conversation()
         self._given, self._stated, self._inherited = Version(), Version(), inherited
         self._attempts = Attempts("")
         self._diagnoses: tuple[Diagnosis, ...] = ()
         self._early_prose = self._late_prose = self._answer = ""
-        self._acted = False
         self._last_run_on: tuple[FileChange, ...] = ()
         self._extra_commands: tuple[str, ...] = ()
         self._commits: tuple[MadeCommit, ...] = ()
@@ -53,37 +50,23 @@ class OpenTask:
     def version(self) -> Version:
         return self._given.filled_from(self._stated).filled_from(self._inherited)
 
-    def takes(self, prompt: str) -> bool:
-        """Whether `prompt` belongs to this task."""
-        if not self._task:
-            return not self.workspace.changes()
-        if is_nudge(prompt) or is_harness_notice(prompt) or self._reports_a_run(prompt):
-            return True
-        if changes_topic(prompt):
-            return False
-        if not (self._acted or self._answer):
-            # One request may come in several messages, but short statements in a row are separate notes.
-            return (
-                max(len(self._task), len(prompt)) > _NOTE_CHARS or "\n" in prompt or self._task.endswith(":")
-            )
-        asked_back = self._answer.endswith(("?", "\uff1f")) and not self.workspace.changes()
-        asked_back &= len(prompt) < _NOTE_CHARS and not _OFFERS_MORE.search(self._answer[-_NOTE_CHARS:])
-        context = f"{self._task[:_MAX_ANSWER_CHARS]} {self._answer}"
-        return asked_back or follows_up(prompt, context, stuck=self._outcome() == "failed")
-
-    def apply(self, event: Event, at: int) -> None:
+    def apply(self, event: Event | Noted, at: int) -> None:
+        if isinstance(event, Noted):
+            self.first_text, self.time = self.first_text or event.text, self.time or event.time
+            return
+        if not isinstance(event, Prompt):
+            self.conversation = self.conversation.after(event, at)
         match event:
             case Prompt():
-                self._hear(event.text, at)
+                self._hear(event, at)
             case Prose():
                 self._read(event.text, at)
             case Interjected() | Planned():
-                pass
+                self._remember(event.text)
             case WorkContext():
                 self._given = event.version.filled_from(self._given)
                 self.workspace.apply(event, at)
             case Ran():
-                self._acted = True
                 self._stated = self._stated.filled_from(version_in_run(event.command, event.output))
                 self.workspace.notice(event)
                 self._last_run_on = self.workspace.changes()
@@ -96,11 +79,10 @@ class OpenTask:
                         self._extra_commands, event, self.workspace.is_scratch
                     )
             case _:
-                self._acted = True
                 self.workspace.apply(event, at)
 
     def take_as_it_stands(self, note: str, version: Version) -> None:
-        self._task, self._given = note[:MAX_TASK_CHARS], version
+        self.conversation, self._given = Conversation(note[:MAX_TASK_CHARS]), version
 
     def fork(self) -> "OpenTask":
         twin = copy.copy(self)
@@ -114,10 +96,13 @@ class OpenTask:
         locations = locations_of(fix)
         symptom = self._anchored(findings.symptom)
         tests = self._in_repository(findings.tests)
+        task, titled_by = self.conversation.task((commit.subject for commit in self._commits), fix)
         episode = Episode(
             start=self.start,
             end=end,
-            task=self._task or self._early_prose[:_MAX_ANSWER_CHARS].strip(),
+            task=task or self._early_prose[:_MAX_ANSWER_CHARS].strip(),
+            titled_by=titled_by,
+            decisions=self.conversation.decisions(),
             fix=fix,
             locations=locations,
             related=related_to(locations, symptom, tests, self.workspace.links(locations), fix),
@@ -140,23 +125,25 @@ class OpenTask:
         cause = root_cause(self._diagnoses, episode)
         return replace(episode, cause=cause.quote, cause_at=cause.at) if cause else episode
 
-    def _hear(self, prompt: str, at: int) -> None:
-        if self._reports_a_run(prompt):
-            self.apply(Ran("", prompt), at)
-        elif (is_nudge(prompt) or is_harness_notice(prompt)) if self._task else not states_a_task(prompt):
+    def _hear(self, prompt: Prompt, at: int) -> None:
+        talk = self.conversation
+        if (message := talk.utterance(prompt, at)) is None:
             return
-        elif self._task and (self._acted or self._answer):
-            self._remember(prompt)
-        else:
-            self._task = f"{self._task}\n\n{task_of(prompt)}".strip()[:MAX_TASK_CHARS]
-            self._stated = self._stated.filled_from(stated_version(prompt))
-            self.workspace.apply(WorkContext(self.version), at)
-            if not self._acted:
-                self._attempts = Attempts(self._task)
+        self.conversation = talk.hearing(message)
+        if talk.request and talk.is_answered:
+            if self._reports_a_run(prompt.text):
+                self.apply(Ran("", prompt.text), at)
+            else:
+                self._remember(message.text)
+            return
+        self._stated = self._stated.filled_from(stated_version(prompt.text))
+        self.workspace.apply(WorkContext(self.version), at)
+        if not talk.topic.has_acted:
+            self._attempts = Attempts(self.conversation.request)
 
     def _reports_a_run(self, prompt: str) -> bool:
         """A log pasted in answer to work that was not yet shown to be right, or that it points at."""
-        if not (self._task and (self._acted or self._answer)) or changes_topic(prompt) or not is_log(prompt):
+        if not is_log(prompt):
             return False
         changes = self.workspace.changes()
         if changes and self._outcome() != "passed":

@@ -1,0 +1,122 @@
+"""What the person and the agent said to each other in one piece of work: its request, title and decisions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from codemem.distill.tasks.decisions import decision_in, with_decision
+from codemem.distill.tasks.titles import (
+    SAYS_WHAT,
+    chance_of_title,
+    first_line,
+    heading_of,
+    subject_among,
+    summary_of,
+)
+from codemem.distill.tasks.topic import Topic, edited_by
+from codemem.distill.tasks.turns import Turn, Utterance, is_log
+from codemem.model.episodes import Decision, FileChange, TitleSource
+from codemem.model.events import Event, Interjected, Planned
+from codemem.model.records import Prompt
+from codemem.parsing.prompts import command_arguments, is_greeting, is_harness_notice, plan_in, typed_in
+from codemem.parsing.requests import task_of
+
+MAX_TASK_CHARS = 12_000
+_SURELY_A_TITLE = 0.7
+
+
+@dataclass(frozen=True)
+class Conversation:
+    request: str = ""
+    topic: Topic = Topic()
+    turn: Turn | None = None
+    """The one under way. Its decision is settled when the next begins."""
+    interjection: Interjected | None = None
+    settled: tuple[Decision, ...] = ()
+    restated: str = ""
+    """A message before the first edit that says what the work is."""
+    heading: str = ""
+    is_plan: bool = False
+    summary: str = ""
+
+    @property
+    def is_answered(self) -> bool:
+        return self.topic.has_acted or bool(self.topic.said)
+
+    def utterance(self, prompt: Prompt, at: int) -> Utterance | None:
+        """None if no person wrote it, or it asks nothing."""
+        text = typed_in(prompt.text)
+        if not text or (is_harness_notice(text) if self.request else is_greeting(text)):
+            return None
+        return Utterance(at, plan_in(text) or task_of(text), self.topic, prompt.time, bool(plan_in(text)))
+
+    def hearing(self, message: Utterance, interjection: Interjected | None = None) -> "Conversation":
+        text = command_arguments(message.text) or message.text
+        heard = replace(
+            self,
+            topic=self.topic.hearing(message.text),
+            turn=Turn(message),
+            interjection=interjection,
+            settled=self.decisions(),
+            summary=self._summary(),
+            heading=self.heading or (heading_of(text) if message.is_plan else ""),
+        )
+        if interjection:
+            return heard
+        if not self.request or self._is_unanswered_command():
+            opening = Turn(replace(message, topic=Topic()))
+            return replace(heard, request=text[:MAX_TASK_CHARS], is_plan=message.is_plan, turn=opening)
+        if not self.is_answered:  # One request may come in several messages.
+            return replace(heard, request=f"{self.request}\n\n{text}"[:MAX_TASK_CHARS], turn=self.turn)
+        if (
+            not (self.topic.edited or self.restated or is_log(text))
+            and chance_of_title(text) >= _SURELY_A_TITLE
+        ):
+            return replace(heard, restated=first_line(text))
+        return heard
+
+    def after(self, event: Event, at: int) -> "Conversation":
+        """For all but prompts."""
+        if isinstance(event, Interjected):
+            return self.hearing(Utterance(at, event.text, self.topic), event) if event.text else self
+        if isinstance(event, Planned):
+            return replace(self, heading=self.heading or heading_of(event.text))
+        topic, turn = self.topic.after(event), self.turn and self.turn.after(event)
+        if topic is self.topic and turn is self.turn:
+            return self
+        settled = self.settled
+        if edited_by(event) and any(each.is_unheeded for each in settled):
+            settled = tuple(replace(each, is_unheeded=False) for each in settled)
+        return replace(self, topic=topic, turn=turn, settled=settled)
+
+    def decisions(self) -> tuple[Decision, ...]:
+        if self.turn is None or self.turn.message.is_plan or is_log(self.turn.message.text):
+            return self.settled
+        decision = decision_in(self.turn, self.interjection)
+        if decision and self.turn.edited:
+            decision = replace(decision, is_unheeded=False)
+        return with_decision(self.settled, decision)
+
+    def task(self, commits: Iterable[str], fix: Sequence[FileChange]) -> tuple[str, TitleSource]:
+        """The request under its title, and where that is from. `commits` are the subjects of those made."""
+        if self.is_plan and self.heading:
+            return f"{self.heading}\n{self.request.partition(self.heading)[2].strip()}".strip(), "plan"
+        if self.request and chance_of_title(self.request) >= SAYS_WHAT:
+            return self.request, "request"
+        titles: dict[TitleSource, str] = {
+            "plan": self.heading,
+            "commit": subject_among(commits),
+            "request": self.restated,
+            "summary": summary_of(self._summary(), fix),
+        }
+        for source, title in titles.items():
+            if title:
+                return f"{title}\n{self.request}".strip()[:MAX_TASK_CHARS], source
+        return self.request, "none"
+
+    def _summary(self) -> str:
+        """The words that closed the first turn with an edit. Later turns speak of details."""
+        return self.summary or (self.topic.last_words if self.topic.just_edited else "")
+
+    def _is_unanswered_command(self) -> bool:
+        """Such as `/model opus`, which sets the agent up and asks nothing of it."""
+        return not self.is_answered and self.turn is not None and self.turn.message.is_command

@@ -1,0 +1,91 @@
+"""What the person decided, in their words, with the proposal that it rejected and the rule that came of it."""
+
+import re
+from collections.abc import Iterator
+
+from codemem.distill.cause.passages import sentences_of
+from codemem.distill.linear_model import model
+from codemem.distill.tasks.turns import Turn
+from codemem.distill.tasks.wording import subjects_of, wording_of
+from codemem.model.episodes import Decision
+from codemem.model.events import Interjected
+from codemem.parsing.words import terms
+
+FIRM, WORTH_QUOTING, REJECTS, AMENDS = 0.45, 0.2, 0.5, 0.5
+_MAX_DECISIONS = 12
+_WORDS_CHARS, _PASSAGE_CHARS = 1_000, 400
+_SHARED_SUBJECTS = 2
+_PROPOSES = re.compile(r"(?i)\b(?:i|we)(?:['\u2019](?:ll|d)| will| would| can| could| should)\b|\bmy plan\b")
+_OPTION = re.compile(r"(?i)\b(?:option|approach|number|#) ?(\d|[a-d])\b|^(\d|[a-d])\W{0,2}$")
+
+
+def decision_in(turn: Turn, interjection: Interjected | None = None) -> Decision | None:
+    """None for a message that only moves the work along."""
+    message = turn.message
+    words, proposals = message.text[:_WORDS_CHARS], message.topic.last_words
+    if not message.topic.messages:  # A request is no decision, unless it changes an earlier one.
+        is_amendment = model("amendment").probability(wording_of(message.text)) >= AMENDS
+        return Decision(words, message.at, rule=_rule(turn, words)) if is_amendment else None
+    if interjection and interjection.question:
+        return Decision(words, message.at, question=interjection.question, is_firm=not interjection.is_choice)
+    chance = model("decision").probability(turn.features)
+    refused = interjection.refused if interjection else ""
+    if chance < WORTH_QUOTING and not refused:
+        return None
+    if chance < FIRM and not refused:
+        return Decision(words, message.at, rule=_option(words, proposals), is_firm=False)
+    rejects = model("rejection").probability(turn.features) >= REJECTS
+    return Decision(
+        words,
+        message.at,
+        rejected=refused or (_proposal(proposals, words) if rejects else ""),
+        rule=_option(words, proposals) or _rule(turn, words),
+        is_unheeded=rejects and message.topic.just_edited,
+    )
+
+
+def with_decision(kept: tuple[Decision, ...], decision: Decision | None) -> tuple[Decision, ...]:
+    """When there are too many, the oldest doubtful one goes, or else the oldest."""
+    if decision is None or any(each.words == decision.words for each in kept):
+        return kept
+    if len(kept) == _MAX_DECISIONS:
+        gone = next((each for each in kept if not each.is_firm), kept[0])
+        kept = tuple(each for each in kept if each is not gone)
+    return (*kept, decision)
+
+
+def _proposal(said: str, objection: str) -> str:
+    """What the agent offered to do that the objection is about."""
+    subjects = subjects_of(objection)
+    offers = [sentence for sentence in _statements(said) if _PROPOSES.search(sentence)]
+    best = max(reversed(offers), key=lambda offer: len(subjects & subjects_of(offer)), default="")
+    return best if len(subjects & subjects_of(best)) >= _SHARED_SUBJECTS else ""
+
+
+def _rule(turn: Turn, words: str) -> str:
+    """The agent's own restatement, if it opens its reply with one."""
+    subjects, rule = subjects_of(words), ""
+    for sentence in list(_statements(turn.reply))[:4]:
+        if len(rule) + len(sentence) > _PASSAGE_CHARS or sentence.endswith(":"):
+            break
+        if subjects & set(terms(sentence)):
+            rule = f"{rule} {sentence}".strip()
+    return rule
+
+
+def _option(words: str, said: str) -> str:
+    """The item that "option 2" means, if the agent's last words have exactly one such."""
+    picked = {(found[1] or found[2]) for found in _OPTION.finditer(words.strip())}
+    if len(picked) != 1:
+        return ""
+    item = re.compile(
+        rf"(?im)^[#*\- ]{{0,8}}(?:(?:option|approach) {min(picked)}\b|{min(picked)}[.)] ).{{3,300}}"
+    )
+    found = [line.replace("**", "").strip("#- ") for line in item.findall(said)]
+    named = [line for line in found if line.lower().startswith(("option", "approach"))] or found
+    return named[0] if len(named) == 1 else ""
+
+
+def _statements(prose: str) -> Iterator[str]:
+    texts = (sentence.text for sentence in sentences_of(prose))
+    return (text for text in texts if len(text) <= _PASSAGE_CHARS and not text.endswith(("?", "\uff1f")))
