@@ -18,6 +18,8 @@ class Ran:
     command: str
     output: str
     exit_code: int | None = None
+    cut_off: bool = False
+    """The end of the output was not shown, so what it does show may be followed by a failure."""
 
 
 @dataclass(frozen=True, slots=True)
