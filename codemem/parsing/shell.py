@@ -1,19 +1,14 @@
-"""A small shell lexer: enough to tell which commands ran, with which words, input and output."""
+"""Which commands a script ran, with which words, input and output."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_TOKEN = re.compile(
-    r"""(?P<blank>(?:[ \t\r]|\\\n)++)
-      |(?P<redirect>\d?(?:<<<|<<-?|>>|>&|>\||>|<(?!\())|&>>?)
-      |(?P<operator>&&|\|\||\|&?|[;&\n()])
-      |'(?P<single>[^']*+)'?
-      |\$'(?P<ansi>(?:[^'\\]++|\\.)*+)'?
-      |"(?P<double>(?:[^"\\]++|\\.)*+)"?
-      |\\(?P<escaped>.)
-      |(?P<bare>[$<]\((?:[^()]++|\([^()]*+\))*+\)?|`[^`]*+`?|[^ \t\r\n'"\\<>|&;()$`]++|\$\{?\w++\}?|.)""",
-    re.VERBOSE | re.DOTALL,
-)
+from codemem.parsing.here_documents import HereDocument
+from codemem.parsing.shell_tokens import Token, tokenize
+
+_REDIRECT = re.compile(r"<<[<-]?|[<>&|]{1,3}-?")
+_BARE = re.compile(r"\\(.)|\$\{(\w{1,64})\}|\$(\w{1,64})", re.DOTALL)
 _EXPANSION = re.compile(r'\\([$`"\\\n])|\$\{(\w{1,64})\}|\$(\w{1,64})')
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
@@ -72,10 +67,15 @@ class Pipeline:
     text: str = ""
     joint: str = ";"
     depth: int = 0
+    captured: bool = False
+    """It stands in a substitution such as `$(…)`, which takes its output, and precedes the outer command."""
+    background: bool = False
 
 
 def parse_shell(script: str) -> list[Pipeline]:
-    return _Lexer(script).run()
+    tokens, documents = tokenize(script)
+    pipelines = _Builder(script, documents, {}, Pipeline()).read(iter(tokens), 0)
+    return [p for p in pipelines if p.commands[0].words or p.commands[0].target]
 
 
 def unescape(text: str) -> str:
@@ -83,66 +83,68 @@ def unescape(text: str) -> str:
     return _ESCAPE.sub(lambda m: chr(int(m[1][1:], 16)) if m[1][1:] else _ESCAPES.get(m[1], m[0]), text)
 
 
-class _Lexer:
-    def __init__(self, script: str) -> None:
+class _Builder:
+    """Gathers the tokens of a script, or of one substitution, into pipelines."""
+
+    def __init__(
+        self, script: str, documents: dict[int, HereDocument], variables: dict[str, str], first: Pipeline
+    ) -> None:
         self.script = script
-        self.at = 0
-        self.start = 0
-        self.pipelines = [Pipeline()]
+        self.documents = documents
+        self.variables = variables
+        self.done: list[Pipeline] = []
+        self.current = first
+        self.start: int | None = None
         self.word: list[str] = []
-        self.quoted = False
         self.redirect = ""
-        self.documents: list[tuple[Pipeline, Command, str, bool, bool]] = []
-        self.variables: dict[str, str] = {}
+        self.shown_documents: list[str] = []
+        self.limit = len(script)
 
-    def run(self) -> list[Pipeline]:
-        while token := _TOKEN.match(self.script, self.at):
-            self.at = token.end()
-            kind = token.lastgroup or ""
-            text = token[kind]
-            if kind == "bare" and text.startswith("#") and not self.word:
-                self._skip_comment(token.start())
-            elif kind == "redirect" and text[0].isdigit() and self.word:
-                self.word.append(text[0])
-                self.at = token.start() + 1
-            elif kind in ("blank", "redirect", "operator"):
+    def read(self, tokens: Iterator[Token], at: int) -> list[Pipeline]:
+        for kind, start, end in tokens:
+            if start >= self.limit or kind == "leave":
+                break
+            if kind == "enter":
+                first = Pipeline(joint=self.current.joint, depth=self.current.depth + 1, captured=True)
+                self.done += _Builder(self.script, self.documents, self.variables, first).read(tokens, end)
+                continue
+            if start > at and self.script[at:start] != "\\\n":
                 self._end_word()
-                if kind == "redirect":
-                    self.redirect = text
-                elif kind == "operator":
-                    self._operator(text, token.start())
+            if kind == "operator":
+                self._operator(self.script[start:end], at)
+            elif kind == "skipped":
+                self._end_word()
+                continue
             else:
-                self._extend_word(kind, text)
-        self._end_word()
-        self._operator(";", len(self.script))
-        return [p for p in self.pipelines if p.commands[0].words or p.commands[0].target]
+                self.start = start if self.start is None else self.start
+                if kind == "redirect":
+                    self._begin_redirect(start)
+                else:
+                    self.word.append(self._unquoted(kind, self.script[start:end]))
+            at = end
+        self._operator(";", at)
+        return self.done
 
-    def _skip_comment(self, start: int) -> None:
-        end = self.script.find("\n", start)
-        self.at = len(self.script) if end < 0 else end
-
-    def _extend_word(self, kind: str, text: str) -> None:
-        self.quoted |= kind != "bare"
+    def _unquoted(self, kind: str, text: str) -> str:
+        if kind == "bare":
+            return _BARE.sub(self._value, text)
+        if kind == "single":
+            return text[1:].removesuffix("'")
+        if kind == "double":
+            return _EXPANSION.sub(self._value, text[1:].removesuffix('"'))
         if kind == "ansi":
-            text = unescape(text)
-        elif kind == "double" or (text.startswith("$") and kind == "bare"):
-            text = self._expand(text)
-        self.word.append(text)
+            return unescape(text[2:].removesuffix("'"))
+        return "[[" if text.startswith(("[[", "((")) else text  # A condition's inside is no command.
 
-    def _expand(self, text: str, keep: str = "") -> str:
-        def value(match: re.Match[str]) -> str:
-            if match[1]:
-                return match[0] if match[1] == keep else match[1].strip("\n")
-            return self.variables.get(match[2] or match[3], match[0])
-
-        return _EXPANSION.sub(value, text)
+    def _value(self, match: re.Match[str]) -> str:
+        return match[1].strip("\n") if match[1] else self.variables.get(match[2] or match[3], match[0])
 
     def _end_word(self) -> None:
         if not self.word:
             return
-        word, command = "".join(self.word), self.pipelines[-1].commands[-1]
+        word, command = "".join(self.word), self.current.commands[-1]
         if self.redirect:
-            self._redirect(command, word)
+            self._end_redirect(command, word)
         elif command.words:
             command.words.append(word)
         elif assignment := _ASSIGNMENT.match(word):
@@ -150,54 +152,53 @@ class _Lexer:
                 self.variables[assignment[1]] = word[assignment.end() :]
         elif word not in _PREFIXES:
             command.words.append(word)
-        self.word, self.quoted, self.redirect = [], False, ""
+        self.word, self.redirect = [], ""
 
-    def _redirect(self, command: Command, word: str) -> None:
+    def _begin_redirect(self, at: int) -> None:
+        descriptor = self.word.pop() if len(self.word) == 1 and self.word[0].isdigit() else ""
+        self._end_word()
+        operator = next(_REDIRECT.finditer(self.script, at))[0]
+        self.redirect = "" if operator.endswith("&-") else descriptor + operator
+        if document := self.documents.get(at):
+            self._take_document(document)
+
+    def _end_redirect(self, command: Command, word: str) -> None:
         operator = self.redirect.lstrip("1&")
-        if operator in ("<<", "<<-"):
-            self.documents.append((self.pipelines[-1], command, word, self.quoted, operator == "<<-"))
-        elif operator == "<<<":
+        if operator == "<<<":
             command.stdin = word + "\n"
         elif operator == "<":
             command.source = word
         elif operator in (">", ">>", ">|"):
             command.target, command.append = word, operator == ">>"
 
-    def _operator(self, operator: str, start: int) -> None:
-        current = self.pipelines[-1]
-        self.redirect = ""
+    def _take_document(self, document: HereDocument) -> None:
+        if document.start > self.limit:
+            return
+        if not document.closing:
+            self.limit = document.start - 1
+        body = document.body(self.script)
+        if len(self.current.commands) == 1:
+            self.shown_documents.append(f"\n{body}{document.mark}")
+        if not document.is_literal:
+            body = _EXPANSION.sub(lambda match: match[0] if match[1] == '"' else self._value(match), body)
+        self.current.commands[-1].stdin = body
+
+    def _operator(self, operator: str, end: int) -> None:
+        self._end_word()
+        current, self.redirect = self.current, ""
         if operator in ("|", "|&"):
             current.commands.append(Command())
             return
         begun = bool(current.commands[-1].words or current.commands[-1].target)
-        if operator != "\n" or begun or len(current.commands) == 1:
-            current.text = self.script[self.start : start].strip().lstrip("\\\n \t")
-            joint = operator if operator in ("&&", "||") else ";"
-            if not begun and operator in "\n(":
-                joint = current.joint
-            depth = max(0, current.depth + (operator == "(") - (operator == ")"))
-            self.pipelines.append(Pipeline(joint=joint, depth=depth))
-        if operator == "\n":
-            self._read_documents()
-        if self.pipelines[-1] is not current:
-            self.start = self.at
-
-    def _read_documents(self) -> None:
-        shown: dict[int, tuple[Pipeline, list[str]]] = {}
-        for pipeline, command, mark, quoted, untab in self.documents:
-            lines = []
-            while self.at < len(self.script):
-                end = self.script.find("\n", self.at)
-                end = len(self.script) if end < 0 else end
-                line, self.at = self.script[self.at : end], end + 1
-                line = line.lstrip("\t") if untab else line
-                if line.rstrip() == mark:
-                    break
-                lines.append(line + "\n")
-            body = "".join(lines)
-            command.stdin = body if quoted else self._expand(body, keep='"')
-            if command is pipeline.commands[0]:
-                shown.setdefault(id(pipeline), (pipeline, []))[1].append(f"\n{body}{mark}")
-        for pipeline, texts in shown.values():
-            pipeline.text += "".join(texts)
-        self.documents = []
+        if operator == "\n" and not begun and len(current.commands) > 1:
+            return
+        if self.start is not None:
+            current.text = self.script[self.start : end] + "".join(self.shown_documents)
+            current.background = operator == "&"
+            self.done.append(current)
+        joint = operator if operator in ("&&", "||") else ";"
+        if operator == "(" or (operator == "\n" and self.start is None):
+            joint = current.joint
+        depth = max(0, current.depth + (operator == "(") - (operator == ")"))
+        self.current = Pipeline(joint=joint, depth=depth, captured=current.captured)
+        self.start, self.shown_documents = None, []

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from codemem.model.episodes import FileChange
+from codemem.model.episodes import FileChange, Hunk
 from codemem.model.events import (
     Diffed,
     FileEvent,
@@ -22,6 +22,7 @@ from codemem.parsing.apply_patch import parse_apply_patch
 from codemem.parsing.diffs import parse_diffs
 from codemem.parsing.listings import NUMBERED, numbered_views, plain_views, search_views, split_lines
 from codemem.parsing.plans import FixedPlan
+from codemem.sources.paths import join
 
 Arguments = Mapping[str, Any]
 
@@ -70,6 +71,12 @@ def read(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent]
     return [] if is_refused(result) else plain_views(path, result.text, None)
 
 
+def may_stop_early(arguments: Arguments, lines_shown: int) -> bool:
+    """Whether a read may have ended before its file did."""
+    limit = integer_of(arguments, "limit") or _DEFAULT_READ_LIMIT
+    return lines_shown >= limit or any(arguments.get(name) for name in ("view_range", "end_line"))
+
+
 def search(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent]:
     if result is None or result.is_error or arguments.get("output_mode", "content") != "content":
         return []
@@ -95,6 +102,18 @@ def write(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent
         *_original(path, result),
         Wrote(path, text, created=False if existed else "created" in said or None),
     ]
+
+
+def edit_notebook(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent]:
+    """A cell's text is not the file's, which is JSON, so the change is shown but would not apply."""
+    path = text_of(arguments, "notebook_path", "target_notebook") or path_of(arguments)
+    deletes = "delete" in (arguments.get("edit_mode"), arguments.get("editType"))
+    old = text_of(arguments, "old_string") or ""
+    new = "" if deletes else text_of(arguments, "new_source", "new_string", "newCode") or ""
+    lines = (*(f"-{line}" for line in split_lines(old)), *(f"+{line}" for line in split_lines(new)))
+    if not path or not (lines or deletes):
+        return []
+    return [Patched((FileChange(join("", path), (Hunk(0, 0, lines),) if lines else (), exact=False),))]
 
 
 def patch(arguments: Arguments, result: ToolResult | None) -> Sequence[FileEvent]:

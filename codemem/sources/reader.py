@@ -6,6 +6,7 @@ from codemem.model.events import Event, Ran
 from codemem.model.records import Message, Prose, ToolCall, ToolResult, WorkContext
 from codemem.sources.chat import Chat, Part
 from codemem.sources.dialogue import dialogue_in
+from codemem.sources.notices import running_session, shown_in
 from codemem.sources.pairing import best_fit, shape_of
 from codemem.sources.results import unwrap
 from codemem.sources.terminal import Terminal
@@ -21,6 +22,7 @@ class _Exchange:
     call: ToolCall
     result: ToolResult | None = None
     age: int = 0
+    session: str = ""
 
 
 class Reader:
@@ -46,7 +48,7 @@ class Reader:
 
     def _take(self, part: Part | WorkContext) -> list[Event]:
         if isinstance(part, ToolResult):
-            return self._answer(unwrap(part))
+            return self._answer(unwrap(part), running_session(part.text))
         if isinstance(part, ToolCall):
             # A call with an id can still be told from later ones, so it may go on waiting.
             moved_on = self._answered and not part.id
@@ -64,14 +66,15 @@ class Reader:
             return [*self._close(sum(exchange.age >= _PATIENCE for exchange in self._open)), part]
         return [*self._close(len(self._open)), part]
 
-    def _answer(self, result: ToolResult) -> list[Event]:
+    def _answer(self, result: ToolResult, session: str) -> list[Event]:
         self._answered = True
         waiting = [exchange for exchange in self._open if exchange.result is None]
         index = best_fit([exchange.call for exchange in waiting], result)
         if index is None:
             is_output = result.text.strip() and shape_of(result) in (None, "shell")
-            return [Ran("", result.text, result.exit_code)] if is_output else []
-        waiting[index].result = result
+            shown = shown_in(result.text)
+            return [Ran("", shown.output, result.exit_code, shown.cut_off)] if is_output else []
+        waiting[index].result, waiting[index].session = result, session
         return self._release()
 
     def _release(self) -> list[Event]:
@@ -96,6 +99,6 @@ class Reader:
 def _events(exchanges: list[_Exchange], terminal: Terminal) -> list[Event]:
     events: list[Event] = []
     for exchange in exchanges:
-        events += read_call(exchange.call, exchange.result, terminal)
+        events += read_call(exchange.call, exchange.result, terminal, exchange.session)
         events += dialogue_in(exchange.call, exchange.result)
     return events

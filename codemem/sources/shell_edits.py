@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from posixpath import basename
+from posixpath import basename, dirname
 
 from codemem.model.events import FileEvent, Patched, Removed, Replaced, Restored, Spliced, Wrote
 from codemem.model.records import ToolResult
@@ -15,7 +15,9 @@ from codemem.sources.paths import join
 
 _BACKUP = re.compile(r"[._-]?(?:bak|backup|orig|original|old|save|~)\d?$")
 _EDITOR_OPTIONS = ("--file_text", "--old_str", "--new_str", "--insert_line", "--view_range")
+_PLAIN_FILE = re.compile(r"\w{1,20}file|\.\w{1,20}(?:rc|ignore)|\.env|[A-Z]{4,20}")
 _MOST_FILES = 64
+_FOLDER_LEVELS = 3
 
 
 @dataclass(slots=True)
@@ -25,9 +27,18 @@ class Files:
     texts: dict[str, str] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)
     """For a copy, the file that it was made from. A saved `git diff` has an empty origin."""
+    folders: dict[str, str] = field(default_factory=dict)
+    """The names of folders that were made or held a file."""
 
     def copy(self) -> "Files":
-        return Files(dict(self.texts), dict(self.origins))
+        return Files(dict(self.texts), dict(self.origins), dict(self.folders))
+
+    def note_folder(self, path: str) -> None:
+        for name in path.split("/")[-_FOLDER_LEVELS:]:
+            _remember(self.folders, name, "")
+
+    def is_known_folder(self, path: str) -> bool:
+        return basename(path) in self.folders and basename(path) not in self.texts
 
     def note_saved_diff(self, path: str) -> None:
         self.texts.pop(basename(path), None)
@@ -38,6 +49,7 @@ class Files:
 
     def update(self, event: Wrote | Replaced | Spliced | Removed | Restored) -> None:
         name = basename(event.path)
+        self.note_folder(dirname(event.path))
         before = self.texts.pop(name, None)
         if isinstance(event, Wrote) and not event.append:
             _remember(self.texts, name, event.text)
@@ -57,6 +69,9 @@ def file_edits(command: Command, stdin: str | None, directory: str, files: Files
         return list(perl_edits(command) if name == "perl" else sed_edits(command, files.texts))
     if name in ("apply_patch", "applypatch"):
         return list(editor.patch({"patch": stdin or "".join(command.arguments)}, None))
+    if name == "mkdir":
+        for path in command.parse("-m")[1]:
+            files.note_folder(path)
     if name == "rm":
         return [Removed(path) for path in command.parse()[1]]
     if name in ("cp", "mv"):
@@ -116,13 +131,22 @@ def renamed(command: Command) -> list[FileEvent]:
     if len(paths) != 2 or not language_of(paths[0]) or any(mark in "".join(paths) for mark in "*$`"):
         return []
     source, target = paths
-    if _is_folder(target):
+    if _is_folder(target, source):
         target = f"{target}/{basename(source)}"
     return [editor.moved(source, target)] if language_of(target) else []
 
 
-def _is_folder(path: str) -> bool:
-    return path.endswith("/") or "." not in basename(path).strip(".")
+def _is_folder(path: str, source: str) -> bool | None:
+    """None where there is no telling: `cp run.sh bin/run` may make a file or fill a folder."""
+    name = basename(path)
+    if name in ("", ".", "..", "~"):
+        return True
+    if "." in name[1:] or _PLAIN_FILE.fullmatch(name) or name == basename(source):
+        return False
+    # Code keeps its suffix, unless it becomes a program of the same name.
+    if language_of(source) and not name.startswith(".") and name != basename(source).partition(".")[0]:
+        return True
+    return False if basename(source).startswith(f"{name}.") else None
 
 
 def _copied(command: Command, directory: str, files: Files) -> list[FileEvent]:
@@ -141,7 +165,10 @@ def _copied(command: Command, directory: str, files: Files) -> list[FileEvent]:
         _remember(files.origins, basename(target), join(directory, source))
         return []
     if name in files.texts:
-        return [Wrote(f"{target}/{name}" if _is_folder(target) else target, files.texts[name]), *gone]
+        is_folder = True if files.is_known_folder(target) else _is_folder(target, source)
+        if is_folder is None:
+            return []
+        return [Wrote(f"{target}/{name}" if is_folder else target, files.texts[name]), *gone]
     return renamed(command) if command.name == "mv" else []
 
 

@@ -6,9 +6,11 @@ from posixpath import basename
 
 from codemem.model.events import Diffed, FileEvent, Spliced, Viewed
 from codemem.model.records import ToolResult
+from codemem.parsing.languages import language_of
 from codemem.parsing.scripts import script_edits
 from codemem.parsing.shell import Pipeline
 from codemem.sources import editor, shell_git, shell_reads
+from codemem.sources.awaited_runs import Extent
 from codemem.sources.shell_edits import (
     Files,
     applied_patch,
@@ -21,17 +23,23 @@ from codemem.sources.shell_edits import (
 
 _QUIET = re.compile(
     r"|mkdir|touch|chmod|chown|rm|rmdir|cp|mv|ln|sleep|true|:|set|unset|source|\.|exit|fi|done|\}|for|while"
-    r"|\[\[?|test|kill|wait"
+    r"|\[\[?|test|kill|wait|until|read|esac|disown|Start-Sleep"
 )
 _LOOKING = re.compile(
     r"ls|find|pwd|tree|which|type|wc|cat|nl|head|tail|sed|awk|[ef]?grep|rg|echo|printf|file|stat|du|df|diff"
     r"|sort|uniq|cut|tr|tee|od|xxd|date|whoami|printenv|realpath|basename|dirname|less|more|fd|xargs|git|ps"
     r"|uname|patch|apply_?patch|submit|search_dir|search_file|find_file"
+    r"|dir|(?i:(?:Get|Select|Write|Out|Format|Where|Sort|Measure|Test)-(?-i:[A-Z])[a-z]{2,20})"
 )
 _QUIET_GIT = frozenset({"add", "config", "apply", "mv", "restore"})
 _CHECKOUT_GIT = frozenset(
     {"checkout", "switch", "rev-parse", "log", "status", "branch", "remote", "describe"}
 )
+_EXTENTS: dict[str, Extent] = {
+    **dict.fromkeys(("cat", "tail"), "end"),
+    **dict.fromkeys(("grep", "egrep", "rg"), "matches"),
+    **dict.fromkeys(("head", "sed"), "part"),
+}
 _TESTING = re.compile(r"^(?:import|from) (?:subprocess|unittest|pytest)\b", re.MULTILINE)
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*")
 _PATCH_FAILURE = re.compile(r"(?m)^(?:error|fatal): |FAILED|malformed patch|can't find file|Only garbage")
@@ -48,6 +56,7 @@ class Step:
     shows_history: bool = False
     shows_checkout: bool = False
     """It tells the repository or the commit, which is worth a `Ran` unless something else ran."""
+    is_left_running: bool = False
 
     @property
     def joint(self) -> str:
@@ -56,6 +65,23 @@ class Step:
     @property
     def text(self) -> str:
         return self.pipeline.text
+
+    @property
+    def echoes(self) -> bool:
+        return self.pipeline.commands[0].name in ("echo", "printf")
+
+    @property
+    def log_file(self) -> str:
+        last = self.pipeline.commands[-1]
+        file = next(iter(last.parse()[1]), last.target) if last.name == "tee" else last.target
+        return "" if file.startswith("/dev/") or last.append or language_of(file) else file
+
+    def extent(self) -> Extent | None:
+        """How much it shows of the file that it reads."""
+        extents = [_EXTENTS.get(command.name) for command in self.pipeline.commands]
+        if any(word in ("-Head", "-TotalCount", "-First") for word in self.pipeline.commands[0].words):
+            return "part"
+        return next((extent for extent in (None, "part", "matches") if extent in extents), "end")
 
     def views(self, output: str) -> list[Viewed]:
         return shell_reads.views(self.pipeline.commands, output)
@@ -101,7 +127,29 @@ def read_step(pipeline: Pipeline, directory: str, files: Files, result: ToolResu
         step.shows_diff = first.name == "cat" and any(map(files.is_saved_diff, first.words))
         if _PYTHON.fullmatch(last.name):
             _read_python(step, stdin, files, result)
+    step.prints &= not pipeline.captured
+    step.shows_diff &= not pipeline.captured
+    step.shows_checkout &= not pipeline.captured
     return step
+
+
+def settle_runs(steps: list[Step]) -> None:
+    """Of the steps that run something, keep those whose result the script's output can show."""
+    has_plain_run = any(step.runs and not step.pipeline.captured for step in steps)
+    is_echoed = is_awaited = is_fed = False
+    for step in reversed(steps):
+        if step.pipeline.captured:
+            # `pytest $(python list_tests.py)` is a run of pytest, and `cat $(python where.py)` of nothing.
+            step.runs &= is_echoed or not (is_fed or has_plain_run)
+            continue
+        if step.runs and step.pipeline.background and not is_awaited:
+            step.runs, step.is_left_running = False, True
+        is_awaited |= step.pipeline.commands[0].name in ("wait", "sleep")
+        is_echoed |= step.echoes and "$" in step.text
+        is_fed |= step.prints or bool(step.edits)
+    if not any(step.runs for step in steps):
+        for step in steps:
+            step.runs = step.shows_checkout
 
 
 def _read_git(step: Step, stdin: str | None, files: Files) -> None:

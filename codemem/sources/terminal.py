@@ -6,13 +6,28 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from posixpath import basename
 
-from codemem.model.events import FileEvent, Ran, Removed, Replaced, Restored, Spliced, Wrote
+from codemem.model.events import (
+    Diffed,
+    FileEvent,
+    Patched,
+    Ran,
+    Removed,
+    Replaced,
+    Restored,
+    Spliced,
+    Stashed,
+    Viewed,
+    Wrote,
+)
 from codemem.model.records import ToolResult
 from codemem.parsing.listings import split_lines
+from codemem.parsing.paths import role
 from codemem.parsing.shell import Pipeline, parse_shell
+from codemem.sources.awaited_runs import UNNAMED, AwaitedRun, AwaitedRuns
+from codemem.sources.notices import Shown, shown_in, started_job
 from codemem.sources.paths import join, locate
 from codemem.sources.shell_edits import Files
-from codemem.sources.shell_steps import Step, read_step
+from codemem.sources.shell_steps import Step, read_step, settle_runs
 
 _SHELLS = frozenset({"bash", "sh", "zsh"})
 _RESET = "Shell cwd was reset to "
@@ -20,7 +35,6 @@ _UNPARSED = re.compile(
     r"(?:/\w+/)?(?:ba|z)?sh: [^\n]{0,60}(?:syntax error|unexpected EOF)|\(eval\):\d+: parse"
 )
 _OPENING = 2000
-_MOST_AWAITED_CHARS = 200_000
 _EDGE_PIPELINES = 500  # Of a longer script, this many are read from the start and as many from the end.
 
 
@@ -29,11 +43,12 @@ class Terminal:
     home: str = ""
     directory: str = ""
     files: Files = field(default_factory=Files)
-    unfinished: Ran | None = None
-    """The last command that was not seen to end."""
+    awaited: AwaitedRuns = field(default_factory=AwaitedRuns)
+    last_output: str = ""
+    """The end of what the last run printed."""
 
     def copy(self) -> "Terminal":
-        return replace(self, files=self.files.copy())
+        return replace(self, files=self.files.copy(), awaited=self.awaited.copy())
 
     def start_in(self, directory: str) -> None:
         self.home = self.directory = join("", directory)
@@ -42,32 +57,64 @@ class Terminal:
         """Place the events of a tool other than the shell, and remember what they wrote."""
         return self._place(events, self.home if self.directory == self.home else "")
 
-    def run(self, script: str, result: ToolResult | None, workdir: str, stays: bool) -> list[FileEvent | Ran]:
-        """The events of one shell call. With `stays`, a `cd` lasts beyond it."""
+    def run(
+        self, script: str, result: ToolResult | None, workdir: str, stays: bool, session: str = ""
+    ) -> list[FileEvent | Ran]:
+        """The events of one shell call. With `stays`, a `cd` lasts beyond it; as `session`, it still runs."""
         output, code = (result.text, result.exit_code) if result else ("", None)
         if code and _UNPARSED.match(output):
             return []
         output, was_reset = _without_reset(output)
+        job = started_job(output)
+        shown = Shown("") if job else shown_in(output)
         pipelines = _pipelines(script)
         del pipelines[_EDGE_PIPELINES:-_EDGE_PIPELINES]
         start = join(self.directory, workdir) if workdir else self.directory
         steps, end = self._steps(pipelines, start, result)
-        if not any(step.runs for step in steps):
-            for step in steps:
-                step.runs = step.shows_checkout
+        settle_runs(steps)
         if stays and not workdir:
             self.directory = self.home if was_reset else end
-        events = self._events(steps, output, code, answered=result is not None)
-        if code is None and events and isinstance(events[-1], Ran):
-            self.unfinished = events[-1]
-        return events
+        events = self._events(steps, shown.output, code, answered=result is not None)
+        runs = [event for event in events if isinstance(event, Ran)]
+        if job or session:
+            name, file = job or (session, "")
+            self._await(name, AwaitedRun(runs[-1].command if runs else "", file), steps)
+            so_far = self.awaited.polled(name, AwaitedRun("", output=shown.output), is_increment=True)
+            return [*(event for event in events if not isinstance(event, Ran)), *so_far]
+        self._await_files(steps, runs[-1] if runs else None, shown)
+        if not runs:
+            return [*events, *self._saved_output(steps, shown)] if result and not code else events
+        self.last_output = shown.output[-_OPENING:]
+        if code is None:
+            self._await(UNNAMED, AwaitedRun(runs[-1].command, output=shown.output), steps)
+        return [replace(runs[-1], cut_off=shown.cut_off) if event is runs[-1] else event for event in events]
 
-    def resume(self, result: ToolResult) -> list[Ran]:
-        """More output of a command that was left running. It is reported, whole, when the command ends."""
-        earlier = self.unfinished or Ran("", "")
-        ran = Ran(earlier.command, (earlier.output + result.text)[-_MOST_AWAITED_CHARS:], result.exit_code)
-        self.unfinished = ran if result.exit_code is None else None
-        return [] if self.unfinished else [ran]
+    def _await(self, name: str, run: AwaitedRun, steps: list[Step]) -> None:
+        """Its output tells nothing if the script itself goes on to change the code."""
+        last = max((index for index, step in enumerate(steps) if step.runs), default=len(steps))
+        is_stale = any(_changes_code(edit) for step in steps[last + 1 :] for edit in step.edits)
+        self.awaited.add(name, replace(run, is_spent=is_stale))
+
+    def _await_files(self, steps: list[Step], ran: Ran | None, shown: Shown) -> None:
+        for step in steps:
+            if step.log_file and (step.runs or step.is_left_running):
+                code = ran.exit_code if ran and ran.command == step.text else None
+                run = AwaitedRun(step.text, step.log_file, "", code, not step.pipeline.background)
+                self._await(step.log_file, run, steps)
+        if ran and shown.saved_to:
+            self._await(
+                shown.saved_to, AwaitedRun(ran.command, shown.saved_to, "", ran.exit_code, True), steps
+            )
+
+    def _saved_output(self, steps: list[Step], shown: Shown) -> list[Ran]:
+        """The run whose saved output the script prints, if it prints no other file."""
+        reading = [step for step in steps if step.prints and not step.echoes]
+        if len(reading) != 1 or not (extent := reading[0].extent()):
+            return []
+        names = set(map(self.awaited.writer_of, reading[0].pipeline.commands[0].arguments))
+        found = [name for name in names if name is not None]
+        extent = "part" if shown.cut_off else extent
+        return self.awaited.read(found[0], shown.output, extent) if len(found) == 1 else []
 
     def _steps(
         self, pipelines: list[Pipeline], start: str, result: ToolResult | None
@@ -102,6 +149,8 @@ class Terminal:
         last_run = max((i for i, step in enumerate(steps) if step.runs), default=len(steps))
         later = steps[last_run + 1 :]
         decides = all(step.joint == "&&" for step in later)
+        if later and steps[last_run].pipeline.captured:
+            decides = False  # The exit code is that of the command around it.
         if code and later and decides:
             steps = steps[: last_run + 1]
         printing = [step for step in steps if step.prints]
@@ -132,7 +181,17 @@ class Terminal:
         for event in placed:
             if isinstance(event, Wrote | Replaced | Spliced | Removed | Restored):
                 self.files.update(event)
+        if self.awaited.runs and any(map(_changes_code, placed)):
+            self.awaited.code_changed()
         return placed
+
+
+def _changes_code(event: FileEvent) -> bool:
+    if isinstance(event, Viewed | Diffed):
+        return False
+    if isinstance(event, Patched):
+        return any(role(change.path) != "doc" for change in event.changes)
+    return isinstance(event, Stashed) or role(event.path) != "doc"
 
 
 def _pipelines(script: str) -> list[Pipeline]:

@@ -323,3 +323,15 @@ def test_any_damaged_log_gives_bounded_one_line_errors(data):
         assert len(found.error) <= MAX_ERROR
         assert "\n" not in found.error
         assert all(frame.path and "\\" not in frame.path for frame in found.frames)
+
+
+@pytest.mark.parametrize(
+    ("log", "tally"),
+    [
+        (" 0 fail\n 9 expect() calls\nRan 7 tests across 2 files. [8.00ms]", (7, 0)),
+        ("Last lines:\n   5 pass\n   2 fail\n   9 expect() calls\n  Ran 7 tests across 2 files.", (5, 2)),
+    ],
+)
+def test_a_summary_of_bun_may_be_indented_or_lack_its_first_line(log, tally):
+    report = read_test_log(log)
+    assert (report.passed, report.failed, report.complete) == (*tally, True)

@@ -19,7 +19,16 @@ def words(script):
         ("a && \\\n b |\n c; d # e; f", [["a"], ["b"], ["c"], ["d"]]),
         ("MODE=1 make 2>&1", [["make"]]),
         ('F=cart.py; cat "$F" ${F} $G', [["cat", "cart.py", "cart.py", "$G"]]),
-        ("echo $(a; b)", [["echo", "$(a; b)"]]),
+        ("echo $(a; b)", [["a"], ["b"], ["echo", "$(a; b)"]]),
+        ("a | b | c\nd | e\nf 2>&1 | g\n\\rm h", [*([name] for name in "abcdefg"), ["rm", "h"]]),
+        ("cat app/[id]/é.ts", [["cat", "app/[id]/é.ts"]]),
+        ("case $1 in rm|mv) make;; *) ls;; esac", [["make"], ["ls"], ["esac"]]),
+        ("clean() { rm a.py; }\nmake", [["make"]]),
+        ("[[ a > b && rm ]] && make", [["[["], ["make"]]),
+        ("echo 'cut short\nrm a.py", [["echo", "cut short\nrm a.py"]]),
+        ('echo "cut short\nrm a.py', [["echo", "cut short\nrm a.py"]]),
+        ("echo $((1 << 2))\nmake", [["echo", "$((1 << 2))"], ["make"]]),
+        ('echo "a <<E"\nmake\nE', [["echo", "a <<E"], ["make"], ["E"]]),
         ("if true; then rm x; fi", [["true"], ["rm", "x"], ["fi"]]),
     ],
 )
@@ -32,6 +41,40 @@ def test_a_here_document_belongs_to_its_command_and_hides_what_it_holds():
     command = first.commands[0]
     assert (command.stdin, command.target, command.append) == ("rm b; $c\n", "a.txt", True)
     assert (second.text, second.joint) == ("make", "&&")
+
+
+@pytest.mark.parametrize("script", ["out=$(pytest -q)", 'echo "got `pytest -q`"', "diff a <(pytest -q)"])
+def test_a_substitution_is_a_captured_command(script):
+    first = parse_shell(script)[0]
+    assert (first.text, first.captured) == ("pytest -q", True)
+
+
+@pytest.mark.parametrize("ending", ['EOF\n)"', 'EOF)"'])
+def test_a_commit_message_holds_no_commands(ending):
+    message = "Drop the \"old (and slow)\nrm old.py\nIt isn't used :)\n"
+    cat, commit, push = parse_shell(f"git commit -m \"$(cat <<'EOF'\n{message}{ending} && git push")
+    assert (cat.commands[0].stdin, commit.commands[0].name, push.text) == (message, "git", "git push")
+
+
+@pytest.mark.parametrize("rest", ["2>&1 | tail", "> f; ls", "> f &"])
+def test_a_here_document_ends_only_at_a_line_that_is_its_mark(rest):
+    body = "\\a\n  E\nEnd\nrm b\n"
+    first, *_, last = parse_shell(f"python - <<'E' {rest}\n{body}E\nmake")
+    assert (first.commands[0].words, first.commands[0].stdin, last.text) == (["python", "-"], body, "make")
+
+
+def test_a_here_document_may_be_indented_or_unclosed():
+    first, second = parse_shell("cat <<-E\n\ta\n\tE\ncat <<E\nrm b")
+    assert (first.commands[0].stdin, second.commands[0].stdin) == ("a\n", "rm b\n")
+
+
+def test_a_redirection_belongs_to_the_last_command_of_a_list():
+    assert [p.commands[0].target for p in parse_shell("echo a && echo b > f")] == ["", "f"]
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("$(", ")"), ("( ", " )"), ('"$(', ')"'), ("a | ", " |")])
+def test_deep_nesting_and_long_pipelines_are_read_to_the_end(opening, closing):
+    assert words("make\n" + opening * 3000 + "a" + closing * 3000)[0] == ["make"]
 
 
 def test_an_unquoted_here_document_loses_its_escapes():

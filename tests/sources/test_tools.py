@@ -58,3 +58,15 @@ def test_the_windowed_editor_inserts_into_the_file_that_its_result_names():
     shown = ToolResult("[File: /src/pottery/kiln/oven.py (3 lines total)]\n1:def cool(heat):\n")
     episode = episode_of((ToolCall("insert", {"text": "    heat += 1", "line": 1}), shown))
     assert summary(episode) == [("", "kiln/oven.py", ["    heat += 1"])]
+
+
+def test_notebook_cells_that_are_edited_are_the_fix():
+    def cell(source, said="Updated cell", **more):
+        arguments = {"notebook_path": "/src/pottery/heat.ipynb", "new_source": source, **more}
+        return ToolCall("NotebookEdit", arguments), ToolResult(said)
+
+    refused = cell("c = 3", "Error: no such cell")
+    episode = episode_of(cell("a = 1"), cell("b = 2", edit_mode="insert"), refused)
+    assert summary(episode) == [("", "heat.ipynb", ["a = 1", "b = 2"])]
+    assert not episode.fix[0].exact
+    assert summary(episode_of(cell("", edit_mode="delete"))) == [("", "heat.ipynb", [])]

@@ -9,8 +9,12 @@ from codemem.parsing.traces import javascript
 from codemem.parsing.traces.stacks import failure, lines_of
 
 _SUMMARY = re.compile(
-    r"\n ?(\d{1,9} pass(?:\n ?\d{1,9} (?:skip|todo|filtered out)){0,3}\n ?\d{1,9} fail"
-    r"(?:\n ?\d{1,9} errors?)?)(?=\n)"
+    r"\n {0,8}(\d{1,9} pass(?:\n {0,8}\d{1,9} (?:skip|todo|filtered out)){0,3}\n {0,8}\d{1,9} fail"
+    r"(?:\n {0,8}\d{1,9} errors?)?)(?=\n)"
+)
+# What `tail -3` leaves of a summary.
+_LAST_LINES = re.compile(
+    r"\n {0,8}(\d{1,9}) fail\n {0,8}\d{1,9} expect\(\) calls\n {0,8}Ran (\d{1,9}) tests? across "
 )
 _BAILED = re.compile(r"\nBailed out after (\d{1,9}) failure")
 _STARTED = "\nbun test v"
@@ -25,6 +29,9 @@ _TIMED_OUT = re.compile(r"\n {1,4}\^ (this test timed out[^\n]{0,80})")
 
 def read(log: str) -> TestReport | None:
     summaries, bailed = _SUMMARY.findall(log), sum(map(int, _BAILED.findall(log)))
+    summaries = summaries or [
+        f"{max(0, int(ran) - int(failed))} pass {failed} fail" for failed, ran in _LAST_LINES.findall(log)
+    ]
     if not (summaries or bailed or _STARTED in log or "\n(fail) " in log):
         return None
     total = totals(summaries, NUMBER_THEN_WORD)
