@@ -20,7 +20,7 @@ from codemem.index.browsing import CodeMap, SourceMessage
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import digest
 from codemem.model.episodes import StoredEpisode, Version
-from codemem.model.records import History, Ingested, Note
+from codemem.model.records import History, Ingested, KnownCommit, Note
 from codemem.model.reports import Health, Repairs, Status
 from codemem.search.cards import full_card
 from codemem.search.hits import Hit
@@ -198,6 +198,9 @@ class Memory:
     def known(self, *, user_id: str) -> dict[str, int]:
         """For each ingested history, how many of its records are stored."""
         return self._backend.known(user_id)
+
+    def known_commits(self, *, user_id: str) -> dict[str, KnownCommit]:
+        return self._backend.known_commits(user_id)
 
     def verify(self, *, user_id: str | None = None) -> Health:
         """Read the tables whole, of one user or of all."""

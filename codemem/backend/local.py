@@ -15,7 +15,7 @@ from codemem.index.places import Past, past_of
 from codemem.model.chunks import HistoryChunk, history_key
 from codemem.model.entries import Request, digest
 from codemem.model.episodes import StoredEpisode, Version
-from codemem.model.records import Ingested, Message
+from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
@@ -60,6 +60,9 @@ class LocalBackend:
     def known(self, user_id: str) -> dict[str, int]:
         sources: list[Source] = self._read(user_id, lambda store: store.catalog.sources(), [])
         return {s.session_id: s.length for s in sources if s.key == history_key(s.session_id)}
+
+    def known_commits(self, user_id: str) -> dict[str, KnownCommit]:
+        return self._read(user_id, lambda store: store.catalog.known_commits(), {})
 
     def matches(
         self, user_id: str, text: str, version: Version, count: int, min_score: float | None

@@ -33,6 +33,7 @@ OPERATIONS = {
     "publish": Operation(Backend.publish, writes=True),
     "restore": Operation(Backend.restore, writes=True),
     "known": Operation(Backend.known),
+    "commits": Operation(Backend.known_commits),
     "hits": Operation(Backend.matches),
     "lookup": Operation(Backend.lookup),
     "session": Operation(Backend.session),

@@ -8,7 +8,7 @@ from codemem.index.places import Past
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
 from codemem.model.episodes import StoredEpisode, Version
-from codemem.model.records import Ingested, Message
+from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
@@ -23,6 +23,7 @@ class Backend(Protocol):
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None: ...
     def write(self, user_id: str, pieces: Sequence[HistoryChunk]) -> list[Ingested]: ...
     def known(self, user_id: str) -> dict[str, int]: ...
+    def known_commits(self, user_id: str) -> dict[str, KnownCommit]: ...
     def matches(
         self, user_id: str, text: str, version: Version, count: int, min_score: float | None
     ) -> list[Hit]: ...

@@ -13,7 +13,7 @@ from codemem.index.places import Past
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
 from codemem.model.episodes import StoredEpisode, Version
-from codemem.model.records import Ingested, Message
+from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
@@ -46,6 +46,12 @@ class RemoteBackend:
 
     def known(self, user_id: str) -> dict[str, int]:
         return cast(dict[str, int], self._call("known", user_id=user_id))
+
+    def known_commits(self, user_id: str) -> dict[str, KnownCommit]:
+        try:
+            return cast(dict[str, KnownCommit], self._call("commits", user_id=user_id))
+        except CodememError:  # An older server lacks the operation. Any other fault recurs here.
+            return {name: KnownCommit(records) for name, records in self.known(user_id).items()}
 
     def matches(
         self, user_id: str, text: str, version: Version, count: int, min_score: float | None

@@ -9,10 +9,12 @@ from pathlib import Path
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
 from codemem.model.episodes import Episode, Standing, Version
+from codemem.parsing.release_tags import release_in
 from codemem.plumbing.git import Git, GitError
 
 _SETTINGS = r"^(codemem\.|remote\.origin\.url$)"
 _RELEASE_TAGS = "*[0-9][._][0-9]*", "v[0-9]*"
+_MAX_TAGS_PASSED = 6
 _MAX_ORIGINS = 8
 _FALSE = ("false", "no", "off", "0", "")
 
@@ -66,9 +68,23 @@ class Checkout:
         else:
             head = self._git.answer("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").split("\n")
             commit, ref = head[:2] if head[0] else ("", self._git.answer("symbolic-ref", "-q", "HEAD"))
-        matches = (f"--match={pattern}" for pattern in _RELEASE_TAGS)
-        release = commit and self._git.answer("describe", "--tags", "--abbrev=0", *matches, commit)
-        return Version(self._repo, commit, ref.partition("refs/heads/")[2], release)
+        return Version(self._repo, commit, ref.partition("refs/heads/")[2], commit and self._release(commit))
+
+    def _release(self, commit: str) -> str:
+        """The nearest tag that is a release of the whole project; failing that, of a package."""
+        names = self._repo.rpartition("/")[2], self.root.name
+        options = [f"--match={pattern}" for pattern in _RELEASE_TAGS]
+        of_a_package = ""
+        for _ in range(_MAX_TAGS_PASSED):
+            if not (tag := self._git.answer("describe", "--tags", "--abbrev=0", *options, commit)):
+                break
+            release = release_in(tag, names)
+            if release and not release.package:
+                return tag
+            if release and not release.is_dated:
+                of_a_package = of_a_package or tag
+            options.append(f"--exclude=*{release.package}[-_/@v0-9]*" if release else f"--exclude={tag}")
+        return of_a_package
 
     def worktrees(self) -> list[Path]:
         """The folders in which this repository is checked out, this one first."""

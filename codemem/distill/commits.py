@@ -49,11 +49,12 @@ def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode
         version=commit.version,
         time=commit.time,
         is_commit=True,
+        reverts=commit.undoes,
     )
     episode = _with_cause(episode)
     if revert is None or revert.again:
         return episode
-    reason = _reason(revert.message)
+    reason = revert_reason(revert.message)
     verdict = Verdict("failed", failure=Failure(reason) if reason else None, at=end - 1)
     return replace(episode, verdict=verdict, reverted_by=revert.commit)
 
@@ -99,7 +100,7 @@ def _unwrapped(text: str) -> str:
     return "\n".join(lines)
 
 
-def _reason(message: str) -> str:
+def revert_reason(message: str) -> str:
     """What a revert's message says beyond git's own formula."""
     subject, _, body = _without_trailers(message).partition("\n")
     parts = (_REVERT_FORMULA.sub("", " ".join(part.split())) for part in (subject, body))

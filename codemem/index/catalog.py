@@ -10,7 +10,7 @@ from codemem.model.codec import unpack, unpack_records
 from codemem.model.entries import MAX_VOTES, Alias, EpisodeRow, HiddenEpisode, Request, Tombstone
 from codemem.model.episodes import Episode, StoredEpisode
 from codemem.model.fingerprints import original_of
-from codemem.model.records import Copied, Record
+from codemem.model.records import Commit, Copied, KnownCommit, Record
 
 # `owner` is the user's id. The others are the `seq` of the last entry that erased or renewed something, and
 # of the last that this machine has taken into account in squashing the log and in the episodes table.
@@ -94,6 +94,18 @@ class Catalog(Database):
 
     def sources_named(self, session_id: str) -> list[Source]:
         return self._sources("session_id = ?", session_id)
+
+    def known_commits(self) -> dict[str, KnownCommit]:
+        rows = self.rows(
+            """select session_id, length, packed from episodes e cross join sources on key = e.source
+               cross join records r on r.source = key and offset = 0 where is_commit"""
+        )
+        firsts = ((name, length, unpack_records(packed)[0]) for name, length, packed in rows)
+        return {
+            name: KnownCommit(length, commit.version.release, commit.undoes, commit.reading)
+            for name, length, commit in firsts
+            if isinstance(commit, Commit)
+        }
 
     def outdated(self, derivation: int, limit: int) -> list[str]:
         return self.column("select key from sources where derivation < ? limit ?", derivation, limit)

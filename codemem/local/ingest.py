@@ -139,7 +139,7 @@ class _Run:
 
     def _commits(self, path: Path) -> Iterator[History]:
         checkout = Checkout.at(path)
-        known = self.project.memory.known(user_id=self.project.user_id)
+        known = self.project.memory.known_commits(user_id=self.project.user_id)
         commits = read_repository(path, checkout.version.repo if checkout else "", known)
         was_read: dict[str, bool] = {}
         for commit in commits:

@@ -156,6 +156,8 @@ class Episode:
     is_commit: bool = False
     """The episode is the commit `version.commit`; otherwise that is where its work began."""
     reverted_by: str = ""
+    reverts: tuple[str, ...] = ()
+    """The commits that this commit undoes."""
     errands: tuple[str, ...] = ()
     """The project's own commands, other than the verdict's, that were run after an edit and worked."""
     titled_by: TitleSource = "request"

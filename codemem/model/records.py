@@ -10,6 +10,9 @@ from typing import Any, Literal
 
 from codemem.model.episodes import FileChange, Version
 
+READING = 1
+"""The version of how repositories are read. Raise it, and the next ingest reads stored commits again."""
+
 
 @dataclass(frozen=True, slots=True)
 class Message:
@@ -74,6 +77,20 @@ class Commit:
     changes: tuple[FileChange, ...]
     version: Version
     time: int | None = None
+    undoes: tuple[str, ...] = ()
+    """The earlier commits of which its diff is the inverse."""
+    reading: int = 0
+    """The `READING` of the code that read it."""
+
+
+@dataclass(frozen=True, slots=True)
+class KnownCommit:
+    """What a store has of a commit, to tell whether to read it again. An older server gives only `records`."""
+
+    records: int
+    release: str | None = None
+    undoes: tuple[str, ...] = ()
+    reading: int = READING
 
 
 @dataclass(frozen=True, slots=True)

@@ -127,6 +127,7 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     yield "Where", _clip(places, _LINE_CHARS) + _freshness(hit.standing)
     yield "Feedback", "marked misleading" if hit.kept.votes < 0 else ""
     yield "Committed as", hit.commit[:7]
+    yield "Reverts", _clip(", ".join(commit[:7] for commit in episode.reverts), _TITLE_CHARS)
     yield "Supersedes", _clip("; ".join(map(_reference, hit.supersedes)), _LINE_CHARS)
     yield "Superseded by", _clip("; ".join(map(_reference, hit.superseded_by)), _LINE_CHARS)
     yield "Related", _clip(_related(episode.related), _LINE_CHARS)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from math import exp
 
 from codemem.model.episodes import Anchor, Episode, Version
+from codemem.parsing.release_tags import comparable_numbers
 from codemem.parsing.traces import error_signature
-from codemem.parsing.versions import release_number
 from codemem.parsing.words import is_identifier, squeezed
 from codemem.search.query import MIN_CODE_CHARS, Query
 
@@ -51,12 +51,9 @@ def version_match(asked: Version, known: Version) -> float:
     ):
         return 1.0
     branch = 0.3 * (asked.branch == known.branch != "")
-    ours, theirs = release_number(asked.release), release_number(known.release)
-    if not ours or not theirs:
+    if not (numbers := comparable_numbers(asked.release, known.release)):
         return branch
-    distance = sum(
-        step * min(abs(a - b), 20) for step, a, b in zip((4, 0.2, 0.01), ours, theirs, strict=True)
-    )
+    distance = sum(step * min(abs(a - b), 20) for step, (a, b) in zip((4, 0.2, 0.01), numbers, strict=True))
     return branch + 0.6 / (1 + distance)
 
 

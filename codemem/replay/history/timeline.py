@@ -1,6 +1,7 @@
 """The order in which commits reach the store, and how much of it each commit may see."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from codemem.model.episodes import Version
@@ -18,9 +19,9 @@ class Timeline(Graph):
         self.horizons = _horizons(self.parents)
         """For each commit, how many from the start of `parents` are all its ancestors."""
 
-    def version(self, sha: str) -> Version:
+    def version(self, sha: str, paths: Iterable[str] = ()) -> Version:
         """Without the branch, which only today's refs could tell."""
-        return replace(super().version(sha), branch="")
+        return replace(super().version(sha, paths), branch="")
 
 
 def _as_merged(graph: Parents, head: str) -> Parents:

@@ -1,34 +1,15 @@
 """Which commits there are, in which order, and the branch and release that each belongs to."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 
 from codemem.model.episodes import Version
-from codemem.parsing.versions import release_number
 from codemem.plumbing.git import Git
+from codemem.sources.git.releases import Releases
 
 _MAIN_BRANCHES = ("main", "master", "trunk", "develop")
-_RELEASE_TAG = re.compile(
-    r"(?P<prefix>.{0,80}?)[-_/@]?(?P<number>v?\d{1,9}(?:[._]\d{1,9}){1,3}|(?<![a-z])v\d{1,9})"
-    r"(?P<suffix>[-+._]?[a-z][\w.+-]{0,40}|-\d{1,9})?",
-    re.IGNORECASE,
-)
-_PRERELEASE = re.compile(r"[-._]?(?:a|b|c|m|rc|cr|alpha|beta|dev|pre|preview|next|canary)(?![a-z])", re.I)
-_OWN_PREFIXES = ("", "r", "rel", "release", "releases", "version")
 
 Parents = dict[str, tuple[str, ...]]
 """Oldest first, and no commit before its parents."""
-
-
-@dataclass(frozen=True, slots=True, order=True)
-class _Release:
-    is_own: bool = False
-    """False for the tag of one package among several, such as `parser-2.1.0`."""
-    number: tuple[int, ...] = ()
-    is_final: bool = False
-    stage: tuple[str, tuple[int, ...]] = ("", ())
-    tag: str = ""
 
 
 class Graph:
@@ -44,10 +25,19 @@ class Graph:
             tips = (sha for sha in self.parents if sha not in inner)
             whole = _parents(git, "--branches", *head, *tips)
         self._branches = _branches(git, whole)
-        self._releases = _releases(git, whole, repo)
+        self.releases = Releases(whole, _refs(git, "refs/tags"), (repo.rpartition("/")[2], git.folder.name))
 
-    def version(self, sha: str) -> Version:
-        return Version(self._repo, sha, self._branches.get(sha, ""), self._releases[sha].tag)
+    def branch(self, sha: str) -> str:
+        return self._branches.get(sha, "")
+
+    def version(self, sha: str, paths: Iterable[str] = ()) -> Version:
+        """`paths` are the files that the commit changed."""
+        return Version(self._repo, sha, self.branch(sha), self.releases.of(sha, paths))
+
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        return earlier in self.parents[later] or not self._git.call(
+            "merge-base", "--is-ancestor", earlier, later
+        ).status
 
     def brought_by(self, sha: str) -> list[str]:
         """The commits that a merge brought in, oldest first; of any other commit, itself."""
@@ -78,23 +68,3 @@ def _branches(git: Git, graph: Parents) -> dict[str, str]:
                 branches[sha] = name
                 waiting += graph.get(sha, ())
     return branches
-
-
-def _releases(git: Git, graph: Parents, repo: str) -> dict[str, _Release]:
-    """The highest number wins, so that a merged maintenance release does not set the clock back."""
-    none = _Release()
-    releases: dict[str, _Release] = {}
-    for tag, sha in _refs(git, "refs/tags"):
-        releases[sha] = max(releases.get(sha, none), _release(tag, repo))
-    for sha, parents in graph.items():
-        releases[sha] = max(releases.get(commit, none) for commit in (sha, *parents))
-    return releases
-
-
-def _release(tag: str, repo: str) -> _Release:
-    if not (found := _RELEASE_TAG.fullmatch(tag)):
-        return _Release()
-    is_own = found["prefix"].lower() in (*_OWN_PREFIXES, repo.rpartition("/")[2].lower())
-    suffix = found["suffix"] or ""
-    stage = (suffix.strip("-+._0123456789").lower(), release_number(suffix))
-    return _Release(is_own, release_number(found["number"]), not _PRERELEASE.match(suffix), stage, tag)

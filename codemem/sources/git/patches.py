@@ -16,6 +16,7 @@ _OPTIONS = (
     "--stdin --no-commit-id --root -r --raw --no-abbrev --patch --unified=3 --find-renames -l1000"
     " --no-ext-diff --no-textconv --no-color --indent-heuristic --submodule=short --ignore-submodules=none"
 )
+_NAME_OPTIONS = "--stdin --no-commit-id --root -r --raw --no-renames"
 _END = "end of commit"
 """Git echoes a line that names no commit, and no line of a diff starts like this one."""
 _MAX_LINE_BYTES = 16_000
@@ -62,6 +63,13 @@ class _Section:
 class Patches:
     def __init__(self, git: Git) -> None:
         self._tree = Dialogue(git, "diff-tree", *_OPTIONS.split())
+        self._names = Dialogue(git, "diff-tree", *_NAME_OPTIONS.split())
+
+    def paths_of(self, sha: str) -> list[str]:
+        """Much quicker than the diff, as no file is read."""
+        self._names.ask(f"{sha}\n{_END}")
+        lines = iter(self._names.line, f"{_END}\n".encode())
+        return [_unquoted(line.rstrip(b"\n").partition(b"\t")[2]) for line in lines]
 
     def of(self, sha: str) -> list[Patch]:
         self._tree.ask(f"{sha}\n{_END}")
@@ -73,6 +81,7 @@ class Patches:
 
     def close(self) -> None:
         self._tree.close()
+        self._names.close()
 
 
 def _share_out(lines: Iterator[bytes], sections: Iterator[_Section]) -> None:

@@ -1,7 +1,8 @@
-"""Which earlier commits a message undoes. Only what the walk has passed is known here."""
+"""The reverts of each commit, and the commits that a message names. Only what the walk has passed is known."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from codemem.model.records import Reverted
 from codemem.sources.git.graph import Graph
@@ -30,33 +31,39 @@ class Reverts:
         """Note that a commit is a memory, so that a revert can change its outcome."""
         self._kept.add(sha)
 
+    def is_revert(self, sha: str) -> bool:
+        """False for one that brings a change back."""
+        return sha in self._undid and not any(self._undid[sha].values())
+
     def meet(self, sha: str, message: str) -> dict[str, tuple[Reverted, ...]]:
-        """Pass a commit. Returns the memories that it undoes or restores, each with all its reverts."""
+        """Pass a commit. Returns the memories that it says it undoes or restores, with all their reverts."""
         subject = _subject(message)
-        effects: dict[str, bool] = {}
-        if len(self._graph.parents[sha]) == 1:
-            for target in self._targets(sha, message, subject):
-                effects |= {target: False} if target in self._kept else {}
-                effects |= {first: not again for first, again in self._undid.get(target, {}).items()}
+        targets = self._targets(message, subject) if len(self._graph.parents[sha]) == 1 else []
         self._by_prefix[sha[:_SHORTEST_ID]].append(sha)
         self._by_subject[subject] = "" if subject in self._by_subject else sha
         if subject.startswith("Merge pull request"):  # Its revert quotes the request's title, from the body.
             self._by_subject.setdefault(_subject(message.partition("\n\n")[2]), sha)
+        return self.undo(sha, targets, message)
+
+    def undo(self, sha: str, targets: Iterable[str], message: str = "") -> dict[str, tuple[Reverted, ...]]:
+        """Returns the memories that are undone or restored with the targets, each with all its reverts."""
+        effects: dict[str, bool] = {}
+        for target in targets:
+            # A revert on a branch that was never merged leaves the commit in force where it was made.
+            if self._graph.branch(target) == self._graph.branch(sha):
+                effects |= {target: False} if target in self._kept else {}
+                effects |= {first: not again for first, again in self._undid.get(target, {}).items()}
         if effects:
             self._undid[sha] = effects
         for target, again in effects.items():
             self._fates[target] = (*self._fates.get(target, ()), Reverted(sha, message, again))
         return {target: self._fates[target] for target in effects}
 
-    def _targets(self, sha: str, message: str, subject: str) -> list[str]:
+    def _targets(self, message: str, subject: str) -> list[str]:
         named = [target for name in _NAMED.findall(message) if (target := self._by_id(name.lower()))]
         if not named and (quoted := _QUOTED.fullmatch(subject)):  # A rebase leaves the id stale.
             named = [target] if (target := self._by_subject.get(_subject(quoted[1] or quoted[2]), "")) else []
-        # A revert on a branch that was never merged leaves the commit in force where it was made.
-        branch = self._graph.version(sha).branch
-        groups = (
-            self._graph.brought_by(each) for each in named if self._graph.version(each).branch == branch
-        )
+        groups = map(self._graph.brought_by, named)
         return [target for group in groups if len(group) <= _MAX_MERGED for target in group]
 
     def _by_id(self, name: str) -> str:

@@ -1,0 +1,177 @@
+"""Which earlier commits a commit undoes, told by its diff."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from codemem.model.episodes import Hunk
+from codemem.parsing.paths import role
+from codemem.sources.git.graph import Graph
+from codemem.sources.git.objects import Header
+from codemem.sources.git.patches import Patch
+
+_WINDOW = 1_000
+_LATEST_A_FILE = 20
+_MAX_LINES = 4_000
+_SMALL_LINES = 4
+_DAY = 86_400_000
+# How long a change may have stood for its removal to be a revert, when the message does not say that it is.
+_SMALL_DAYS, _ONE_SIDED_DAYS, _REWRITE_DAYS = 14, 30, 180
+# The share of the earlier change that must be undone, and the share of the later one that must do so.
+_UNDONE, _UNDOING = 0.9, 0.8
+_UNDONE_IF_SAID, _UNDOING_IF_SAID = 0.7, 0.3
+_SAYS_SO = re.compile(
+    r"\b(?:revert\w{0,3}|undo|roll(?:s|ed|ing)? ?back|back(?:s|ed|ing)? ?out|re-?land|re-?apply)\b", re.I
+)
+_WORD = re.compile(r"\w")
+_SETTING = re.compile(
+    r"\b(?:true|false|on|off|yes|no|enabled?|disabled?|[01]|[0-9a-f]{7,64})\b(?!\.\d)"
+    r"|\d{1,9}(?:\.\d{1,9}){1,3}(?:[-.]?[a-z]{1,10}\.?\d{0,9})?|(?<=@v)\d{1,4}",
+    re.IGNORECASE,
+)
+
+_Lines = Counter[int]
+"""By the hash of a path and a line: how often it was added, less how often it was removed."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Change:
+    lines: _Lines
+    paths: frozenset[str]
+    is_setting: bool
+    """Only versions or switches differ. Those go back and forth without anything having failed."""
+    time: int
+
+
+class Inverses:
+    """The diff of a commit that was passed unread is read only if a later one changes the same file."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        paths_of: Callable[[str], Sequence[str]],
+        read: Callable[[str], tuple[Header, Sequence[Patch]]],
+    ) -> None:
+        self._graph, self._paths_of, self._read = graph, paths_of, read
+        self._positions: dict[str, int] = {}
+        self._window: deque[str] = deque()
+        self._unlisted: deque[str] = deque(maxlen=_WINDOW)
+        self._by_path: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_LATEST_A_FILE))
+        self._changes: dict[str, _Change] = {}
+
+    def pass_unread(self, sha: str) -> None:
+        self._enter(sha)
+        self._unlisted.append(sha)
+
+    def undone_by(
+        self, sha: str, header: Header, patches: Sequence[Patch], is_revert: Callable[[str], bool]
+    ) -> tuple[str, ...]:
+        """Pass a commit. Returns those that it undoes, newest first."""
+        while self._unlisted:
+            self._list(earlier := self._unlisted.popleft(), self._paths_of(earlier))
+        change = _change(header, patches)
+        is_said = bool(_SAYS_SO.search(header.message.partition("\n")[0]))
+        found = self._targets(sha, change, is_said, is_revert) if is_said or not change.is_setting else []
+        self._enter(sha)
+        self._changes[sha] = change
+        self._list(sha, [patch.change.path for patch in patches])
+        return tuple(found)
+
+    def _enter(self, sha: str) -> None:
+        self._positions[sha] = len(self._positions)
+        self._window.append(sha)
+        if len(self._window) > _WINDOW:
+            self._changes.pop(self._window.popleft(), None)
+
+    def _list(self, sha: str, paths: Sequence[str]) -> None:
+        for path in paths:
+            self._by_path[path].append(sha)
+
+    def _candidates(self, change: _Change) -> Iterator[tuple[str, _Change]]:
+        earlier = {sha for path in change.paths for sha in self._by_path.get(path, ())}
+        for sha in sorted(earlier, key=self._positions.__getitem__, reverse=True):
+            if self._positions[sha] < len(self._positions) - _WINDOW:
+                return
+            if sha not in self._changes:
+                self._changes[sha] = _change(*self._read(sha))
+            yield sha, self._changes[sha]
+
+    def _targets(self, sha: str, change: _Change, is_said: bool, is_revert: Callable[[str], bool]) -> list[str]:
+        """Peel earlier commits off the change. One that rewrote another's lines comes off only with it."""
+        enough = _UNDONE_IF_SAID if is_said else _UNDONE
+        found: list[str] = []
+        group: list[str] = []
+        rest, together = change.lines, _Lines()
+        for name, earlier in self._candidates(change) if rest else ():
+            if rest.keys().isdisjoint(earlier.lines) and together.keys().isdisjoint(earlier.lines):
+                continue
+            if not (is_said or _is_recent(earlier, change)):
+                continue
+            # A change that comes back with a correction leaves its first version reverted.
+            needed = 1 if is_revert(name) else enough
+            if _undone(earlier.lines, rest) >= needed:
+                if self._graph.is_ancestor(name, sha):
+                    found, rest = [*found, name], _sum(rest, earlier.lines)
+            elif _undone(+earlier.lines, _sum(rest, together)) >= _UNDONE and not is_revert(name):
+                group, together = [*group, name], _sum(together, earlier.lines)
+                if _undone(together, rest) >= enough and all(self._graph.is_ancestor(x, sha) for x in group):
+                    found, rest, group, together = [*found, *group], _sum(rest, together), [], _Lines()
+            if not rest:
+                break
+        undoing = _UNDOING_IF_SAID if is_said else _UNDOING
+        if rest and any(map(is_revert, found)):
+            return []
+        return found if found and _size(rest) <= (1 - undoing) * _size(change.lines) + 1e-9 else []
+
+
+def _change(header: Header, patches: Sequence[Patch]) -> _Change:
+    """A revert may keep the tests and add to the changelog, so those count only where there is no more."""
+    changes = [patch.change for patch in patches if not patch.is_generated]
+    changes = [each for each in changes if role(each.path) in ("source", "config")] or changes
+    changed = (
+        (change.path, text, 1 if line[0] == "+" else -1)
+        for change in changes
+        for hunk in change.hunks
+        for line in hunk.lines
+        if line[:1] in "+-" and _WORD.search(text := "".join(line[1:].split()))
+    )
+    rows = list(islice(changed, _MAX_LINES + 1))
+    if len(rows) > _MAX_LINES:
+        return _Change(_Lines(), frozenset(), False, 0)
+    lines = _Lines()
+    for path, text, sign in rows:
+        lines[hash((path, text))] += sign
+    is_setting = all(_is_setting(hunk) for change in changes for hunk in change.hunks)
+    return _Change(_sum(lines, _Lines()), frozenset(path for path, _, _ in rows), is_setting, header.time or 0)
+
+
+def _is_setting(hunk: Hunk) -> bool:
+    added, removed = hunk.added, hunk.removed
+    return len(added) == len(removed) and all(
+        _SETTING.sub("", new) == _SETTING.sub("", old) for new, old in zip(added, removed, strict=True)
+    )
+
+
+def _is_recent(earlier: _Change, later: _Change) -> bool:
+    """Code that is taken out after it has served was no failed attempt."""
+    if _size(earlier.lines) <= _SMALL_LINES:
+        days = _SMALL_DAYS
+    else:
+        days = _REWRITE_DAYS if +earlier.lines and -earlier.lines else _ONE_SIDED_DAYS
+    return not earlier.is_setting and later.time - earlier.time <= days * _DAY
+
+
+def _undone(earlier: _Lines, later: _Lines) -> float:
+    """The share of the earlier lines that the later ones take back."""
+    back = sum(min(abs(count), abs(later[line])) for line, count in earlier.items() if count * later[line] < 0)
+    return back / max(_size(earlier), 1)
+
+
+def _sum(one: _Lines, other: _Lines) -> _Lines:
+    return _Lines({line: count for line in (*one, *other) if (count := one[line] + other[line])})
+
+
+def _size(lines: _Lines) -> int:
+    return sum(map(abs, lines.values()))
