@@ -31,6 +31,7 @@ _SETTING = re.compile(
     r"|\d{1,9}(?:\.\d{1,9}){1,3}(?:[-.]?[a-z]{1,10}\.?\d{0,9})?|(?<=@v)\d{1,4}",
     re.IGNORECASE,
 )
+_LAYOUT = str.maketrans("", "", " \t\r\n\f'\"`\\,;()")
 
 _Lines = Counter[int]
 """By the hash of a path and a line: how often it was added, less how often it was removed."""
@@ -40,8 +41,10 @@ _Lines = Counter[int]
 class _Change:
     lines: _Lines
     paths: frozenset[str]
-    is_setting: bool
-    """Only versions or switches differ. Those go back and forth without anything having failed."""
+    is_routine: bool
+    """No source changed but for versions, switches and layout, which go back and forth with nothing wrong."""
+    is_tidying: bool
+    """It deletes whole files and no more, or moves code to other files."""
     time: int
 
 
@@ -73,7 +76,8 @@ class Inverses:
             self._list(earlier := self._unlisted.popleft(), self._paths_of(earlier))
         change = _change(header, patches)
         is_said = bool(_SAYS_SO.search(header.message.partition("\n")[0]))
-        found = self._targets(sha, change, is_said, is_revert) if is_said or not change.is_setting else []
+        may_be_revert = is_said or not (change.is_routine or change.is_tidying)
+        found = self._targets(sha, change, is_said, is_revert) if may_be_revert else []
         self._enter(sha)
         self._changes[sha] = change
         self._list(sha, [patch.change.path for patch in patches])
@@ -121,7 +125,8 @@ class Inverses:
             if not rest:
                 break
         undoing = _UNDOING_IF_SAID if is_said else _UNDOING
-        if rest and any(map(is_revert, found)):
+        # New lines of its own may do the same thing in another way.
+        if (+rest and not is_said) or (rest and any(map(is_revert, found))):
             return []
         return found if found and _size(rest) <= (1 - undoing) * _size(change.lines) + 1e-9 else []
 
@@ -139,19 +144,35 @@ def _change(header: Header, patches: Sequence[Patch]) -> _Change:
     )
     rows = list(islice(changed, _MAX_LINES + 1))
     if len(rows) > _MAX_LINES:
-        return _Change(_Lines(), frozenset(), False, 0)
+        return _Change(_Lines(), frozenset(), False, False, 0)
     lines = _Lines()
     for path, text, sign in rows:
         lines[hash((path, text))] += sign
-    is_setting = all(_is_setting(hunk) for change in changes for hunk in change.hunks)
-    return _Change(_sum(lines, _Lines()), frozenset(path for path, _, _ in rows), is_setting, header.time or 0)
-
-
-def _is_setting(hunk: Hunk) -> bool:
-    added, removed = hunk.added, hunk.removed
-    return len(added) == len(removed) and all(
-        _SETTING.sub("", new) == _SETTING.sub("", old) for new, old in zip(added, removed, strict=True)
+    return _Change(
+        _sum(lines, _Lines()),
+        frozenset(path for path, _, _ in rows),
+        all(_is_routine(hunk) for each in changes if role(each.path) == "source" for hunk in each.hunks),
+        all(change.status == "deleted" for change in changes) or _is_move(rows, patches),
+        header.time or 0,
     )
+
+
+def _is_move(rows: Sequence[tuple[str, str, int]], patches: Sequence[Patch]) -> bool:
+    added_to = {
+        "".join(line.split()): patch.change.path
+        for patch in patches
+        for hunk in patch.change.hunks
+        for line in hunk.added
+    }
+    moved = [added_to.get(text, path) != path for path, text, sign in rows if sign < 0]
+    return 2 * sum(moved) > len(moved)
+
+
+def _is_routine(hunk: Hunk) -> bool:
+    if not (hunk.added and hunk.removed):
+        return not "".join(hunk.added + hunk.removed).translate(_LAYOUT)
+    new, old = (_SETTING.sub("", "\n".join(lines)).translate(_LAYOUT) for lines in (hunk.added, hunk.removed))
+    return new == old
 
 
 def _is_recent(earlier: _Change, later: _Change) -> bool:
@@ -160,7 +181,7 @@ def _is_recent(earlier: _Change, later: _Change) -> bool:
         days = _SMALL_DAYS
     else:
         days = _REWRITE_DAYS if +earlier.lines and -earlier.lines else _ONE_SIDED_DAYS
-    return not earlier.is_setting and later.time - earlier.time <= days * _DAY
+    return not earlier.is_routine and later.time - earlier.time <= days * _DAY
 
 
 def _undone(earlier: _Lines, later: _Lines) -> float:
