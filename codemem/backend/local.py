@@ -11,6 +11,7 @@ from codemem.embedding import Encoder, load_embedder
 from codemem.errors import EmbeddingError, InvalidInput, StoreError
 from codemem.index.browsing import CodeMap, SourceMessage, code_map_of, latest, messages_in
 from codemem.index.catalog import Counts, Source
+from codemem.index.joins import joined
 from codemem.index.places import Past, past_of
 from codemem.model.chunks import HistoryChunk, history_key
 from codemem.model.entries import Request, digest
@@ -78,7 +79,8 @@ class LocalBackend:
 
     def lookup(self, user_id: str, prefix: str) -> StoredEpisode:
         self._require(user_id, prefix)
-        return self._stores.use(user_id, lambda store: store.episode(encodable(prefix)))
+        name = encodable(prefix)
+        return self._stores.use(user_id, lambda store: joined(store.catalog, [store.episode(name)])[0])
 
     def session(self, user_id: str, session_id: str) -> list[StoredEpisode]:
         return self._read(user_id, lambda store: store.catalog.of_session(encodable(session_id)), [])

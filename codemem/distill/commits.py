@@ -1,6 +1,5 @@
 """A commit, and the reverts that followed it, as one episode."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,20 +9,10 @@ from codemem.distill.tasks.conversation import MAX_TASK_CHARS
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Verdict
 from codemem.model.records import Commit, Reverted
+from codemem.parsing.commit_messages import revert_reason, without_trailers
 from codemem.parsing.paths import role
-from codemem.parsing.traces import MAX_ERROR, final_failure
+from codemem.parsing.traces import final_failure
 
-_TRAILER = re.compile(
-    r"(?:[a-z]{1,20}(?:-[a-z]{1,20}){0,3}-by|cc|change-id|git-svn-id|reviewed-on|differential revision"
-    r"|[a-z-]{1,20}(?:-source-id|-revid)): |\(cherry picked from commit |-{5,80}$",
-    re.IGNORECASE,
-)
-_BLANK_LINES = re.compile(r"\n{3,}")
-_REVERT_FORMULA = re.compile(
-    r"\bthis reverts commit [0-9a-f]{7,64}(?:, reversing changes made to [0-9a-f]{7,64})?[.,]?"
-    r"|^revert(?::? \".{1,300}\"\.?(?: \(#\d{1,9}\))?|: .{1,300}|(?:s|ed)?(?: commit)? [0-9a-f]{7,64}\.?)$",
-    re.IGNORECASE,
-)
 _BULLETS = ("- ", "* ")
 _QUOTED = ("    ", "\t", "Traceback (")
 _CODE = "```\n```"
@@ -32,7 +21,7 @@ _CODE = "```\n```"
 
 def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode:
     """`revert` is the last one in the source, which has `end` records."""
-    task = _without_trailers(commit.message)[:MAX_TASK_CHARS]
+    task = without_trailers(commit.message)[:MAX_TASK_CHARS]
     fix = tuple(sorted(commit.changes, key=lambda change: ROLE_ORDER.index(role(change.path))))
     # Generated files have lost their hunks, and moved ones never had any.
     locations = locations_of([change for change in fix if change.hunks] or fix)
@@ -57,12 +46,6 @@ def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode
     reason = revert_reason(revert.message)
     verdict = Verdict("failed", failure=Failure(reason) if reason else None, at=end - 1)
     return replace(episode, verdict=verdict, reverted_by=revert.commit)
-
-
-def _without_trailers(message: str) -> str:
-    subject, *body = (line.rstrip() for line in message.strip().split("\n"))
-    kept = "\n".join([subject, *(line for line in body if not _TRAILER.match(line))])
-    return _BLANK_LINES.sub("\n\n", kept).strip()
 
 
 def _symptom(message: str, fix: Sequence[FileChange]) -> Failure | None:
@@ -98,11 +81,3 @@ def _unwrapped(text: str) -> str:
         else:
             lines.append(line)
     return "\n".join(lines)
-
-
-def revert_reason(message: str) -> str:
-    """What a revert's message says beyond git's own formula."""
-    subject, _, body = _without_trailers(message).partition("\n")
-    parts = (_REVERT_FORMULA.sub("", " ".join(part.split())) for part in (subject, body))
-    reason = " ".join(" ".join(parts).split())
-    return reason if len(reason) <= MAX_ERROR else f"{reason[:MAX_ERROR].rsplit(' ', 1)[0]} …"

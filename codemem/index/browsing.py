@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from codemem.index.catalog import Catalog
+from codemem.index.joins import joined
 from codemem.index.places import BULK_FILES
 from codemem.model.episodes import StoredEpisode
 from codemem.model.records import (
@@ -57,7 +58,7 @@ class CodeMap:
 
 
 def latest(catalog: Catalog, skip: int, limit: int) -> list[StoredEpisode]:
-    return catalog.latest(max(0, min(skip, 2**62)), max(0, min(limit, MAX_SHOWN)))
+    return joined(catalog, catalog.latest(max(0, min(skip, 2**62)), max(0, min(limit, MAX_SHOWN))))
 
 
 def messages_in(catalog: Catalog, stored: StoredEpisode, positions: Sequence[int]) -> list[SourceMessage]:

@@ -171,6 +171,25 @@ class Catalog(Database):
         places = f"select number from places where path in {_LISTED}"
         return self._episodes(f"number in ({places}) and is_commit = ?", _json(paths), is_commit)
 
+    def changing_near(
+        self, paths: Collection[str], is_commit: bool, time: int, within: int, limit: int
+    ) -> list[int]:
+        """The numbers of the commits, or of the other episodes, that changed one of the paths near a time."""
+        return self.column(
+            """select number from (select distinct number, abs(time - ?3) as gap from places
+               where path in (select value from json_each(?1)) and gap <= ?4)
+               cross join episodes using (number) where is_commit = ?2 order by gap, number limit ?5""",
+            *(_json(paths), is_commit, time, within, limit),
+        )
+
+    def commits_named(self, prefix: str) -> list[int]:
+        """The numbers of at most two commits whose hash starts so."""
+        return self.column(
+            """select number from sources cross join episodes on source = key
+               where session_id >= ?1 and session_id < ?1 || 'g' and is_commit limit 2""",
+            prefix,
+        )
+
     def rows_of(self, source: str) -> list[EpisodeRow]:
         return sorted(self._rows("source = ?", source), key=lambda row: row.episode.start)
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from codemem.index.catalog import Catalog
+from codemem.index.joins import joined
 from codemem.model.episodes import StoredEpisode
 
 _MAX_COMPANIONS = 8
@@ -41,7 +42,8 @@ def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:
                 group by path order by times desc, path limit {_MAX_COMPANIONS}""",
             values,
         )
-        return Past(tuple(catalog.numbered([number])[0] for number, _ in newest), tuple(companions))
+        episodes = [catalog.numbered([number])[0] for number, _ in newest]
+    return Past(tuple(joined(catalog, episodes)), tuple(companions))
 
 
 def _names(catalog: Catalog, path: str) -> list[str]:

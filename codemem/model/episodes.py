@@ -184,6 +184,10 @@ class StoredEpisode:
     received: int
     votes: int = 0
     """Times marked helpful, less times marked misleading."""
+    committed_as: str = ""
+    """The commit that holds this session's work. Like `made_in`, it is found when the episode is shown."""
+    made_in: str = ""
+    """The id of the episode whose work this commit holds."""
 
     @property
     def time(self) -> int:

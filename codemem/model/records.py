@@ -85,7 +85,7 @@ class Commit:
 
 @dataclass(frozen=True, slots=True)
 class KnownCommit:
-    """What a store has of a commit, to tell whether to read it again. An older server gives only `records`."""
+    """What a store has of a commit, to tell whether to read it again. Older servers give only `records`."""
 
     records: int
     release: str | None = None

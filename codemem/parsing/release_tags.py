@@ -29,7 +29,7 @@ class Release:
     stage: tuple[int, ...] = ()
     tag: str = ""
     package: str = field(default="", compare=False)
-    """Empty for the project's own; `parser` for `parser-2.1.0`, `@acme/parser@2.1.0` and `lib/parser/v2.1`."""
+    """Empty for the project's own; `parser` for `parser-2.1.0` and `@acme/parser@2.1.0`."""
 
     @property
     def is_dated(self) -> bool:

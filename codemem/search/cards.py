@@ -126,7 +126,8 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     places = _places(episode.locations[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")
     yield "Where", _clip(places, _LINE_CHARS) + _freshness(hit.standing)
     yield "Feedback", "marked misleading" if hit.kept.votes < 0 else ""
-    yield "Committed as", hit.commit[:7]
+    yield "Committed as", hit.kept.committed_as[:7]
+    yield "Made in", hit.kept.made_in
     yield "Reverts", _clip(", ".join(commit[:7] for commit in episode.reverts), _TITLE_CHARS)
     yield "Supersedes", _clip("; ".join(map(_reference, hit.supersedes)), _LINE_CHARS)
     yield "Superseded by", _clip("; ".join(map(_reference, hit.superseded_by)), _LINE_CHARS)

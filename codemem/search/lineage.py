@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from codemem.index.joins import with_commit
 from codemem.index.twins import are_alike, edits_of, may_be_twins
 from codemem.model.episodes import Episode
 from codemem.parsing.traces import error_signature
@@ -24,7 +25,7 @@ def merge_commits(hits: Sequence[Hit]) -> list[Hit]:
         )
         if session := next((twin for twin in twins if _accepts(twin, commit)), None):
             del merged[commit.kept.id]
-            merged[session.kept.id] = _with_commit(session, commit)
+            merged[session.kept.id] = _merged(session, commit)
     return list(merged.values())
 
 
@@ -48,13 +49,10 @@ def _accepts(session: Hit, commit: Hit) -> bool:
     return not session.commit and may_be_twins(session.kept.episode, commit.kept.episode)
 
 
-def _with_commit(session: Hit, commit: Hit) -> Hit:
-    episode, known = session.kept.episode, commit.kept.episode
-    if known.reverted_by:  # The revert outweighs the session's passing tests.
-        episode = replace(episode, verdict=known.verdict, reverted_by=known.reverted_by)
+def _merged(session: Hit, commit: Hit) -> Hit:
+    known = commit.kept.episode
     best = commit if known.reverted_by or commit.score > session.score else session
-    episode = replace(episode, cause=episode.cause or known.cause)
-    kept = replace(session.kept, episode=episode, votes=session.kept.votes or commit.kept.votes)
+    kept = replace(with_commit(session.kept, commit.kept), votes=session.kept.votes or commit.kept.votes)
     return replace(
         best,
         kept=kept,

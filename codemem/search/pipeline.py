@@ -9,6 +9,7 @@ from dataclasses import replace
 from codemem.checkout import Checkout
 from codemem.embedding import Encoder
 from codemem.index.corpus import Corpus
+from codemem.index.joins import joined
 from codemem.model.episodes import Version
 from codemem.search.hits import Hit, in_order
 from codemem.search.noise import final_order
@@ -33,7 +34,9 @@ def matches_in(
     """Those of the best `count` that pass the threshold, in no order."""
     query = read_query(text, version)
     hits = find(query, meaning_of(query, encoder), corpus, count)
-    return fitting(hits, default_threshold(corpus.size) if min_score is None else min_score)
+    hits = fitting(hits, default_threshold(corpus.size) if min_score is None else min_score)
+    episodes = joined(corpus.catalog, (hit.kept for hit in hits))
+    return [replace(hit, kept=kept) for hit, kept in zip(hits, episodes, strict=True)]
 
 
 def checked(hits: Sequence[Hit], checkout: Checkout | None) -> list[Hit]:

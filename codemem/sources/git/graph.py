@@ -35,9 +35,10 @@ class Graph:
         return Version(self._repo, sha, self.branch(sha), self.releases.of(sha, paths))
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
-        return earlier in self.parents[later] or not self._git.call(
-            "merge-base", "--is-ancestor", earlier, later
-        ).status
+        return (
+            earlier in self.parents[later]
+            or not self._git.call("merge-base", "--is-ancestor", earlier, later).status
+        )
 
     def brought_by(self, sha: str) -> list[str]:
         """The commits that a merge brought in, oldest first; of any other commit, itself."""

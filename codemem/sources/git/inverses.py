@@ -102,7 +102,9 @@ class Inverses:
                 self._changes[sha] = _change(*self._read(sha))
             yield sha, self._changes[sha]
 
-    def _targets(self, sha: str, change: _Change, is_said: bool, is_revert: Callable[[str], bool]) -> list[str]:
+    def _targets(
+        self, sha: str, change: _Change, is_said: bool, is_revert: Callable[[str], bool]
+    ) -> list[str]:
         """Peel earlier commits off the change. One that rewrote another's lines comes off only with it."""
         enough = _UNDONE_IF_SAID if is_said else _UNDONE
         found: list[str] = []
@@ -186,7 +188,9 @@ def _is_recent(earlier: _Change, later: _Change) -> bool:
 
 def _undone(earlier: _Lines, later: _Lines) -> float:
     """The share of the earlier lines that the later ones take back."""
-    back = sum(min(abs(count), abs(later[line])) for line, count in earlier.items() if count * later[line] < 0)
+    back = sum(
+        min(abs(count), abs(later[line])) for line, count in earlier.items() if count * later[line] < 0
+    )
     return back / max(_size(earlier), 1)
 
 

@@ -1,4 +1,4 @@
-"""The reverts of each commit, and the commits that a message names. Only what the walk has passed is known."""
+"""Each commit's reverts, and the commits that a message names, as far as the walk has come."""
 
 import re
 from collections import defaultdict

@@ -46,7 +46,12 @@ class Commits:
 
 class _Walk:
     def __init__(
-        self, graph: Graph, known: dict[str, KnownCommit], objects: Objects, patches: Patches, is_partial: bool
+        self,
+        graph: Graph,
+        known: dict[str, KnownCommit],
+        objects: Objects,
+        patches: Patches,
+        is_partial: bool,
     ) -> None:
         self._graph, self._known, self._is_partial = graph, known, is_partial
         self._objects, self._patches = objects, patches
@@ -123,7 +128,9 @@ class _Walk:
             return []
 
 
-def read_repository(path: Path, repo: str, known: Mapping[str, KnownCommit] = MappingProxyType({})) -> Commits:
+def read_repository(
+    path: Path, repo: str, known: Mapping[str, KnownCommit] = MappingProxyType({})
+) -> Commits:
     """The commits of HEAD and all local branches, with `repo` as their name.
 
     `known` has what is stored already, by id. Raises InvalidInput, also while iterating.
