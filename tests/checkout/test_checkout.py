@@ -138,3 +138,10 @@ def test_a_typed_path_becomes_relative_to_the_root(repo, tmp_path, monkeypatch):
     assert relative("cart/deleted.py") == relative("./deleted.py") == "cart/deleted.py"
     monkeypatch.chdir(tmp_path)
     assert relative("cart/pricing.py") == "cart/pricing.py"
+
+
+def test_the_version_passes_over_the_tags_of_packages_and_backups(repo):
+    for tag in ("v1.2", "parser-7.0.0", "backup-2024.01.02"):
+        repo.commit({})
+        repo.git("tag", tag)
+    assert repo.checkout.version.release == "v1.2"

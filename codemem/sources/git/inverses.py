@@ -22,6 +22,8 @@ _SMALL_DAYS, _ONE_SIDED_DAYS, _REWRITE_DAYS = 14, 30, 180
 # The share of the earlier change that must be undone, and the share of the later one that must do so.
 _UNDONE, _UNDOING = 0.9, 0.8
 _UNDONE_IF_SAID, _UNDOING_IF_SAID = 0.7, 0.3
+_NEW_IF_SAID = 0.5  # New lines for each that is undone.
+_IN_DELETED_FILES = 0.9
 _SAYS_SO = re.compile(
     r"\b(?:revert\w{0,3}|undo|roll(?:s|ed|ing)? ?back|back(?:s|ed|ing)? ?out|re-?land|re-?apply)\b", re.I
 )
@@ -44,7 +46,7 @@ class _Change:
     is_routine: bool
     """No source changed but for versions, switches and layout, which go back and forth with nothing wrong."""
     is_tidying: bool
-    """It deletes whole files and no more, or moves code to other files."""
+    """It deletes whole files and little more, or moves code to other files."""
     time: int
 
 
@@ -126,11 +128,17 @@ class Inverses:
                     found, rest, group, together = [*found, *group], _sum(rest, together), [], _Lines()
             if not rest:
                 break
-        undoing = _UNDOING_IF_SAID if is_said else _UNDOING
-        # New lines of its own may do the same thing in another way.
-        if (+rest and not is_said) or (rest and any(map(is_revert, found))):
+        if rest and (any(map(is_revert, found)) or not _is_little(rest, change.lines, is_said)):
             return []
-        return found if found and _size(rest) <= (1 - undoing) * _size(change.lines) + 1e-9 else []
+        return found
+
+
+def _is_little(rest: _Lines, whole: _Lines, is_said: bool) -> bool:
+    """Whether what a commit does beside undoing leaves it a revert. New lines may do the same another way."""
+    undoing = _size(whole) - _size(rest)
+    if is_said:
+        return undoing >= _UNDOING_IF_SAID * _size(whole) and _size(+rest) <= _NEW_IF_SAID * undoing
+    return undoing >= _UNDOING * _size(whole) and not +rest
 
 
 def _change(header: Header, patches: Sequence[Patch]) -> _Change:
@@ -154,12 +162,15 @@ def _change(header: Header, patches: Sequence[Patch]) -> _Change:
         _sum(lines, _Lines()),
         frozenset(path for path, _, _ in rows),
         all(_is_routine(hunk) for each in changes if role(each.path) == "source" for hunk in each.hunks),
-        all(change.status == "deleted" for change in changes) or _is_move(rows, patches),
+        _is_tidying(rows, patches),
         header.time or 0,
     )
 
 
-def _is_move(rows: Sequence[tuple[str, str, int]], patches: Sequence[Patch]) -> bool:
+def _is_tidying(rows: Sequence[tuple[str, str, int]], patches: Sequence[Patch]) -> bool:
+    deleted = {patch.change.path for patch in patches if patch.change.status == "deleted"}
+    if sum(path in deleted for path, _, _ in rows) >= _IN_DELETED_FILES * len(rows):
+        return True
     added_to = {
         "".join(line.split()): patch.change.path
         for patch in patches

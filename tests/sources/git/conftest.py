@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from codemem.model.records import History, Skipped
+from codemem.model.records import History, KnownCommit, Skipped
 from codemem.sources.git import read_repository
 
 
@@ -49,6 +49,13 @@ class Repository:
 
     def records(self, **options):
         return {item.id: item.records for item in self.read(**options) if isinstance(item, History)}
+
+    def known(self):
+        """What a store has after an ingest of the repository as it is now."""
+        return {
+            sha: KnownCommit(1 + len(reverts), commit.version.release, commit.undoes)
+            for sha, (commit, *reverts) in self.records().items()
+        }
 
     def skips(self, **options):
         return {item.name: item.reason for item in self.read(**options) if isinstance(item, Skipped)}

@@ -1,6 +1,6 @@
 import pytest
 
-from codemem.model.records import History, Reverted, Skipped
+from codemem.model.records import History, KnownCommit, Reverted, Skipped
 from codemem.sources.git import KNOWN
 from codemem.sources.git.walk import REVERT
 
@@ -37,7 +37,7 @@ def test_a_target_is_found_by_a_short_id_or_its_subject(repo, target, message):
 
 def test_a_revert_of_an_ambiguous_subject_is_an_ordinary_commit(repo, target):
     repo.commit("Cache prices", {"a.py": "TTL = 90\n"})
-    repo.commit('Revert "Cache prices"', {"a.py": "TTL = 0\n"})
+    repo.commit('Revert "Cache prices"', {"a.py": "TTL = 5\n"})
     assert [len(records) for records in repo.records().values()] == [1, 1, 1, 1]
 
 
@@ -47,10 +47,10 @@ def test_each_revert_of_a_revert_turns_the_outcome(repo, target):
 
 
 def test_a_known_target_is_read_again_only_for_a_new_revert(repo, target):
-    known = dict.fromkeys(repo.records(), 1)
+    known = dict.fromkeys(repo.records(), KnownCommit(1))
     revert = repo.revert(target)
     assert repo.records(known=known) == {target: repo.records()[target]}
-    assert repo.records(known=known | {target: 2}) == {}
+    assert repo.records(known=known | {target: KnownCommit(2)}) == {}
     assert repo.skips(known=known) == dict.fromkeys(known, KNOWN) | {revert: REVERT}
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from codemem.errors import InvalidInput
 from codemem.model.episodes import Version
-from codemem.model.records import Skipped
+from codemem.model.records import KnownCommit, Skipped
 from codemem.sources.git import KNOWN, noise, read_repository
 from codemem.sources.git.walk import NOT_FETCHED
 
@@ -36,7 +36,7 @@ def test_commits_come_oldest_first_with_message_version_and_time(repo):
 def test_a_known_commit_is_skipped_without_reading_its_diff(repo):
     shas = count_up(repo, 1, 2)
     forget(repo, "HEAD:limit.py")
-    assert repo.read(known=dict.fromkeys(shas, 1)) == [Skipped(sha, KNOWN) for sha in shas]
+    assert repo.read(known=dict.fromkeys(shas, KnownCommit(1))) == [Skipped(sha, KNOWN) for sha in shas]
     with pytest.raises(InvalidInput, match=repo.git("rev-parse", "HEAD:limit.py")):
         repo.read()
 
