@@ -6,7 +6,8 @@ from codemem.parsing.traces import MAX_ERROR
 
 _TRAILER = re.compile(
     r"(?:[a-z]{1,20}(?:-[a-z]{1,20}){0,3}-by|cc|change-id|git-svn-id|reviewed-on|differential revision"
-    r"|[a-z-]{1,20}(?:-source-id|-revid)): |\(cherry picked from commit |-{5,80}$",
+    r"|[a-z-]{1,20}(?:-source-id|-revid)): |\(cherry picked from commit |-{5,80}$"
+    r"|[a-z]{1,20}(?:-[a-z]{1,20}){1,3}: [0-9a-f-]{12,64}$",  # Some tool's id for the commit.
     re.IGNORECASE,
 )
 _BLANK_LINES = re.compile(r"\n{3,}")

@@ -17,7 +17,11 @@ def test_a_subject_that_only_names_the_target_is_no_reason(subject, words):
     assert revert_reason(f"{subject}\n\n{' '.join(words)}\n\nSigned-off-by: Ann") == " ".join(words)
 
 
-@given(st.lists(st.sampled_from(["", "Words", "Reviewed-by: Ann", "  code"])).map("\n".join))
+@given(
+    st.lists(st.sampled_from(["", "Words", "Reviewed-by: Ann", "Build-Id: 0123456789ab", "  code"])).map(
+        "\n".join
+    )
+)
 def test_trailers_go_and_all_else_stays(body):
     kept = without_trailers(f"Subject\n{body}")
-    assert kept.split() == f"Subject\n{body}".replace("Reviewed-by: Ann", "").split()
+    assert kept.split() == ["Subject", *(word for word in body.split() if word in ("Words", "code"))]
