@@ -4,7 +4,11 @@ from codemem.model.records import Reverted
 
 DAY = 86_400
 PLAIN = "def price(item):\n    return lookup(item)\n"
-CACHED = "def price(item):\n    if item not in CACHE:\n        CACHE[item] = lookup(item)\n    return CACHE[item]\n"
+CACHED = """def price(item):
+    if item not in CACHE:
+        CACHE[item] = lookup(item)
+    return CACHE[item]
+"""
 
 
 def failed(repo, **options):
