@@ -7,7 +7,7 @@ import msgspec
 from codemem.errors import StoreError
 from codemem.index.catalog import Catalog
 from codemem.index.clues import clues_of_tombstone
-from codemem.index.fields import Terms, places_of, terms_for
+from codemem.index.fields import Terms, places_of, recut_from, terms_for
 from codemem.index.postings import MAX_EPISODES, Packed, numbered
 from codemem.model.codec import pack
 from codemem.model.entries import MAX_VOTES, Addition, Derived, Entry, EpisodeRow, Tombstone, Vote, digest
@@ -112,15 +112,17 @@ def _put_episodes(
     if derived.complete:
         stored = catalog.column("select id from episodes where source = ?", derived.source)
         _remove(catalog, set(stored) - {row.id for row in derived.memos}, entry.seq)
+    recut = recut_from([row.episode for row in derived.memos], unread or 0)
+    is_whole, unread = derived.complete or recut is not None, unread if recut is None else recut
     is_read = unread is None or all(row.id in ready for row in derived.memos)
     records = None if is_read else catalog.records(derived.source, unread or 0)
     for row in derived.memos:
         terms = ready.get(row.id) or terms_for(row.episode, records, unread or 0)
         number = _put_episode(catalog, row, terms.postings, derived.source, entry)
-        if derived.complete:
+        if is_whole:
             catalog.rows("delete from mentions where number = ?", number)
         if terms.mentions is not None:
-            mentions = (number, entry.seq, terms.mentions, derived.complete)
+            mentions = (number, entry.seq, terms.mentions, is_whole)
             catalog.rows("insert into mentions values (?, ?, ?, ?)", *mentions)
 
 

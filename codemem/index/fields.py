@@ -40,6 +40,11 @@ class Terms:
     """Of the records that are not indexed yet; None if there are none."""
 
 
+def recut_from(episodes: Sequence[Episode], length: int) -> int | None:
+    """Where to index anew from, if new records showed that the last of `length` began other work."""
+    return episodes[0].start if any(each.start < length for each in episodes[1:]) else None
+
+
 def terms_for(episode: Episode, unread: Sequence[Record] | None, offset: int) -> Terms:
     """`unread` are the source's records from `offset` on."""
     if unread is None:
@@ -122,11 +127,12 @@ def _field_texts(episode: Episode) -> dict[Field, str]:
         f"{hunk.heading}\n" + "\n".join(hunk.lines) for change in changes for hunk in change.hunks
     )
     related = [link.anchor for link in episode.related] + [at for change in tried for at in change.anchors]
+    decided = "\n".join(each.words for each in episode.decisions if each.words not in episode.prose)
     return {
         Field.TASK: f"{episode.task}\n{errors}",
         Field.ANCHORS: _anchor_text(episode.locations),
         Field.EDITS: edits[:_EDIT_CHARS],
-        Field.TEXT: f"{title_of(episode.task)}\n{episode.prose}\n{_anchor_text(related)}",
+        Field.TEXT: f"{title_of(episode.task)}\n{episode.prose}\n{decided}\n{_anchor_text(related)}",
     }
 
 

@@ -93,7 +93,8 @@ def _may_have_made(session: Episode, commit: Episode) -> bool:
 def _with_session(commit: StoredEpisode, session: StoredEpisode) -> StoredEpisode:
     """All that a commit gains from its session, less positions in it, which would mean nothing here."""
     episode, known = commit.episode, session.episode
-    episode = replace(episode, cause=episode.cause or known.cause)
+    decisions = tuple(replace(each, at=None) for each in known.decisions if each.is_firm)
+    episode = replace(episode, cause=episode.cause or known.cause, decisions=decisions)
     return replace(commit, episode=episode, made_in=session.id)
 
 

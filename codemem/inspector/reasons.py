@@ -29,6 +29,8 @@ _WORDS = {
         ("bulk", "A very large change"),
         ("duplicate same_files", "Repeats a better result"),
         ("supersedes", "Replaces an older fix"),
+        ("amends", "Changes an earlier decision"),
+        ("no_work", "Changed and found out nothing"),
         ("superseded", "Replaced by a newer fix"),
         ("changed moved gone", "The code differs today"),
         ("unmerged", "Never merged here"),

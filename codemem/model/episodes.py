@@ -115,7 +115,7 @@ class Decision:
     """The person's own `words`, in which they corrected the agent, chose, or set a constraint."""
 
     words: str
-    at: int
+    at: int | None = None
     question: str = ""
     """The agent's, where it asked through a tool."""
     rejected: str = ""
@@ -170,6 +170,12 @@ class Episode:
     @property
     def title(self) -> str:
         return self.task.partition("\n")[0]
+
+    @property
+    def is_idle(self) -> bool:
+        """A chore or a chat: the agent answered, and nothing was changed, tried, found out or decided."""
+        has_learned = self.attempts or self.cause or any(each.is_firm for each in self.decisions)
+        return bool(self.answer) and self.answer not in self.task and not (self.fix or has_learned)
 
 
 @dataclass(frozen=True, slots=True)

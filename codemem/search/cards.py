@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 from codemem.model.episodes import Anchor, Attempt, Episode, Failure, Link, Standing, StoredEpisode
 from codemem.parsing.inert import inert_line
-from codemem.search.hits import Hit
+from codemem.search.decision_lines import decision_lines
+from codemem.search.hits import Amendment, Hit
 from codemem.search.patches import diff_block, essential, essential_size
 
 _TITLE_CHARS, _TASK_CHARS, _ERROR_CHARS, _LINE_CHARS = 160, 260, 220, 420
@@ -52,7 +53,12 @@ def full_card(hit: Hit, room: int) -> str:
 
 def size_needed(hit: Hit) -> int:
     """The room in which the card is whole, tests aside."""
-    return len("\n".join(_lines(hit))) + 1 + essential_size(hit.kept.episode.fix)
+    return size_of_words(hit) + essential_size(hit.kept.episode.fix)
+
+
+def size_of_words(hit: Hit) -> int:
+    """The room in which all but the diff is whole."""
+    return len("\n".join(_lines(hit))) + 1
 
 
 def short_card(hit: Hit) -> str:
@@ -61,6 +67,8 @@ def short_card(hit: Hit) -> str:
     if episode.locations:
         places = _clip(_places(episode.locations[:2]), _TITLE_CHARS)
         lines.append(f"Where: {places}{_freshness(hit.standing)}")
+    if hit.amended_by:
+        lines.append(f"Amended by: {hit.amended_by.other.id}")
     if hit.quote and hit.quote.needle.lower() not in "\n".join(lines).lower():
         lines.append(f"Seen: {_clip(hit.quote.excerpt, _ERROR_CHARS)}")
     return "\n".join(map(inert_line, lines))
@@ -95,6 +103,13 @@ def _reference(kept: StoredEpisode) -> str:
     return " ".join(filter(None, [kept.id, _day(kept.episode), f'"{_clip(kept.episode.title, 80)}"']))
 
 
+def _amendment(amendment: Amendment | None) -> str:
+    if amendment is None:
+        return ""
+    other = " ".join(filter(None, [amendment.other.id, _day(amendment.other.episode)]))
+    return f'{other}, where the person said "{_clip(amendment.words, _TASK_CHARS)}"'
+
+
 def _freshness(standing: Standing) -> str:
     if standing.freshness == "moved":
         return f"  (moved to {_clip(_places(standing.moved_to[:_MAX_LINKS]), _ERROR_CHARS)})"
@@ -118,7 +133,7 @@ def kind_of(episode: Episode) -> str:
 
 def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     episode, verdict = hit.kept.episode, hit.kept.episode.verdict
-    if episode.fix:
+    if episode.fix or len(episode.decisions) > 1:
         yield "Task", _task(episode)
     else:
         yield "Task" if episode.answer not in episode.task else "Note", _clip(episode.task, _ADVICE_CHARS)
@@ -131,9 +146,14 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     yield "Reverts", _clip(", ".join(commit[:7] for commit in episode.reverts), _TITLE_CHARS)
     yield "Supersedes", _clip("; ".join(map(_reference, hit.supersedes)), _LINE_CHARS)
     yield "Superseded by", _clip("; ".join(map(_reference, hit.superseded_by)), _LINE_CHARS)
-    yield "Related", _clip(_related(episode.related), _LINE_CHARS)
+    yield "Amends", _amendment(hit.amends)
+    yield "Amended by", _amendment(hit.amended_by)
+    related = "Related", _clip(_related(episode.related), _LINE_CHARS)
+    decisions = list(decision_lines(episode))
+    yield from [] if decisions else [related]
     yield "Symptom", _failure(episode.symptom)
     yield "Root cause", episode.cause and f'"{_clip(episode.cause, 2 * _LINE_CHARS)}"'
+    yield from [*decisions, related] if decisions else []
     tried = {_edit(attempt, episode): attempt.failure for attempt in episode.attempts[-_MAX_ATTEMPTS:]}
     for edit, failure in tried.items():
         yield "Did not work", f"{edit}; then {_failure(failure) or 'the check failed'}"

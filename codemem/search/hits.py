@@ -17,6 +17,14 @@ class Quote:
 
 
 @dataclass(frozen=True, slots=True)
+class Amendment:
+    """The person's `words` in another episode, on a point that this one decides too."""
+
+    other: StoredEpisode
+    words: str
+
+
+@dataclass(frozen=True, slots=True)
 class Hit:
     kept: StoredEpisode
     signals: Mapping[str, float] = field(default_factory=dict)
@@ -31,6 +39,8 @@ class Hit:
     """The commit that holds the same fix as this session."""
     supersedes: tuple[StoredEpisode, ...] = ()
     superseded_by: tuple[StoredEpisode, ...] = ()
+    amends: Amendment | None = None
+    amended_by: Amendment | None = None
     only_if_missing: bool = False
     """Too weak to return, unless the asker's checkout lacks the fix."""
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from codemem.index.twins import edits_of
 from codemem.parsing.paths import role
+from codemem.search.amendments import amend
 from codemem.search.hits import Hit, in_order
 from codemem.search.lineage import merge_commits, supersede
 from codemem.search.weights import FACTORS
@@ -20,7 +21,7 @@ def final_order(hits: Sequence[Hit]) -> list[Hit]:
         essence = (edits_of(episode) or (episode.task, episode.answer), episode.verdict.outcome == "failed")
         weighed.append(hit.scaled("duplicate") if essence in seen else hit)
         seen.add(essence)
-    return in_order(supersede(list(_varied(weighed))))
+    return in_order(amend(in_order(supersede(list(_varied(weighed))))))
 
 
 def is_beside_the_code(hit: Hit) -> bool:
@@ -52,6 +53,8 @@ def _kinds(hit: Hit) -> Iterator[str]:
         yield episode.verdict.outcome
     if not episode.fix and episode.symptom and episode.verdict.outcome != "passed":
         yield "no_change"
+    elif episode.is_idle:
+        yield "no_work"
     lines = sum(
         len(hunk.lines) for change in episode.fix if role(change.path) != "test" for hunk in change.hunks
     )

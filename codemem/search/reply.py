@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NotRequired, TypedDict
 
 from codemem.model.episodes import Freshness, Outcome
-from codemem.search.cards import full_card, short_card, size_needed
+from codemem.search.cards import full_card, short_card, size_needed, size_of_words
 from codemem.search.hits import Hit
 
 _FULL_CARDS = 3
@@ -80,7 +80,12 @@ def _rooms(hits: Sequence[Hit], max_chars: int) -> list[int]:
     floor = _MIN_FULL_CHARS * (len(hits) - 1)
     if len(hits) > 1 and hits[0].score >= _CLEAR_LEAD * hits[1].score and needs[0] <= max_chars - floor:
         return [needs[0], *_shared(needs[1:], max(floor, pool - needs[0]))]
-    return _shared(needs, max(pool, min(max_chars, _MIN_FULL_CHARS * len(hits))))
+    rooms = _shared(needs, max(pool, min(max_chars, _MIN_FULL_CHARS * len(hits))))
+    if len(hits) > 1 and hits[0].kept.episode.decisions:  # Cut short, it would end on an overruled one.
+        first = min(needs[0], size_of_words(hits[0]) + _MIN_FULL_CHARS, max_chars - floor)
+        if first > rooms[0]:
+            return [first, *_shared(needs[1:], max(floor, pool - first))]
+    return rooms
 
 
 def _shared(needs: Sequence[int], pool: int) -> list[int]:

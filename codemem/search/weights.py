@@ -45,6 +45,7 @@ FACTORS = {
     "failed": 0.8,
     "unverified": 0.98,
     "no_change": 0.9,
+    "no_work": 0.8,
     "bulk": 0.8,
     "duplicate": 0.8,
     "no_source": 0.6,  # These two are for commits only, and were chosen with `codemem replay history`.

@@ -1,7 +1,7 @@
 """What the person and the agent said to each other in one piece of work: its request, title and decisions."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from codemem.distill.tasks.decisions import decision_in, with_decision
 from codemem.distill.tasks.titles import (
@@ -27,7 +27,7 @@ _SURELY_A_TITLE = 0.7
 @dataclass(frozen=True)
 class Conversation:
     request: str = ""
-    topic: Topic = Topic()
+    topic: Topic = field(default_factory=Topic)
     turn: Turn | None = None
     """The one under way. Its decision is settled when the next begins."""
     interjection: Interjected | None = None

@@ -1,4 +1,4 @@
-"""What the person decided, in their words, with the proposal that it rejected and the rule that came of it."""
+"""What the person decided, in their words, with the proposal that it rejected and the resulting rule."""
 
 import re
 from collections.abc import Iterator

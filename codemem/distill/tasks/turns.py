@@ -85,7 +85,7 @@ class Turn:
 
     @cached_property
     def features(self) -> dict[str, float]:
-        """In a brief session few words have been used yet, so a fresh one means less. It has its own weights."""
+        """In a brief session most words are still fresh, which means less, so it has weights of its own."""
         features = self._features()
         if len(self.message.topic.vocabularies["any"]) > _BRIEF_TERMS:
             return features

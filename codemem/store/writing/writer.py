@@ -14,6 +14,7 @@ from codemem.embedding import Encoder
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog, Source
 from codemem.index.clues import clues_of_source
+from codemem.index.fields import recut_from
 from codemem.model.chunks import HistoryChunk, history_key
 from codemem.model.codec import pack_records
 from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, Request, episode_id
@@ -132,11 +133,14 @@ class Writer:
         if any(catalog.is_taken(row.id) for row in rows if row.episode.start > last_start):
             return None
         rows = with_known_vectors(rows, filter(None, [live.last]), self._encoder.name)
-        clues = clues_of_source(records, {row.episode.start - source.length for row in rows})
+        recut = recut_from([row.episode for row in rows], source.length)
+        offset = source.length if recut is None else recut
+        fresh = records if recut is None else [*catalog.records(key, recut, source.length), *records]
+        clues = clues_of_source(fresh, {row.episode.start - offset for row in rows})
         addition = Addition(key, session_id, source.length, len(records), pack_records(records), time)
         derived = Derived(key, tuple(rows), False, DERIVATION, clues)
         change = Change(Primary(additions=(addition,)), (derived,), [source], erased)
-        unread = {key: (records, source.length)}
+        unread = {key: (fresh, offset)}
         return completed(change, unread, self._encoder), _Live(
             live.distiller, rows[-1] if rows else live.last
         )
