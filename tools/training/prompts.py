@@ -40,7 +40,7 @@ class _Recipe(NamedTuple):
 
 
 _RECIPES = {
-    "new_work": _Recipe(words=1.5, brief=3, rare=2.5),
+    "new_work": _Recipe(words=1.5, brief=3, rare=4),
     "decision": _Recipe(words=4, invented=0.5),
     "rejection": _Recipe(words=4, invented=0.5),
     "amendment": _Recipe(words=8, rare=2),

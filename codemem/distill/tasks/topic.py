@@ -7,7 +7,7 @@ from codemem.model.events import Event, Patched, Ran, Replaced, Spliced, Viewed,
 from codemem.model.records import Prose
 from codemem.parsing.words import terms
 
-_ASKED_CHARS, _SAID_CHARS, _CODE_CHARS, _LAST_CHARS = 3_000, 8_000, 4_000, 3_000
+_ASKED_CHARS, _SAID_CHARS, _CODE_CHARS, _LAST_CHARS = 2_000, 4_000, 2_000, 3_000
 _EDIT_CHARS = 800
 _MAX_FILES = 200
 
