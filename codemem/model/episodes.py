@@ -95,6 +95,10 @@ class Attempt:
     changes: tuple[FileChange, ...]
     failure: Failure
     command: str = ""
+    tried: tuple[str, ...] = ()
+    """The first lines of its diff that were given up, each with its sign and without indentation."""
+    reason: str = ""
+    """Why it failed, in the agent's words."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,18 +1,22 @@
 """An episode as text for an agent: a full card, or a line or two."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from codemem.model.episodes import Anchor, Attempt, Episode, Failure, Link, Standing, StoredEpisode
+from codemem.model.episodes import Episode, Link, Standing, StoredEpisode
 from codemem.parsing.inert import inert_line
+from codemem.search.attempt_lines import attempt_lines
+from codemem.search.card_text import clip as _clip
+from codemem.search.card_text import failure_text as _failure
+from codemem.search.card_text import places_text as _places
 from codemem.search.decision_lines import decision_lines
 from codemem.search.hits import Amendment, Hit
-from codemem.search.patches import diff_block, essential, essential_size
+from codemem.search.patches import diff_block, essential_size
 
 _TITLE_CHARS, _TASK_CHARS, _ERROR_CHARS, _LINE_CHARS = 160, 260, 220, 420
 _ADVICE_CHARS, _TERSE_TITLE_CHARS = 1_200, 30
-_MAX_PLACES, _MAX_LINKS, _MAX_ATTEMPTS = 6, 3, 3
+_MAX_PLACES, _MAX_LINKS = 6, 3
 _RELATIONS = {  # The most telling first.
     "caller": "called from",
     "callee": "calls",
@@ -28,12 +32,7 @@ _FRESHNESS = {
     "gone": "  (gone since)",
     "unknown": "",
 }
-_SHOUT = re.compile(
-    r"(?i)^[✗❌✘ ]{0,4}(?:(?:test )?fail(?:ed|ure)?|(?:(?:issue|bug) )?(?:reproduced|confirmed|detected"
-    r"|found)|issue|bug): (?=.{20})|^[✗❌✘] "
-)
 _NO_PROSE = re.compile(r"\s{2}|\t|#|>>>|[-*] \[[ xX]\]|(?:from \S{1,200} )?import |In \[|Traceback ")
-_NO_IDEA = ("# ", "//", "* ", "print(", "console.log(")
 # When the diff needs the room, these lines go, in this order.
 _DISPENSABLE = ("Related:", "Already failing:", "Also ran:", "Symptom:", "Check with:")
 
@@ -154,9 +153,8 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     yield "Symptom", _failure(episode.symptom)
     yield "Root cause", episode.cause and f'"{_clip(episode.cause, 2 * _LINE_CHARS)}"'
     yield from [*decisions, related] if decisions else []
-    tried = {_edit(attempt, episode): attempt.failure for attempt in episode.attempts[-_MAX_ATTEMPTS:]}
-    for edit, failure in tried.items():
-        yield "Did not work", f"{edit}; then {_failure(failure) or 'the check failed'}"
+    for line in attempt_lines(episode):
+        yield "Did not work", line
     if verdict.outcome == "failed":
         yield "Reverted because" if episode.reverted_by else "Failed with", _failure(verdict.failure)
     elif verdict.failure and not verdict.scratch_only:
@@ -194,48 +192,3 @@ def _vagueness(link: Link) -> tuple[int, bool]:
     return list(_RELATIONS).index(link.relation), not (
         "test" in symbol if link.relation == "test" else symbol
     )
-
-
-def _places(anchors: Iterable[Anchor]) -> str:
-    by_path: dict[str, list[str]] = {}
-    for anchor in anchors:
-        by_path.setdefault(anchor.path, []).extend([anchor.symbol] if anchor.symbol else [])
-    return "; ".join(
-        f"{path} · {', '.join(symbols)}" if symbols else path for path, symbols in by_path.items()
-    )
-
-
-def _failure(failure: Failure | None) -> str:
-    if failure is None:
-        return ""
-    error = _clip(_SHOUT.sub("", failure.error), _ERROR_CHARS)
-    # An error without a message says something only by where it was raised.
-    raised_in = failure.frames[-1].symbol if failure.frames and " " not in error else ""
-    return " in ".join(filter(None, [error, _clip(failure.test or raised_in, _TITLE_CHARS)]))
-
-
-def _edit(attempt: Attempt, episode: Episode) -> str:
-    """What was tried, told by the lines that the final fix does not have."""
-    changes = essential(attempt.changes) or attempt.changes
-    hunks = [hunk for change in changes for hunk in change.hunks]
-    final = {line[1:].strip() for c in episode.fix for h in c.hunks for line in h.lines if line[:1] != "-"}
-    new = [line.strip() for hunk in hunks for line in hunk.added]
-    old = [line.strip() for hunk in hunks for line in hunk.removed]
-    added = _code(line for line in new if line not in final and line not in old)
-    removed = _code(line for line in old if line not in new)
-    if removed and not added and len(old) > len(new):
-        what = f"removing `{removed}`"
-    else:
-        what = f"`{code}`" if (code := added or _code(new)) else "an edit"
-    where = _places([anchor for change in changes for anchor in change.anchors][:2])
-    return f"{what} in {_clip(where, _TITLE_CHARS)}"
-
-
-def _code(lines: Iterable[str]) -> str:
-    code = [line for line in map(str.strip, lines) if line and not line.startswith(_NO_IDEA)]
-    return _clip(" ⏎ ".join(code), _TITLE_CHARS)
-
-
-def _clip(text: str, limit: int) -> str:
-    line = " ".join(text[: 4 * limit].split())
-    return line if len(line) <= limit and len(text) <= 4 * limit else line[: limit - 1].rstrip() + "…"

@@ -1,26 +1,30 @@
 """Judge an episode's runs: what failed at first, which edits did not work, and whether the last one did."""
 
 import copy
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from codemem.distill.outcome.blame import Task, same_error, same_failure, short_name
+from codemem.distill.outcome.blame import Task, is_slip, same_error, short_name
+from codemem.distill.outcome.builds import Build, read_build
 from codemem.distill.outcome.code_state import CodeState
-from codemem.distill.outcome.dismissed_failures import disowns
+from codemem.distill.outcome.edited_tests import EditedTests
+from codemem.distill.outcome.failed_attempts import Stage, failed_attempts, is_progress
+from codemem.distill.outcome.invocations import find_invocation
+from codemem.distill.outcome.remarks import as_read, disowns
 from codemem.distill.outcome.runs import Run, read_run
 from codemem.distill.outcome.runs_by_state import Judge, StateRuns
 from codemem.distill.outcome.symptoms import choose_symptom
+from codemem.distill.outcome.touch_ups import only_touched_up
 from codemem.model.episodes import Anchor, Attempt, Failure, FileChange, Verdict
-from codemem.model.events import Ran
-from codemem.parsing.traces import error_kind, find_failures
+from codemem.model.events import Diffed, FileEvent, Ran, Viewed
+from codemem.parsing.traces import find_failures
 
 MAX_BEFORE = 12
 MAX_STAGES = 10
-MAX_ATTEMPTS = 3
 MAX_TESTS = 8
 MAX_DISOWNED = 32
-_SLIPS = ("IndentationError", "TabError")
-"""These fail an edit, but say nothing against its idea."""
+_ANNOUNCES_LINTING = re.compile(r"(?i)\bfix\w{0,3} (?:\w{1,12} ){0,3}lint")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +44,23 @@ class Attempts:
     def __init__(self, task: str) -> None:
         self._task = Task.of(task)
         self._changes: tuple[FileChange, ...] = ()
-        self._state = CodeState()
+        self._state, self._edited_tests = CodeState(), EditedTests()
         self._untouched = StateRuns(CodeState())
         self._before: tuple[Run, ...] = ()
-        self._stages: tuple[StateRuns, ...] = ()
+        self._stages: tuple[Stage, ...] = ()
         self._tests: tuple[Anchor, ...] = ()
-        self._just_failed: Run | None = None
         self._disowned: tuple[Failure, ...] = ()
+        self._unremarked: Run | None = None
+        """The last run on changed code, until the agent speaks."""
+        self._explaining = False
+        """It failed, and nothing was edited since."""
+        self._last_red: Run | None = None
+        self._last_green: tuple[CodeState, EditedTests] = (CodeState(), EditedTests())
+        self._proven = CodeState()
+        self._broken: tuple[Build, CodeState, EditedTests] | None = None
+        self._linted: frozenset[str] = frozenset()
+        self._script_at: int | None = None
+        """Where a script last ran, if no edit was seen since. It may have made one."""
 
     def fork(self) -> "Attempts":
         return copy.copy(self)
@@ -54,26 +68,32 @@ class Attempts:
     def observe(
         self, ran: Ran, at: int, changes: tuple[FileChange, ...], scratch: Callable[[str], bool]
     ) -> None:
-        """Take in a run made while the work tree held `changes`."""
-        run = read_run(ran, at, scratch)
-        if run is None:
-            return
-        self._just_failed = run if run.status == "failed" and changes else None
+        """Take in a command that ran while the work tree held `changes`."""
         if changes is not self._changes:
             self._changes, self._state = changes, CodeState.of(changes)
-        if run.is_suite and run.status != "unknown" and not run.unloaded:
-            self._tests = tuple(dict.fromkeys((*self._tests, *_test_anchors(run))))[-MAX_TESTS:]
-        if CodeState().may_be(self._state):
-            self._observe_untouched(run)
-        if self._state.lines:
-            self._observe_changed(run)
+            self._edited_tests = EditedTests.of(changes)
+        run = read_run(ran, at, scratch)
+        if run and not (run.is_remote and (changes or run.status != "failed")):
+            self._observe_run(replace(run, tests=self._edited_tests), bool(ran.output.strip()))
+        if changes:
+            self._observe_build(ran, at, run)
+
+    def notice(self, event: FileEvent) -> None:
+        if not isinstance(event, Viewed | Diffed):
+            self._explaining, self._script_at = False, None
 
     def hear(self, prose: str) -> None:
-        """Take in what the agent says next after a run."""
-        run, self._just_failed = self._just_failed, None
-        if run and disowns(prose, run):
+        """Take in what the agent says."""
+        run, self._unremarked = self._unremarked, None
+        if run and run.status == "failed" and disowns(prose, run):
             doubtful = (failure for failure in run.failures if not self._is_regression(failure, run))
             self._disowned = (*self._disowned, *doubtful)[-MAX_DISOWNED:]
+        if run and run.ended_well and self._state.lines and (read := as_read(run, prose)) is not run:
+            self._observe_changed(read)
+        if self._explaining:
+            self._stages = (*self._stages[:-1], self._stages[-1].explained(prose))
+        if self._stages and _ANNOUNCES_LINTING.search(prose):  # An editor shows findings without a command.
+            self._linted = frozenset(change.path for change in self._changes)
 
     def knows_error_in(self, log: str) -> bool:
         """Whether the log shows an error that the task quotes or that was seen before any edit."""
@@ -81,15 +101,45 @@ class Attempts:
         return any(same_error(failure, old) for failure in find_failures(log) for old in known)
 
     def conclude(self, fix: tuple[FileChange, ...]) -> Findings:
-        final = CodeState.of(fix)
+        final, tests = CodeState.of(fix), EditedTests.of(fix)
         if not final.lines:
-            return self._conclude_unchanged(final, bool(fix))
+            return self._conclude_unchanged(final, tests, bool(fix))
         before = self._reproductions()
         judge = Judge(self._task, before, self._disowned)
         stage = self._stage_of(final)
-        verdict = judge.verdict(stage)
+        verdict = self._unless_broken(_unless_outdated(judge.verdict(stage), stage, tests), final, tests)
         symptom = choose_symptom(self._task, before, final, stage.runs)
-        return Findings(symptom, self._attempts(judge, stage, verdict), verdict, self._tests)
+        return Findings(symptom, self._attempts(judge, stage, tests, verdict), verdict, self._tests)
+
+    def _observe_run(self, run: Run, printed: bool) -> None:
+        self._unremarked = run if self._changes and (printed or run.status == "failed") else None
+        self._script_at = self._script_at if run.is_suite else run.at
+        if run.is_suite and run.status != "unknown" and not run.unloaded:
+            self._tests = tuple(dict.fromkeys((*self._tests, *_test_anchors(run))))[-MAX_TESTS:]
+        self._stages = tuple(
+            stage if stage.tested.state.lines == self._state.lines else stage.followed_by(run, self._state)
+            for stage in self._stages
+        )
+        if CodeState().may_be(self._state):
+            self._observe_untouched(run)
+        if self._state.lines:
+            self._observe_changed(run)
+        if run.is_suite and run.status == "passed":
+            self._last_green, self._last_red = (self._state, run.tests), None
+        elif run.is_suite and run.status == "failed" and not run.unloaded:
+            self._last_red = run
+
+    def _observe_build(self, ran: Ran, at: int, run: Run | None) -> None:
+        if (invocation := find_invocation(ran.command)) is None or invocation.kind == "remote":
+            return
+        if run and (run.scratch or run.status == "failed"):
+            return
+        build = read_build(invocation, ran.output, at, self._changes)
+        self._linted |= build.faulted
+        if build.error:
+            self._broken = (build, self._state, self._edited_tests)
+        elif self._broken and not ran.exit_code and invocation.repeats(self._broken[0].invocation):
+            self._broken = None
 
     def _is_regression(self, failure: Failure, run: Run) -> bool:
         """Whether the same test passed on the unchanged code, which no excuse outweighs."""
@@ -115,72 +165,112 @@ class Attempts:
             self._before = (*others, run)
 
     def _observe_changed(self, run: Run) -> None:
-        stage = next((stage for stage in self._stages if stage.state.lines == self._state.lines), None)
-        others = [other for other in self._stages if other is not stage]
+        old = next((stage for stage in self._stages if stage.tested.state.lines == self._state.lines), None)
+        others = [other for other in self._stages if other is not old]
         if len(others) == MAX_STAGES:
-            others.remove(min(others, key=lambda old: any(run.failures for run in old.runs)))
-        self._stages = (*others, StateRuns(self._state, stage.runs if stage else ()).after(run))
+            others.remove(min(others, key=_worth_keeping))
+        tested = StateRuns(self._state, old.tested.runs if old else ()).after(run)
+        stage = replace(old, tested=tested) if old else Stage(tested)
+        if run.status == "failed":
+            green, green_tests = self._last_green
+            # Code that passed a few tests and then fails the same suite at large was never proven.
+            if green.lines != self._state.lines or green_tests != run.tests:
+                self._proven = green
+            progress = stage.is_progress or (not old and is_progress(self._last_red, run))
+            stage = Stage(tested, self._proven, progress, stage.explanations)
+        self._stages = (*others, stage)
+        self._explaining = run.status == "failed" or (self._explaining and run.status != "passed")
+        if run.status == "passed":
+            self._linted = frozenset()
 
     def _reproductions(self) -> tuple[Run, ...]:
-        """The errors on the unchanged code, less those of a script that was repaired and run again."""
+        """The errors on the unchanged code, less those of the agent's own scripts and tests that it mended."""
         standing = {run.at for run in self._untouched.runs}
         return tuple(
             run
             for run in self._before
             if run.status != "unknown"
-            and (run.is_suite or run.at in standing or any(map(self._task.quotes, run.failures)))
+            and (
+                run.at in standing
+                or (run.is_suite and not run.tests.hold(run.failures[0]))
+                or any(map(self._task.quotes, run.failures))
+            )
         )
 
     def _stage_of(self, final: CodeState) -> StateRuns:
         """The runs that were made on the code as it was left."""
-        same = [stage for stage in self._stages if stage.state.lines == final.lines]
-        same = same or [stage for stage in self._stages[-1:] if stage.state.may_be(final)]
-        return StateRuns(final, same[0].runs if same else ())
+        tested = [stage.tested for stage in self._stages if stage.tested.state.lines == final.lines]
+        if tested and any(run.status != "unknown" for run in tested[0].runs):
+            return StateRuns(final, tested[0].runs)
+        telling = (
+            s.tested for s in reversed(self._stages) if any(r.status != "unknown" for r in s.tested.runs)
+        )
+        last = next(telling, None)
+        if last and last.state.may_be(final):
+            return StateRuns(final, last.runs)
+        # A touch-up may well have mended a failure, such as a missing import.
+        if (
+            last
+            and all(r.status != "failed" for r in last.runs)
+            and only_touched_up(last.state, final, self._linted)
+        ):
+            return StateRuns(final, last.runs)
+        if not self._stages and self._script_at is not None:
+            # Only a diff showed the edit, so a script made it, before the tests that followed the last one.
+            return StateRuns(final, tuple(r for r in self._untouched.runs if r.at > self._script_at))
+        return StateRuns(final)
 
-    def _conclude_unchanged(self, final: CodeState, edited: bool) -> Findings:
+    def _unless_broken(self, verdict: Verdict, final: CodeState, tests: EditedTests) -> Verdict:
+        """Tests may pass on code that does not build: they need not import it, nor check its types."""
+        if self._broken is None or verdict.outcome == "failed":
+            return verdict
+        build, state, built_tests = self._broken
+        if state.lines != final.lines or tests.changed_since(built_tests):
+            return verdict
+        return Verdict(
+            "unverified", build.invocation.command, False, build.error, verdict.already_failing, build.at
+        )
+
+    def _conclude_unchanged(self, final: CodeState, tests: EditedTests, edited: bool) -> Findings:
         """No source changed, so a command or an edit to tests was the cure, if anything was."""
         stage = StateRuns(final, self._untouched.runs)
         verdict = Judge(self._task, ()).verdict(stage)
-        symptom = choose_symptom(
-            self._task, self._before, final, stage.runs if verdict.failure is None else ()
+        standing = {run.at for run in stage.runs}
+        before = tuple(
+            run for run in self._before if run.at in standing or not run.tests.hold(run.failures[0])
         )
+        symptom = choose_symptom(self._task, before, final, stage.runs if verdict.failure is None else ())
         if verdict.outcome == "passed":
-            cured = (run for run in self._before if run.is_suite and run not in stage.runs)
+            cured = (run for run in before if run.is_suite and run.at not in standing)
             symptom = symptom or next((run.failures[0] for run in cured), None)
             if not (edited or (symptom and symptom.at is not None)):
                 verdict = Verdict()
-        elif final.added_to_tests != self._state.added_to_tests:
-            verdict = Verdict()  # The tests were edited after they last ran.
-        attempts = self._attempts(Judge(self._task, self._before), stage, verdict)
-        return Findings(symptom, attempts, verdict, self._tests)
+            elif not any(run.tests.files for run in stage.runs) and tests.files:
+                verdict = Verdict()  # The only edits came after the last run.
+        elif any(tests.changed_since(run.tests) for run in stage.runs[-1:]):
+            verdict = Verdict()
+        attempts = self._attempts(Judge(self._task, self._before), stage, tests, verdict)
+        return Findings(symptom, attempts, self._unless_broken(verdict, final, tests), self._tests)
 
-    def _attempts(self, judge: Judge, final: StateRuns, verdict: Verdict) -> tuple[Attempt, ...]:
-        # What also fails under a fix that works was not the fault of an earlier edit.
+    def _attempts(
+        self, judge: Judge, final: StateRuns, tests: EditedTests, verdict: Verdict
+    ) -> tuple[Attempt, ...]:
         harmless = [f for run in final.runs for f in run.failures] if verdict.outcome == "passed" else []
-        attempts: list[Attempt] = []
-        for stage in self._stages:
-            attempt = _attempt(stage, final.state, judge)
-            known = harmless + [earlier.failure for earlier in attempts]
-            if attempt and not any(same_failure(attempt.failure, failure) for failure in known):
-                attempts.append(attempt)
-        ideas = [attempt for attempt in attempts if error_kind(attempt.failure.error) != "SyntaxError"]
-        return tuple(ideas[-MAX_ATTEMPTS:] or attempts[-1:])
+        return failed_attempts(self._stages, final.state, tests, judge, harmless)
 
 
-def _attempt(stage: StateRuns, final: CodeState, judge: Judge) -> Attempt | None:
-    state = stage.state
-    # Files that were made and deleted again, with nothing else changed, were scaffolding.
-    scaffolding = all(change.status == "added" for change in state.changes) and not state.shares_file(final)
-    if scaffolding or not any(run.status == "failed" for run in stage.runs) or state.may_be(final):
-        return None
-    verdict = judge.verdict(stage)
-    failure = verdict.failure if verdict.outcome == "failed" else None
-    if failure is None or error_kind(failure.error) in _SLIPS:
-        return None
-    if state.has_debugging and not final.has_debugging and judge.saw_before(failure):
-        return None
-    dropped = state.dropped_from(final)
-    return Attempt(dropped, failure, verdict.command) if dropped else None
+def _unless_outdated(verdict: Verdict, stage: StateRuns, tests: EditedTests) -> Verdict:
+    """A test that failed, was then edited and never ran again says nothing against the fix."""
+    failure = verdict.failure
+    runs = (run for run in stage.runs if run.at == verdict.at and run.is_suite)
+    if failure and any(tests.outdate(failure, run.tests) for run in runs):
+        return Verdict(already_failing=verdict.already_failing)
+    return verdict
+
+
+def _worth_keeping(stage: Stage) -> bool:
+    failures = (failure for run in stage.failed_runs for failure in run.failures if not is_slip(failure, run))
+    return any(failures) and not (stage.cured_by_tests or stage.is_progress)
 
 
 def _alike(one: Run, other: Run) -> bool:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from codemem.distill.outcome.code_state import CodeState, same_file
+from codemem.distill.outcome.code_state import CodeState, file_name, same_file
 from codemem.distill.outcome.runs import EXIT_CODE, Run
 from codemem.model.episodes import Anchor, Failure
 from codemem.parsing.traces import error_kind, error_signature, find_failures
@@ -122,6 +122,25 @@ def is_setup_error(failure: Failure) -> bool:
     """Whether it is the kind of error that stops a script before it gets to its point."""
     error = failure.error
     return error_kind(error) in _LOADING or bool(_ENVIRONMENT.search(error) or _MISMATCH.search(error))
+
+
+def is_slip(failure: Failure, run: Run) -> bool:
+    """Whether the code did not compile or load. That fails an edit, but says nothing against its idea."""
+    if "circular import" in failure.error or "import cycle" in failure.error:
+        return False
+    if error_kind(failure.error) in (*_LOADING, "ReferenceError", "UnboundLocalError"):
+        return True
+    is_compiled = bool(failure.frames) and not failure.frames[-1].path.endswith(".py")
+    return run.is_suite and is_compiled and not failure.test
+
+
+def ran_another_copy(failure: Failure, tried: CodeState, later: CodeState) -> bool:
+    """Whether the traceback, or the edit that worked, is in another file with an edited file's name."""
+    names = {file_name(change.path) for change in tried.changes}
+    frames = [frame for frame in failure.frames if file_name(frame.path) in names and "/" in frame.path]
+    if frames and not any(tried.holds(frame) and not _LIBRARY.search(frame.path) for frame in frames):
+        return not any(_LIBRARY.search(change.path) for change in tried.changes)
+    return not tried.shares_file(later) and any(file_name(change.path) in names for change in later.changes)
 
 
 def _is_own(frame: Anchor, run: Run) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from keyword import iskeyword
 
-from codemem.model.episodes import Anchor, FileChange, Hunk
+from codemem.model.episodes import Anchor, FileChange
 from codemem.parsing.paths import role
 
 _COMMENT = re.compile(
@@ -16,6 +16,7 @@ _PLAIN_WORDS_IN_PROSE = 4
 _DEBUGGING = re.compile(
     r"print\(|console\.log|fmt\.Print|e?println!|dbg!|import (?:sys|pdb|traceback)\b|traceback\.print|.*DEBUG"
 )
+_NO_IDEA = re.compile(r"""\W*|(?:import|package|use|using|from \S+ import) .*|"[\w./-]+"|else:|\} else \{""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ class CodeState:
         # Edits of unknown place are still told apart by their text, until a diff shows more than they did.
         unplaced = {change.path for change in other.changes if change.hunks and not change.exact}
         unknown = {
-            _name(change.path)
+            file_name(change.path)
             for change in self.changes
             if not (change.exact or (change.hunks and change.path in unplaced))
             or (change.status == "added" and not other.holds(Anchor(change.path)) and self.shares_file(other))
@@ -65,27 +66,27 @@ class CodeState:
     def imports(self, module: str) -> bool:
         return any(self.adds(f"{keyword} {module}") for keyword in ("import", "from"))
 
-    def dropped_from(self, final: "CodeState") -> tuple[FileChange, ...]:
-        """The hunks of which `final` did not keep everything, indentation and print statements aside."""
-        kept = {(name, line.strip(), count > 0) for name, line, count in final.lines}
-        unknown = {_name(change.path) for change in final.changes if not change.hunks}
+    def dropped_from(self, *others: "CodeState") -> tuple[tuple[FileChange, ...], tuple[str, ...]]:
+        """The hunks and the diff's lines that none of `others` has, indentation, prints and imports aside."""
+        # A line that moved to another file was kept.
+        kept = {(line.strip(), count > 0) for other in others for _, line, count in other.lines}
+        unknown = {file_name(change.path) for other in others for change in other.changes if not change.hunks}
         gone = {
-            (name, line)
+            (name, "-+"[count > 0] + line)
             for name, line, count in self.lines
-            if (name, line.strip(), count > 0) not in kept
+            if count
+            and (line.strip(), count > 0) not in kept
             and name not in unknown
-            and not _DEBUGGING.match(line.lstrip())
+            and not (_DEBUGGING.match(line.lstrip()) or _NO_IDEA.fullmatch(line.strip()))
         }
-
-        def dropped(change: FileChange) -> tuple[Hunk, ...]:
-            name = _name(change.path)
-            return tuple(
-                hunk
-                for hunk in change.hunks
-                if any((name, line.rstrip()) in gone for line in hunk.added + hunk.removed)
-            )
-
-        return tuple(replace(change, hunks=hunks) for change in self.changes if (hunks := dropped(change)))
+        changes, lines = [], []
+        for change in self.changes:
+            name = file_name(change.path)
+            found = {h: [line for line in h.lines if (name, line.rstrip()) in gone] for h in change.hunks}
+            if hunks := tuple(hunk for hunk in change.hunks if found[hunk]):
+                changes.append(replace(change, hunks=hunks))
+                lines += [line[0] + line[1:].strip() for hunk in hunks for line in found[hunk]]
+        return tuple(changes), tuple(dict.fromkeys(lines))
 
 
 def same_file(one: str, other: str) -> bool:
@@ -94,12 +95,12 @@ def same_file(one: str, other: str) -> bool:
     return one.endswith(other) or other.endswith(one)
 
 
-def _name(path: str) -> str:
+def file_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
 def _net_lines(change: FileChange) -> list[tuple[str, str, int]]:
-    name = _name(change.path)
+    name = file_name(change.path)
     if not change.hunks:
         return [(name, change.status, 0)]
     added = Counter(line.rstrip() for hunk in change.hunks for line in hunk.added)

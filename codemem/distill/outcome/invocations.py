@@ -1,47 +1,53 @@
-"""Which tests or which script a shell command runs."""
+"""Which tests or which script a shell command asks for. Whether it ran tests is told by its output."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
+
+from codemem.parsing.shell import Command, Pipeline, parse_shell
 
 MAX_COMMAND = 20_000
 MAX_SHOWN = 240
+_LEADING_WORDS = 12
 
-_HEREDOC = re.compile(
-    r"<<-? ?['\"]?(\w{1,40}+)['\"]?([^\n]{0,300}+)\n(.*?)(?:\n\s{0,20}\1(?=\s|$)|$)", re.DOTALL
+_QUOTED = r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\""""
+_PLUMBING = re.compile(rf"""({_QUOTED})|\|.*|<<.*|(?<!\S)[\d&]?(?:>>?|<)(?:&[\d-]| ?\S++)""", re.DOTALL)
+_PASSES_ON = re.compile(
+    r"(?:(?:\w+=\S*|exec|npx|bunx|xvfb-run|timeout(?: -\S+)* \d\S*"
+    r"|(?!(?:go|cargo) )\w+ (?:run|exec))(?: -[np] \S+| -\S+)* )*(?:\S*/)?"
 )
-_WORD = r"""(?:\\.|[^\s;|&()<>'"]|'[^']*+'|"(?:[^"\\]|\\.)*+")++"""
-_TOKEN = re.compile(rf"\d?>&[\d-]|&>>?|\d?>>?|&&|\|\||[;|&\n()<]|{_WORD}", re.DOTALL)
-_SEPARATORS = {"&&", "||", ";", "|", "&", "\n", "(", ")"}
-_REDIRECT = re.compile(r"[\d&]?>>?|<")
-_PREFIX = re.compile(
-    r"(?:(?:\w+=\S*|env|time|sudo|exec|do|then|npx(?: -y| --yes)?|bunx|(?:pnpm|yarn|npm) exec"
-    r"|xvfb-run|timeout(?: -\S+)* \d\S*|bundle exec"
-    r"|(?:uv|poetry|pipenv|pdm|hatch|pixi) run(?: --\S+)*"
-    r"|(?:conda|mamba|micromamba) run(?: -[np] \S+| --\S+)*) )*"
-    r"(?:\S*/)?"
+_INTERPRETER = re.compile(
+    r"(?:(?:python|pypy|py)[\d.]*(?:\.exe)?(?: -[WX] ?\S+| -[uBsEIObq]+)*|node|ruby|php|perl|bash|sh|tsx"
+    r"|ts-node|java|(?:go|cargo) run|(?P<script>\S+\.(?:py|sh)))(?= |$)"
 )
-_PYTHON = r"(?:python|pypy)[\d.]*(?:\.exe)?(?: -[WX] ?\S+| -[uBsEIObq]+)*"
-_RUNNERS = (
-    r"py\.?test(?:-3)?|unittest|nose(?:tests|2)?|tox|nox|run_?tests?\.(?:py|sh)|(?<=bin/)(?:doc)?test"
-    r"|(?:manage\.py|setup\.py|django|django-admin|go|cargo|dotnet|swift|mix|deno|rails|rake|bazel) test"
-    r"|cargo nextest run|(?:npm|pnpm|yarn|bun)(?: run)? test[\w:-]*"
-    r"|node(?: --\S+){0,8}? --test|jest|vitest(?: run)?|mocha"
-    r"|(?:make|just|mvnw?(?:\.cmd)?|gradlew?(?:\.bat)?|sbt|composer)"
-    r"(?: \S+){0,8}? (?:\S*:)?(?:tests?|check|verify)(?:[-_]\w+)?"
-    r"|rspec|phpunit(?:\.phar)?|ctest|gotestsum|cargo \+\S+ test"
+_RUNNER = re.compile(
+    r"(?:\S*/)?(?:py\.?test(?:-3)?|unittest|nose(?:tests|2)?|tox|nox|run_?tests?\.(?:py|sh)"
+    r"|(?<=bin/)(?:doc)?test|jest|vitest|mocha|rspec|phpunit(?:\.phar)?|ctest|gotestsum|nextest)"
 )
-_SUITE = re.compile(rf"(?:(?:{_PYTHON}|coverage run|bash|sh|php) (?:-m )?(?:\S*/)?)?(?:{_RUNNERS})(?= |$)")
-_INTERPRETERS = rf"{_PYTHON}|node|ruby|php|perl|bash|sh|tsx|ts-node|java|(?:go|cargo) run"
-_SCRIPT = re.compile(rf"(?:{_INTERPRETERS}|\S+\.(?:py|sh))(?= |$)")
-_WRAPPER = re.compile(r"\./|scripts/|bin/|(?:make|just|docker|podman|npm|pnpm|yarn|mvn|gradle|composer) ")
-_NO_RUN = {"--version", "-V", "--help", "-h", "--collect-only", "--co", "--list", "--no-run", "setup.py"}
-_TOOLS = {"pip", "venv", "py_compile", "compileall", "flake8", "black", "isort", "ruff", "mypy", "json.tool"}
+_TEST_TASK = re.compile(r"--test|(?P<project>[\w:@/-]*[:#])?tests?(?:[:_-](?P<part>[\w:-]+))?")
+# These read, move or install things, so `test` among their words is a name, and a log is an old one.
+_HANDLES_FILES = re.compile(
+    r"cd|pushd|ls|cat|bat|head|tail|less|[ef]?grep|rg|sed|awk|jq|find|fd|tree|wc|diff|echo|printf|test|\[+"
+    r"|mkdir|rmdir|rm|cp|mv|ln|touch|chmod|stat|du|tar|which|type|man|curl|wget|sleep|source|\.|[pk]*kill"
+    r"|pgrep|ps|pip[\d.]*|gh|glab|git|Get-Content|Select-String"
+)
+_OTHER_VERBS = {
+    *("install", "add", "remove", "uninstall", "show", "list", "info", "why", "new", "init", "activate"),
+    *("build", "lint", "fmt", "format", "check", "vet", "create", "pip"),
+}
+_HOOKED = {"commit", "push"}
+_NO_RUN = {"--version", "-V", "--help", "-h", "--collect-only", "--co", "--list", "--no-run", "--dry-run"}
+_TOOLS = {
+    *("pip", "venv", "py_compile", "compileall", "flake8", "black", "isort", "ruff", "mypy", "json.tool"),
+    "setup.py",
+}
 _FILTERS = {
     *("-k", "-m", "-run", "-t", "--filter", "--grep", "--deselect", "--ignore", "--tag", "--tests"),
     *("--test-name-pattern", "--testNamePattern", "--example", "--skip"),
+    *("--testPathPattern", "--testPathPatterns", "-g", "-R", "--name"),
 }
+_PACKAGES = {"--filter", "-F", "-C", "--workspace", "-w", "--prefix", "--dir", "--cwd", "-pl"}
 _SELF_FILTERS = {"-Dtest", "--lf", "--last-failed"}
 _VALUED = {
     *("-p", "-n", "-W", "-c", "-o", "-e", "--tb", "--settings", "--parallel", "--verbosity"),
@@ -56,12 +62,14 @@ _VALUED = {
         "-tags",
     ),
 }
-_EVERYTHING = {".", "./...", "discover"}
+_EVERYTHING = {".", "./...", "discover", "run"}
+_PREFERENCE = ("suite", "script", "other", "hook", "remote")
 
 
 @dataclass(frozen=True, slots=True)
 class Invocation:
-    kind: Literal["suite", "script", "inline", "wrapper"]
+    kind: Literal["suite", "script", "inline", "other", "hook", "remote"]
+    """The last three ran tests only if they print a log: any program, git's hooks, and CI."""
     command: str
     """Without the `cd`, pipes and redirections around it."""
     targets: tuple[str, ...] = ()
@@ -69,15 +77,26 @@ class Invocation:
     selection: tuple[str, ...] = ()
     """Options that narrow a suite down, a script's arguments, or inline code."""
     owns_exit_code: bool = True
+    is_alone: bool = True
+    """No other program, such as a linter, stands in the same line to cause an exit code."""
+    part: str = ""
+    """Which of the project's suites it is, as in `test:integration`."""
+    filters: tuple[str, ...] = ()
+    """The commands that its output went through."""
 
     def repeats(self, other: "Invocation") -> bool:
-        return (self.kind, self.targets, self.selection) == (other.kind, other.targets, other.selection)
+        return (self.kind, self.part, self.targets, self.selection) == (
+            other.kind,
+            other.part,
+            other.targets,
+            other.selection,
+        )
 
     def covers(self, other: "Invocation") -> bool:
         """Whether this runs all that `other` does."""
         if self.kind != "suite" or other.kind != "suite":
             return self.repeats(other)
-        if self.selection and self.selection != other.selection:
+        if self.part != other.part or not set(self.selection) <= set(other.selection):
             return False
         return not self.targets or (bool(other.targets) and all(map(self._holds, other.targets)))
 
@@ -92,67 +111,106 @@ class Invocation:
         return any(_dotted(target) in _dotted(name) for target in self.targets)
 
 
+@lru_cache(maxsize=4)
 def find_invocation(command: str) -> Invocation | None:
-    """The last test run in a command line, or else its last script."""
-    command = command[:MAX_COMMAND].replace("\\\n", " ")
-    body = ""
-    if "<<" in command:
-        body = "\n".join(match[3] for match in _HEREDOC.finditer(command))
-        command = _HEREDOC.sub(r"\2", command)
-    found = [run for words, last in _simple_commands(command) if (run := _invocation(words, last, body))]
-    return min(reversed(found), key=lambda run: (run.kind != "suite", run.kind == "wrapper"), default=None)
+    """The last test command in a command line, or else its last script, or else its last program."""
+    pipelines = parse_shell(command[:MAX_COMMAND])
+    masked_until = max((i for i, pipeline in enumerate(pipelines) if pipeline.joint != "&&"), default=0)
+    in_background = command.rstrip().endswith("&")
+    found = []
+    for index, pipeline in enumerate(pipelines):
+        if run := _of_pipeline(pipeline):
+            owns_exit_code = index >= masked_until and not run.filters and not in_background
+            found.append(replace(run, owns_exit_code=owns_exit_code))
+    best = min(reversed(found), key=_preference, default=None)
+    programs = sum(run.kind == "other" for run in found)
+    return replace(best, is_alone=not programs) if best else None
 
 
-def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
-    """Each command's words, and whether its failure would be the exit code of the whole line."""
-    tokens = _TOKEN.findall(command.strip().rstrip(";"))
-    masked_until = max((i for i, t in enumerate(tokens) if t in _SEPARATORS and t not in "&&()"), default=-1)
-    if tokens[-1:] == ["&"]:
-        masked_until = len(tokens)
-    words: list[str] = []
-    for index, (before, token) in enumerate(zip(["", *tokens], [*tokens, ";"], strict=True)):
-        if token in _SEPARATORS:
-            if words:
-                yield words, index > masked_until
-            words = []
-        elif not (_REDIRECT.match(token) or _REDIRECT.fullmatch(before)):
-            words.append(token)
+def _preference(run: Invocation) -> int:
+    return _PREFERENCE.index("script" if run.kind == "inline" else run.kind)
 
 
-def _invocation(words: list[str], owns_exit_code: bool, body: str) -> Invocation | None:
-    line = " ".join(words)
-    head = " ".join(word[:MAX_SHOWN].replace(" ", "_") for word in words[:20])
-    start = prefix.end() if (prefix := _PREFIX.match(head)) else 0
-    suite = _SUITE.match(head, start)
-    shown = line if len(line) <= MAX_SHOWN else f"{line[:MAX_SHOWN].rpartition(' ')[0]} …"
-    if _NO_RUN.intersection(words[1:]):
+def _of_pipeline(pipeline: Pipeline) -> Invocation | None:
+    first, *filters = pipeline.commands
+    text = _PLUMBING.sub(lambda match: match[1] or "", pipeline.text.replace("\\\n", " "))
+    shown = re.sub(r"^(?:do|then|else|if) ", "", " ".join(text.split()))
+    is_whole = len(shown) <= MAX_SHOWN and "\n" not in text.strip() and first.stdin is None
+    run = _invocation(
+        first, shown if len(shown) <= MAX_SHOWN else f"{shown[:MAX_SHOWN].rpartition(' ')[0]} …"
+    )
+    if run and run.kind == "inline" and not is_whole:
+        run = replace(run, command=f"{re.split(_QUOTED, run.command)[0].rstrip(' …')} …")
+    return run and replace(run, filters=tuple(" ".join([c.name, *c.arguments])[:MAX_SHOWN] for c in filters))
+
+
+def _invocation(command: Command, shown: str) -> Invocation | None:
+    words = command.words
+    if not words or _NO_RUN.intersection(words[1:]):
         return None
-    if not (match := suite or _SCRIPT.match(head, start)):
-        return (
-            Invocation("wrapper", shown, (), tuple(words), owns_exit_code) if _WRAPPER.match(head) else None
-        )
-    length = head.count(" ", 0, match.end()) + 1
-    arguments = [word.strip("'\"") for word in words[length:]]
-    if suite:
-        arguments += [word for word in words[:length] if word.startswith("-Dtest=")]
-        return Invocation("suite", shown, *_tests(arguments), owns_exit_code)
-    if match[0].endswith((".py", ".sh")):
-        arguments.insert(0, words[length - 1])
+    leading = [word[:MAX_SHOWN].replace(" ", "_") for word in words[:_LEADING_WORDS]]
+    if "git" in leading[:2]:
+        return Invocation("hook", "") if _HOOKED.intersection(leading) else None
+    if command.name in ("gh", "glab") and leading[1:2] in (["run"], ["ci"]):
+        return Invocation("remote", "")
+    if _HANDLES_FILES.fullmatch(command.name) and not _RUNNER.fullmatch(leading[0]):
+        return None
+    if suite := _suite(words, leading, shown):
+        return suite
+    head = " ".join(leading)
+    start = prefix.end() if (prefix := _PASSES_ON.match(head)) else 0
+    if not (match := _INTERPRETER.match(head, start)):
+        return Invocation("other", shown, (), tuple(words))
+    arguments = words[head.count(" ", 0, match.end()) + (not match["script"]) :]
     if not arguments or arguments[0] in ("-c", "-e", "-r", "-"):
-        shown = " ".join([*words[: length + 1], "…"]) if body or "\n" in line or shown != line else line
-        return Invocation("inline", shown, (), (" ".join(arguments[1:]) + body,), owns_exit_code)
+        return Invocation("inline", shown, (), (" ".join(arguments[1:]) + (command.stdin or ""),))
     script, *rest = arguments[1:] if arguments[0] == "-m" and arguments[1:] else arguments
     if script in _TOOLS:
-        return None
-    return Invocation("script", shown, (script.removeprefix("./"),), tuple(rest), owns_exit_code)
+        return Invocation("other", shown, (), tuple(words))
+    return Invocation("script", shown, (script.removeprefix("./"),), tuple(rest))
 
 
-def _tests(arguments: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _suite(words: list[str], leading: list[str], shown: str) -> Invocation | None:
+    """Whatever stands before the name of a runner or of a test task only launches it."""
+    for index, (before, word) in enumerate(zip(["", *leading], leading, strict=False)):
+        if word in _OTHER_VERBS:
+            return None
+        is_value = before.startswith("-") and before not in ("-m", "--") and word in ("test", "tests")
+        task = _TEST_TASK.fullmatch(word) if index and not (is_value and _takes_a_value(before)) else None
+        if not (task or _RUNNER.fullmatch(word)):
+            continue
+        # A wrapper may have a `test` command of its own, which takes the real one.
+        if (
+            task
+            and (inner := _suite(words[index + 1 :], leading[index + 1 :], shown))
+            and "test" in leading[index + 2 :]
+        ):
+            return inner
+        targets, selection = _tests(words[index + 1 :])
+        part = ":".join(filter(None, task.groups())) if task else ""
+        return Invocation(
+            "suite", shown, targets, (*_tests(words[:index], _PACKAGES)[1], *selection), part=part
+        )
+    return None
+
+
+def _takes_a_value(option: str) -> bool:
+    return "=" not in option and option not in (
+        "-q",
+        "-s",
+        "-B",
+        "-r",
+        "-t",
+        "--quiet",
+        "--silent",
+        "--offline",
+    )
+
+
+def _tests(arguments: list[str], filters: set[str] = _FILTERS) -> tuple[tuple[str, ...], tuple[str, ...]]:
     targets, selection = [], []
     for before, word in zip(["", *arguments], arguments, strict=False):
-        if before in _FILTERS or (
-            word not in _FILTERS and word.partition("=")[0] in _FILTERS | _SELF_FILTERS
-        ):
+        if before in filters or (word not in filters and word.partition("=")[0] in filters | _SELF_FILTERS):
             selection.append(word)
         elif not (word.startswith("-") or word.isdigit() or before in _VALUED or word in _EVERYTHING):
             targets.append(word.removeprefix("./"))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from codemem.distill.outcome.edited_tests import EditedTests
 from codemem.distill.outcome.invocations import Invocation, find_invocation
 from codemem.model.episodes import Failure
 from codemem.model.events import Ran
@@ -25,7 +26,9 @@ _NOT_RUN = re.compile(
     r"command not found|: not found|can't open file|No such file or directory|No module named|timed out"
     r"|[Mm]issing script|No rule to make target|Cannot find module|could not find `Cargo.toml`"
     r"|go.mod file not found|no Go files|unrecognized arguments|Permission denied|no tests? (?:to run|found)"
+    r"|unrecognized subcommand|[Uu]nknown (?:command|flag|option)|no tasks? \w|(?m:^[Uu]sage:)"
 )
+_NO_TESTS = re.compile(r"(?i)no tests? (?:to run|found|specified)")
 _SAYS_FAILED = re.compile(
     r"[✗❌✘]|\bFAIL(?:ED|URE)?\b|^\W*(?:ERROR|BUG)\b|^\W*(?:Test \w* ?)?[Ff]ail(?:ed|ure)\b"
     r"|^\W*Error(?::| occurred| during)|(?i:^\W*reproduced\b|tests? failed"
@@ -44,6 +47,16 @@ _CHORE = re.compile(
     r"(?i)\b(?:patch(?:ed)?|applied|replaced|updated|modified|written|wrote|saved|created|syntax"
     r"|imported)\b|\bimports? (?:success|ok|work)"
 )
+_DENIED = re.compile(
+    r"(?i)(?:\bnot|n't|\bnever) (?:(?:yet|been|be|fully|quite) ){0,2}"
+    r"(?:fixed|ok|pass(?:ed)?|verified|work(?:s|ing)?|success\w{0,5}|as expected)\b"
+)
+# An answer of no, after a word of success.
+_ANSWERED_NO = re.compile(r"(?i)[:?=] {0,3}(?:false|no|0)$")
+_HELP = re.compile(r"(?mi)^usage:(?s:.{0,2000}?)^ {1,8}(?:-\w, )?--\w|^Help on \w")
+_ECHO = re.compile(r"(?m)^(?:\[[\w:-]{1,40}\] )?[$>] (?!\S{1,100}@)(.{1,200})$")
+_COUNT = re.compile(r"\d{1,9}")
+_FAILURE_PATTERN = re.compile(r"(?i)fail|test result")
 _COMPLAINT = re.compile(r"(?i)\berror\b|\bpanic|\bfail|assert|expected")
 
 
@@ -60,6 +73,11 @@ class Run:
     passed_tests: tuple[str, ...] = ()
     unloaded: bool = False
     """A test runner stopped before it ran any test."""
+    is_remote: bool = False
+    """CI ran it, on the code that was last pushed."""
+    ended_well: bool = False
+    """A script that ran to its end, but did not report success."""
+    tests: EditedTests = EditedTests()  # noqa: RUF009
 
     @property
     def is_suite(self) -> bool:
@@ -73,19 +91,43 @@ def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
     output = plain(ran.output)
     report = read_test_log(output)
     own = invocation.kind == "inline" or any(scratch(name.partition("::")[0]) for name in invocation.targets)
-    if report and not own:  # A project's own wrapper, such as `./ci`, is known by the log that it prints.
-        invocation = replace(invocation, kind="suite")
-    elif invocation.kind == "wrapper":
+    is_remote = invocation.kind == "remote"
+    if report and not own:
+        invocation = replace(invocation, kind="suite", command=invocation.command or _echoed(output))
+    elif invocation.kind not in ("suite", "script", "inline"):
         return None
-    run = Run(invocation, at, "unknown", own or invocation.kind == "script")
+    run = Run(invocation, at, "unknown", own or invocation.kind == "script", is_remote=is_remote)
     run = _read(run, output, report, ran.exit_code if invocation.owns_exit_code else None)
+    if run.status in ("passed", "clean") and (ran.cut_off or _may_hide_a_failure(run, output)):
+        run = replace(run, status="unknown")
+    if run.scratch and not report and not ran.exit_code and run.status in ("clean", "failed"):
+        run = replace(run, ended_well=not any(failure.frames for failure in run.failures))
     return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
+
+
+def _echoed(output: str) -> str:
+    """The test command that a hook or a task runner printed before it ran it."""
+    echoed = map(find_invocation, _ECHO.findall(output[:SCRIPT_TAIL]))
+    return next((run.command for run in echoed if run and run.kind == "suite"), "")
+
+
+def _may_hide_a_failure(run: Run, output: str) -> bool:
+    """Where each package has a summary of its own, a filter can leave only those that passed."""
+    if run.runner not in ("go", "cargo"):
+        return False
+    for name, _, arguments in (command.partition(" ") for command in run.invocation.filters):
+        if name == "head" and output.strip().count("\n") + 1 >= int((_COUNT.findall(arguments) or [10])[0]):
+            return True
+        shows_failures = bool(_FAILURE_PATTERN.search(arguments)) != arguments.startswith("-v")
+        if name in ("grep", "egrep", "rg") and not shows_failures:
+            return True
+    return "\nFAIL\n" in f"{output}\n"
 
 
 def _pasted(output: str) -> Invocation:
     """Output that came without its command counts only if it is a runner's log or a traceback."""
     is_traceback = final_failure(output[-SCRIPT_TAIL:]).frames
-    return Invocation("script" if is_traceback else "wrapper", "")
+    return Invocation("script" if is_traceback else "other", "")
 
 
 def _read(run: Run, output: str, report: TestReport | None, exit_code: int | None) -> Run:
@@ -119,11 +161,11 @@ def _from_exit_code(run: Run, output: str, exit_code: int | None) -> Run:
     if exit_code == 0 and _ends_in_traceback(output):
         exit_code = None  # Wrappers swallow exit codes, and some formats only imply them.
     if exit_code == 0:
-        return run if _never_started(output) or "no tests to run" in output else replace(run, status="passed")
+        return run if _never_started(output) or _NO_TESTS.search(output) else replace(run, status="passed")
     failure = final_failure(output)
-    if failure.frames:
+    if failure.frames and run.invocation.is_alone:
         return replace(run, status="failed", failures=(failure,), unloaded=True)
-    if exit_code is None or _NOT_RUN.search(output[-SCRIPT_TAIL:]):
+    if exit_code is None or not run.invocation.is_alone or _NOT_RUN.search(output[-SCRIPT_TAIL:]):
         return replace(run, failures=(failure,) if failure.error else _line_with(_NOT_RUN, output))
     failures = (failure,) if failure.error else _line_with(_COMPLAINT, output)
     return replace(run, status="failed", failures=failures or (Failure(f"{EXIT_CODE}{exit_code}"),))
@@ -132,8 +174,10 @@ def _from_exit_code(run: Run, output: str, exit_code: int | None) -> Run:
 def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
     failure = final_failure(output)
     lines = [line.strip()[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n")]
-    complaints = [line for line in lines if _SAYS_FAILED.search(line) and not _EXCUSED.search(line)]
-    says_passed = any(_SAYS_PASSED.search(line) and not _CHORE.search(line) for line in lines)
+    if not failure.frames and _HELP.search(output[:SCRIPT_TAIL]):
+        return run
+    complaints = list(filter(_complains, lines))
+    says_passed = any(map(_reports_success, lines))
     if failure.frames and (exit_code or complaints or not says_passed or _ends_with(output, failure)):
         return replace(run, status="failed", failures=(failure,))
     if _never_started(output) or (exit_code and _NOT_RUN.search(output[-SCRIPT_TAIL:])):
@@ -147,6 +191,20 @@ def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
         return replace(run, status="passed")
     caught = (failure,) if failure.error and not failure.frames else ()
     return replace(run, status="clean", failures=caught) if exit_code == 0 or output.strip() else run
+
+
+def _complains(line: str) -> bool:
+    if _SAYS_FAILED.search(line):
+        return not _EXCUSED.search(_DENIED.sub("", line))
+    return bool(_DENIED.search(line)) and not (
+        _reports_success(rest := _DENIED.sub("", line)) or _EXCUSED.search(rest)
+    )
+
+
+def _reports_success(line: str) -> bool:
+    return bool(_SAYS_PASSED.search(_DENIED.sub("", line))) and not (
+        _CHORE.search(line) or _ANSWERED_NO.search(line)
+    )
 
 
 def _ends_with(output: str, failure: Failure) -> bool:

@@ -11,12 +11,13 @@ from codemem.distill.outcome.blame import (
     same_failure,
     short_name,
 )
-from codemem.distill.outcome.code_state import CodeState
+from codemem.distill.outcome.code_state import CodeState, same_file
 from codemem.distill.outcome.runs import Run
 from codemem.model.episodes import Failure, Verdict
 from codemem.parsing.testlogs.report import MAX_DETAILED
 from codemem.parsing.traces import error_kind
 
+_PYTHON_RUNNERS = ("unittest", "sympy", "tox")
 MAX_RUNS = 16
 MAX_ALREADY_FAILING = 10
 
@@ -45,9 +46,15 @@ class StateRuns:
 
 def _left_of(earlier: Run, later: Run) -> Run | None:
     """What still stands of a run once another has been made on the same code."""
-    if later.invocation.covers(earlier.invocation):
+    if _covers(later, earlier):
         return None
     if later.status == "passed" and _was_wrongly_run(earlier, later):
+        return None
+    if (
+        later.status == "passed"
+        and earlier.failures
+        and all(_was_rewritten(f, earlier, later) for f in earlier.failures)
+    ):
         return None
     if not any(failure.test for failure in earlier.failures):
         return earlier
@@ -59,6 +66,43 @@ def _left_of(earlier: Run, later: Run) -> Run | None:
         and not (later.status == "passed" and later.invocation.includes(failure.test))
     )
     return replace(earlier, failures=failures) if failures else None
+
+
+def cures(later: Run, failed: Run) -> bool:
+    """Whether `later` ran what failed, and it no longer does."""
+    if later.status == "unknown" or later.unloaded or _left_of(failed, later):
+        return False
+    return later.status != "failed" or (
+        bool(failed.failures[0].test)
+        and all(f.test and not same_failure(failed.failures[0], f) for f in later.failures)
+    )
+
+
+def _covers(later: Run, earlier: Run) -> bool:
+    """In a project of several languages, one runner's whole suite is not another's."""
+    runners = {"pytest" if run.runner in _PYTHON_RUNNERS else run.runner for run in (later, earlier)} - {""}
+    is_other = (
+        len(runners) > 1 and earlier.passes > 0 and not later.invocation.command == earlier.invocation.command
+    )
+    return later.invocation.covers(earlier.invocation) and not is_other
+
+
+def _was_rewritten(failure: Failure, earlier: Run, passed: Run) -> bool:
+    """Whether the test was edited, perhaps renamed, and is among those that have now passed."""
+    if not (earlier.is_suite and passed.is_suite and passed.tests.outdate(failure, earlier.tests)):
+        return False
+    old, new = earlier.invocation, passed.invocation
+    name = short_name(failure.test).rpartition(".")[2].partition("/")[0]
+    if new.selection and len(earlier.failures) > 1 and not any(name in word for word in new.selection):
+        return False
+    edited = passed.tests.changed_since(earlier.tests)
+    names_it = any(same_file(target.partition("::")[0], path) for target in new.targets for path in edited)
+    return (
+        not new.targets
+        or names_it
+        or new.overlaps(old)
+        or any(map(replace(new, selection=()).includes, edited))
+    )
 
 
 def _was_wrongly_run(earlier: Run, passed: Run) -> bool:
@@ -94,6 +138,8 @@ class Judge:
     """The runs that showed an error on the unchanged code."""
     disowned: tuple[Failure, ...] = ()
     """Failures that the agent put down to something other than its change."""
+    excuses: bool = True
+    """Whether a test that failed before the change may be left out of account."""
 
     def verdict(self, stage: StateRuns) -> Verdict:
         """The project's tests decide. Scripts do where none ran, or if the task's own error persists."""
@@ -128,7 +174,7 @@ class Judge:
         return suites
 
     def _of_suites(self, runs: list[Run], state: CodeState) -> Verdict:
-        known = {short_name(f.test) or f.error for run in self.before for f in run.failures}
+        known = {short_name(f.test) or f.error for run in self.before for f in run.failures if self.excuses}
         excused: dict[str, None] = {}
         good, bad = [], []
         for run in runs:
@@ -146,7 +192,10 @@ class Judge:
             run, failure = bad[-1]
             return Verdict("failed", run.invocation.command, False, failure, already, run.at)
         if good:
-            run = max(reversed(good), key=lambda run: (self._was_cured(run), run.status == "passed"))
+            run = max(
+                reversed(good),
+                key=lambda run: (bool(run.invocation.command), self._was_cured(run), run.status == "passed"),
+            )
             return Verdict("passed", run.invocation.command, False, None, already, run.at)
         return Verdict(already_failing=already)
 
@@ -184,11 +233,25 @@ class Judge:
         name = short_name(failure.test).rpartition(".")[2].partition("[")[0]
         if not name:
             return bool(failure.frames) and not any(map(state.holds, failure.frames))
-        if f"{name}(" in state.added_to_tests or self.task.is_about(failure):
+        if _is_written_in(failure.test, state.added_to_tests) or self.task.is_about(failure):
             return False
+        if any(
+            name in word
+            for run in self.before
+            for word in (*run.invocation.targets, *run.invocation.selection)
+            if "::" in word or word == name
+        ):
+            return False  # It was singled out before the edit.
         # A task that asks for passing tests and points at none in particular is about them all.
         earlier = (old for run in self.before for old in run.failures[:MAX_DETAILED])
         return not self.task.asks_for_passing_tests or any(map(self.task.is_about, earlier))
+
+
+def _is_written_in(test: str, code: str) -> bool:
+    """A test is a function, perhaps with cases under it, or a title in quotes."""
+    function = short_name(test).rpartition(".")[2].partition("[")[0].partition("/")[0]
+    title = test.rpartition(" > ")[2]
+    return f"{function}(" in code or any(f"{quote}{title}{quote}" in code for quote in "'\"`")
 
 
 def _telling(failure: Failure, state: CodeState) -> tuple[bool, bool, bool]:

@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 from codemem.distill.cause.diagnosis import Diagnosis, root_cause, with_diagnoses
 from codemem.distill.edits.workspace import Workspace
 from codemem.distill.outcome.attempts import Attempts
-from codemem.distill.outcome.code_state import same_file
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.distill.tasks.turns import is_log
-from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Outcome, Verdict, Version
+from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Outcome, Version
 from codemem.model.events import Event, Interjected, Planned, Ran
 from codemem.model.records import Prompt, Prose, WorkContext
 from codemem.parsing.commit_output import MadeCommit, commits_made
-from codemem.parsing.paths import role
 from codemem.parsing.versions import stated_version, version_in_run
 
 _MAX_ANSWER_CHARS = 2_500
@@ -80,6 +78,7 @@ class OpenTask:
                     )
             case _:
                 self.workspace.apply(event, at)
+                self._attempts.notice(event)
 
     def take_as_it_stands(self, note: str, version: Version) -> None:
         self.conversation, self._given = Conversation(note[:MAX_TASK_CHARS]), version
@@ -92,7 +91,7 @@ class OpenTask:
     def episode(self, end: int) -> Episode:
         fix = self.workspace.fix()
         findings = self._attempts.conclude(fix)
-        verdict = self._unless_outdated(findings.verdict)
+        verdict = findings.verdict
         locations = locations_of(fix)
         symptom = self._anchored(findings.symptom)
         tests = self._in_repository(findings.tests)
@@ -154,20 +153,6 @@ class OpenTask:
     def _outcome(self) -> Outcome:
         return self._attempts.conclude(self.workspace.changes()).verdict.outcome
 
-    def _unless_outdated(self, verdict: Verdict) -> Verdict:
-        """A test that failed, was then edited and never ran again says nothing against the fix."""
-        if verdict.outcome != "failed" or verdict.failure is None:
-            return verdict
-        ran = {change.path: _edited_lines(change) for change in self._last_run_on}
-        places = [verdict.failure.test.partition("::")[0], *(frame.path for frame in verdict.failure.frames)]
-        outdated = any(
-            role(change.path) == "test"
-            and any(same_file(place, change.path) for place in places if place)
-            and _edited_lines(change) != ran.get(change.path, [])
-            for change in self.workspace.changes()
-        )
-        return Verdict(already_failing=verdict.already_failing) if outdated else verdict
-
     def _portable(self, command: str) -> str:
         """The command with its arguments' paths as seen from the repository's root."""
         program, *arguments = command.split(" ")
@@ -197,8 +182,3 @@ class OpenTask:
     def _in_repository(self, anchors: tuple[Anchor, ...]) -> tuple[Anchor, ...]:
         placed = ((self.workspace.relative(anchor.path), anchor.symbol) for anchor in anchors)
         return tuple(Anchor(path, symbol) for path, symbol in placed if path)
-
-
-def _edited_lines(change: FileChange) -> list[str]:
-    """Sorted, since a diff printed later may cut the same edit into other hunks."""
-    return sorted(line for hunk in change.hunks for line in hunk.lines if line.startswith(("+", "-")))

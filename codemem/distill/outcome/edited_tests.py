@@ -1,0 +1,48 @@
+"""The state of the tests, by which a failure is known to come from a test that has since been rewritten."""
+
+from dataclasses import dataclass
+
+from codemem.distill.outcome.code_state import same_file
+from codemem.model.episodes import Failure, FileChange
+from codemem.parsing.paths import role
+
+
+@dataclass(frozen=True, slots=True)
+class EditedTests:
+    files: frozenset[tuple[str, int]] = frozenset()
+    """Each changed test file, with a hash of its changed lines."""
+
+    @classmethod
+    def of(cls, changes: tuple[FileChange, ...]) -> "EditedTests":
+        return cls(frozenset((c.path, _digest(c)) for c in changes if role(c.path) == "test"))
+
+    def changed_since(self, earlier: "EditedTests") -> set[str]:
+        """A file may get a shorter path once the repository's root is known."""
+        return {
+            path
+            for one, other in ((self, earlier), (earlier, self))
+            for path, digest in one.files - other.files
+            if not any(digest == known and same_file(path, name) for name, known in other.files)
+        }
+
+    def outdate(self, failure: Failure, earlier: "EditedTests") -> bool:
+        """Whether the failing test was edited since; any test counts if the log named no test's file."""
+        changed = self.changed_since(earlier) if self.files != earlier.files else ()
+        places = _test_files(failure) if changed else []
+        return any(not places or any(same_file(place, path) for place in places) for path in changed)
+
+    def hold(self, failure: Failure) -> bool:
+        """Whether the failing test is in a file that the agent wrote or edited."""
+        return self.outdate(failure, EditedTests())
+
+
+def _test_files(failure: Failure) -> list[str]:
+    named = failure.test.partition("::")[0].partition(" > ")[0]
+    places = [named, *(frame.path for frame in failure.frames)]
+    return [place for place in places if " " not in place and role(place) == "test"]
+
+
+def _digest(change: FileChange) -> int:
+    """Sorted, since a diff printed later may cut the same edit into other hunks."""
+    lines = (line for hunk in change.hunks for line in hunk.lines if line.startswith(("+", "-")))
+    return hash(tuple(sorted(lines)))
