@@ -7,7 +7,7 @@ from codemem.search.card_text import clip, failure_text, places_text
 
 _MAX_ATTEMPTS, _MAX_PLACES, _MAX_LINES = 3, 2, 3
 _CODE_CHARS, _PLACE_CHARS, _REASON_CHARS = 200, 160, 320
-_ONLY_A_COUNT = re.compile(r"\d+ failed|exit code \d+|")
+_ONLY_A_COUNT = re.compile(r"\d+ failed|exit code \d+|\W{0,4}FAIL\w{0,3}\W{0,4}|")
 
 
 def attempt_lines(episode: Episode) -> list[str]:

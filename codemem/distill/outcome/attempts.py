@@ -11,13 +11,14 @@ from codemem.distill.outcome.code_state import CodeState
 from codemem.distill.outcome.edited_tests import EditedTests
 from codemem.distill.outcome.failed_attempts import Stage, failed_attempts, is_progress
 from codemem.distill.outcome.invocations import find_invocation
+from codemem.distill.outcome.own_scripts import OwnScripts
 from codemem.distill.outcome.remarks import as_read, disowns
 from codemem.distill.outcome.runs import Run, read_run
 from codemem.distill.outcome.runs_by_state import Judge, StateRuns
 from codemem.distill.outcome.symptoms import choose_symptom
 from codemem.distill.outcome.touch_ups import only_touched_up
 from codemem.model.episodes import Anchor, Attempt, Failure, FileChange, Verdict
-from codemem.model.events import Diffed, FileEvent, Ran, Viewed
+from codemem.model.events import Diffed, FileEvent, Ran, Removed, Viewed
 from codemem.parsing.traces import find_failures
 
 MAX_BEFORE = 12
@@ -59,6 +60,7 @@ class Attempts:
         self._proven = CodeState()
         self._broken: tuple[Build, CodeState, EditedTests] | None = None
         self._linted: frozenset[str] = frozenset()
+        self._scripts = OwnScripts()
         self._script_at: int | None = None
         """Where a script last ran, if no edit was seen since. It may have made one."""
 
@@ -73,13 +75,18 @@ class Attempts:
             self._changes, self._state = changes, CodeState.of(changes)
             self._edited_tests = EditedTests.of(changes)
         run = read_run(ran, at, scratch)
-        if run and not (run.is_remote and (changes or run.status != "failed")):
+        if (
+            run
+            and not self._scripts.stand_apart(run, self._state)
+            and not (run.is_remote and (changes or run.status != "failed"))
+        ):
             self._observe_run(replace(run, tests=self._edited_tests), bool(ran.output.strip()))
         if changes:
             self._observe_build(ran, at, run)
 
     def notice(self, event: FileEvent) -> None:
-        if not isinstance(event, Viewed | Diffed):
+        self._scripts = self._scripts.after(event)
+        if not isinstance(event, Viewed | Diffed | Removed):
             self._explaining, self._script_at = False, None
 
     def hear(self, prose: str) -> None:
@@ -105,7 +112,11 @@ class Attempts:
         if not final.lines:
             return self._conclude_unchanged(final, tests, bool(fix))
         before = self._reproductions()
-        judge = Judge(self._task, before, self._disowned)
+        # Where the fix was taken out to see what fails anyway, only the agent's own files were left.
+        beside = (
+            run for s in self._stages if s.tested.state.is_scaffolding_for(final) for run in s.failed_runs
+        )
+        judge = Judge(self._task, (*before, *(run for run in beside if run.is_suite)), self._disowned)
         stage = self._stage_of(final)
         verdict = self._unless_broken(_unless_outdated(judge.verdict(stage), stage, tests), final, tests)
         symptom = choose_symptom(self._task, before, final, stage.runs)
@@ -184,7 +195,7 @@ class Attempts:
             self._linted = frozenset()
 
     def _reproductions(self) -> tuple[Run, ...]:
-        """The errors on the unchanged code, less those of the agent's own scripts and tests that it mended."""
+        """The errors on the unchanged code, less those of scripts and tests that the agent then mended."""
         standing = {run.at for run in self._untouched.runs}
         return tuple(
             run

@@ -60,6 +60,10 @@ class CodeState:
     def shares_file(self, other: "CodeState") -> bool:
         return any(self.holds(Anchor(change.path)) for change in other.changes)
 
+    def is_scaffolding_for(self, final: "CodeState") -> bool:
+        """Whether it only adds files, none of which stayed."""
+        return all(change.status == "added" for change in self.changes) and not self.shares_file(final)
+
     def adds(self, text: str) -> bool:
         return any(count > 0 and text in line for _, line, count in self.lines)
 

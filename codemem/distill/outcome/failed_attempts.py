@@ -1,4 +1,4 @@
-"""Which edits were an approach that did not work, as against a slip, a step on the way or an outdated test."""
+"""Which edits were an approach that failed, as against a slip, a step on the way or an outdated test."""
 
 import re
 from collections.abc import Sequence
@@ -51,11 +51,7 @@ class Stage:
 
     def attempt(self, final: CodeState, tests: EditedTests, judge: Judge) -> Attempt | None:
         state = self.tested.state
-        # Files that were made and deleted again, with nothing else changed, were scaffolding.
-        scaffolding = all(change.status == "added" for change in state.changes) and not state.shares_file(
-            final
-        )
-        if scaffolding or self.is_progress or not self.failed_runs or state.may_be(final):
+        if state.is_scaffolding_for(final) or self.is_progress or not self.failed_runs or state.may_be(final):
             return None
         if self.cured_by_tests if self.cured_on else self._is_outdated(tests):
             return None
@@ -93,10 +89,12 @@ def failed_attempts(
         attempt = stage.attempt(final, tests, judge)
         if not attempt or any(same_failure(attempt.failure, failure) for failure in harmless):
             continue
-        # The next state may still hold an earlier attempt, beside a print or a second try.
-        if not any(
-            set(earlier.tried) <= set(attempt.tried) and same_failure(earlier.failure, attempt.failure)
-            for earlier in attempts
-        ):
+        if not any(_repeats(attempt, earlier) for earlier in attempts):
             attempts.append(attempt)
     return tuple(attempts[-MAX_ATTEMPTS:])
+
+
+def _repeats(attempt: Attempt, earlier: Attempt) -> bool:
+    """The next state may still hold an earlier attempt, or a part of it."""
+    one, other = set(attempt.tried), set(earlier.tried)
+    return (one <= other or other <= one) and same_failure(earlier.failure, attempt.failure)

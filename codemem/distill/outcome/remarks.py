@@ -27,7 +27,8 @@ _APPROVES = re.compile(
     r"|(?:is|are)(?: now)? (?:fixed|resolved|correct))\b"
 )
 _RESERVATION = re.compile(
-    r"(?i)\b(?:but|however|still|not|fail\w{0,3}|wrong|should|if|whether|reproduc\w{1,3}|let me|let's)\b|n't|\?"
+    r"(?i)\b(?:but|however|still|not|fail\w{0,3}|wrong|should|if|whether|reproduc\w{1,3}"
+    r"|let me|let's)\b|n't|\?"
 )
 _PERSISTS = re.compile(r"(?i)\bstill (?:not|fail|broken|wrong|\w{2,4}n't)|\b(?:issue|problem|bug) persists")
 _EXPLAINS = re.compile(
@@ -35,7 +36,8 @@ _EXPLAINS = re.compile(
     r"|\b(?:issue|problem|cause|reason|bug|mistake)(?: \w{1,12}){0,3} (?:is|was)(?: that|:| `)|因为|导致"
 )
 _NO_EXPLANATION = re.compile(
-    r"(?i)\b(?:let me|let's|i'll|i will|needs? to|i should|might|maybe|perhaps|probably|likely|the fix)\b|[?:]$"
+    r"(?i)\b(?:let me|let's|i'll|i will|needs? to|i should|might|maybe|perhaps|probably|likely"
+    r"|the fix|suspect|suggests|seems|i (?:think|would)|now pass\w{0,3}|correctly|is still)\b|[?:\"]$"
 )
 
 
@@ -48,9 +50,9 @@ def disowns(prose: str, run: Run) -> bool:
 def as_read(run: Run, prose: str) -> Run:
     """A script that ended well may only print values, and its author alone knows which are right."""
     opening = [sentence.text for sentence in sentences_of(prose[:_SCANNED_CHARS])[:2]]
-    if run.status == "clean" and (denial := next(filter(_PERSISTS.search, opening), "")):
-        return replace(run, status="failed", failures=(Failure(denial[:MAX_REASON_CHARS], at=run.at),))
-    for sentence in opening:
+    if run.status != "failed" and any(_PERSISTS.search(sentence) for sentence in opening):
+        return replace(run, status="failed", failures=(Failure(at=run.at),))
+    for sentence in opening if run.status != "passed" else ():
         if _RESERVATION.search(sentence):
             break
         if _APPROVES.search(sentence):
@@ -65,6 +67,7 @@ def explanations_in(prose: str) -> list[str]:
         for sentence in sentences_of(prose[:_EXPLAINED_CHARS])
         if _EXPLAINS.search(sentence.text)
         and not _NO_EXPLANATION.search(sentence.text)
+        and ("`" not in sentence.text or sentence.text in prose)  # Or its code lost a `**`.
         and len(sentence.text) <= MAX_REASON_CHARS
         and (len(sentence.text.split()) >= _MIN_REASON_WORDS or not sentence.text.isascii())
     ]

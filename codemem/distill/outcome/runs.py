@@ -76,7 +76,7 @@ class Run:
     is_remote: bool = False
     """CI ran it, on the code that was last pushed."""
     ended_well: bool = False
-    """A script that ran to its end, but did not report success."""
+    """A script that ran to its end, so that only its output tells how it went."""
     tests: EditedTests = EditedTests()  # noqa: RUF009
 
     @property
@@ -100,7 +100,7 @@ def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
     run = _read(run, output, report, ran.exit_code if invocation.owns_exit_code else None)
     if run.status in ("passed", "clean") and (ran.cut_off or _may_hide_a_failure(run, output)):
         run = replace(run, status="unknown")
-    if run.scratch and not report and not ran.exit_code and run.status in ("clean", "failed"):
+    if run.scratch and not report and not ran.exit_code and run.status != "unknown":
         run = replace(run, ended_well=not any(failure.frames for failure in run.failures))
     return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
 

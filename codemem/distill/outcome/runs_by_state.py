@@ -82,7 +82,7 @@ def _covers(later: Run, earlier: Run) -> bool:
     """In a project of several languages, one runner's whole suite is not another's."""
     runners = {"pytest" if run.runner in _PYTHON_RUNNERS else run.runner for run in (later, earlier)} - {""}
     is_other = (
-        len(runners) > 1 and earlier.passes > 0 and not later.invocation.command == earlier.invocation.command
+        len(runners) > 1 and earlier.passes > 0 and later.invocation.command != earlier.invocation.command
     )
     return later.invocation.covers(earlier.invocation) and not is_other
 

@@ -11,7 +11,8 @@ _TOKEN = re.compile(r"""\w+|(["'])[^"'\n]{0,200}\1|[^\s\w,;]""")
 _BRACKETS = frozenset("()[]{}")
 _TRAILING_COMMENT = re.compile(r""" (?://|# )[^"'`]{0,300}$""")
 _LOGIC = re.compile(
-    r"\b(?:\d+|if|else|for|while|return|not|and|or|true|false|True|False)\b|[=!<>]=|&&|\|\|| [-+*/%<>] |!(?=[\w(])"
+    r"\b(?:\d+|if|else|for|while|return|not|and|or|true|false|True|False)\b|[=!<>]="
+    r"|&&|\|\|| [-+*/%<>] |!(?=[\w(])"
 )
 _INDENTED = (".py", ".pyi", ".yml", ".yaml")
 
