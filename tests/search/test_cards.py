@@ -76,8 +76,8 @@ def test_a_failure_in_doubt_is_still_shown():
     assert lines("Failing", verdict=verdict) == ["Failing, cause unknown: OSError: no mail in test_mail"]
 
 
-def test_an_attempt_is_told_once_by_what_the_fix_does_not_have():
-    attempt = Attempt(edit("cents = sum(lines)", "print(cents)", "return ceil(cents)"), Failure("5 != 6"))
+def test_an_attempt_is_told_once():
+    attempt = Attempt(edit("return ceil(cents)"), Failure("5 != 6"), tried=("+return ceil(cents)",))
     assert lines("Did not", attempts=(attempt, attempt)) == [
         "Did not work: `return ceil(cents)` in cart.py · total; then 5 != 6"
     ]
@@ -126,7 +126,7 @@ def test_no_field_can_forge_a_line_or_a_tag(data, room):
         symptom=failure,
         cause=text(),
         answer=text(),
-        attempts=(Attempt(fix, failure),),
+        attempts=(Attempt(fix, failure, tried=(f"+{text()}",), reason=text()),),
         verdict=Verdict("failed", f"make {text()}", failure=failure, already_failing=(text(),)),
         version=Version(text(), text(), text(), text()),
         errands=(text(),),

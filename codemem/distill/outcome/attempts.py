@@ -247,8 +247,13 @@ class Attempts:
         stage = StateRuns(final, self._untouched.runs)
         verdict = Judge(self._task, ()).verdict(stage)
         standing = {run.at for run in stage.runs}
+        # A command that could not start was mistyped, unless the very same one worked later.
+        worked = {run.invocation.command for run in stage.runs if run.status == "passed"}
         before = tuple(
-            run for run in self._before if run.at in standing or not run.tests.hold(run.failures[0])
+            run
+            for run in self._before
+            if (run.status != "unknown" or run.invocation.command in worked)
+            and (run.at in standing or not run.tests.hold(run.failures[0]))
         )
         symptom = choose_symptom(self._task, before, final, stage.runs if verdict.failure is None else ())
         if verdict.outcome == "passed":

@@ -1,20 +1,36 @@
 """The state of the tests, by which a failure is known to come from a test that has since been rewritten."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from codemem.distill.outcome.code_state import same_file
 from codemem.model.episodes import Failure, FileChange
 from codemem.parsing.paths import role
 
+_TEST_FUNCTION = re.compile(r"\b([Tt]est\w{1,200}+)\(")
+
 
 @dataclass(frozen=True, slots=True)
 class EditedTests:
     files: frozenset[tuple[str, int]] = frozenset()
     """Each changed test file, with a hash of its changed lines."""
+    added: frozenset[str] = frozenset()
+    removed: frozenset[str] = frozenset()
+    """The names of the test functions that came and went."""
 
     @classmethod
     def of(cls, changes: tuple[FileChange, ...]) -> "EditedTests":
-        return cls(frozenset((c.path, _digest(c)) for c in changes if role(c.path) == "test"))
+        tests = [change for change in changes if role(change.path) == "test"]
+        hunks = [hunk for change in tests for hunk in change.hunks]
+        added = _names(line for hunk in hunks for line in hunk.added)
+        removed = _names(line for hunk in hunks for line in hunk.removed)
+        files = frozenset((change.path, _digest(change)) for change in tests)
+        return cls(files, added - removed, removed - added)
+
+    def dropped(self, name: str, earlier: "EditedTests") -> bool:
+        """Whether a test was renamed or deleted since."""
+        return name in self.removed or (name in earlier.added and name not in self.added)
 
     def changed_since(self, earlier: "EditedTests") -> set[str]:
         """A file may get a shorter path once the repository's root is known."""
@@ -40,6 +56,10 @@ def _test_files(failure: Failure) -> list[str]:
     named = failure.test.partition("::")[0].partition(" > ")[0]
     places = [named, *(frame.path for frame in failure.frames)]
     return [place for place in places if " " not in place and role(place) == "test"]
+
+
+def _names(lines: Iterable[str]) -> frozenset[str]:
+    return frozenset(_TEST_FUNCTION.findall("\n".join(lines)))
 
 
 def _digest(change: FileChange) -> int:

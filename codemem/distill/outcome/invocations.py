@@ -186,6 +186,8 @@ def _suite(words: list[str], leading: list[str], shown: str) -> Invocation | Non
             and "test" in leading[index + 2 :]
         ):
             return inner
+        if before == "go" and "-c" in words[index:]:
+            return None  # It only compiles them.
         targets, selection = _tests(words[index + 1 :])
         part = ":".join(filter(None, task.groups())) if task else ""
         return Invocation(

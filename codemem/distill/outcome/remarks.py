@@ -56,7 +56,7 @@ def as_read(run: Run, prose: str) -> Run:
         if _RESERVATION.search(sentence):
             break
         if _APPROVES.search(sentence):
-            return replace(run, status="passed", failures=())
+            return replace(run, status="passed")
     return run
 
 

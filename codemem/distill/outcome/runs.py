@@ -40,7 +40,7 @@ _SAYS_PASSED = re.compile(
 )
 _EXCUSED = re.compile(
     r"(?i)\b0 (?:tests )?failed|failed: 0|as expected|\(expected\)|expected (?:error|fail)|\bold\b"
-    r"|(?:not|n't|failed to) reproduce|: False$|^(?!.*\bnot\b).*\bcorrectly"
+    r"|^\W*(?:checking|testing) .*[:.?]$|(?:not|n't|failed to) reproduce|: False$|^(?!.*\bnot\b).*\bcorrectly"
 )
 # Scripts that edit files or set things up report success too.
 _CHORE = re.compile(
@@ -49,7 +49,7 @@ _CHORE = re.compile(
 )
 _DENIED = re.compile(
     r"(?i)(?:\bnot|n't|\bnever) (?:(?:yet|been|be|fully|quite) ){0,2}"
-    r"(?:fixed|ok|pass(?:ed)?|verified|work(?:s|ing)?|success\w{0,5}|as expected)\b"
+    r"(?:fixed|ok|pass(?:ed)?|verified|success\w{0,5}|as expected)\b|still (?:not |\w{2,4}n't )work"
 )
 # An answer of no, after a word of success.
 _ANSWERED_NO = re.compile(r"(?i)[:?=] {0,3}(?:false|no|0)$")

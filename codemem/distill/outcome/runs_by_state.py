@@ -81,9 +81,8 @@ def cures(later: Run, failed: Run) -> bool:
 def _covers(later: Run, earlier: Run) -> bool:
     """In a project of several languages, one runner's whole suite is not another's."""
     runners = {"pytest" if run.runner in _PYTHON_RUNNERS else run.runner for run in (later, earlier)} - {""}
-    is_other = (
-        len(runners) > 1 and earlier.passes > 0 and later.invocation.command != earlier.invocation.command
-    )
+    ran_tests = earlier.passes > 0 or any(failure.test for failure in earlier.failures)
+    is_other = len(runners) > 1 and ran_tests and later.invocation.command != earlier.invocation.command
     return later.invocation.covers(earlier.invocation) and not is_other
 
 
@@ -92,9 +91,11 @@ def _was_rewritten(failure: Failure, earlier: Run, passed: Run) -> bool:
     if not (earlier.is_suite and passed.is_suite and passed.tests.outdate(failure, earlier.tests)):
         return False
     old, new = earlier.invocation, passed.invocation
-    name = short_name(failure.test).rpartition(".")[2].partition("/")[0]
-    if new.selection and len(earlier.failures) > 1 and not any(name in word for word in new.selection):
-        return False
+    name = short_name(failure.test).rpartition(".")[2].partition("/")[0].partition("[")[0]
+    if new.selection or any("::" in target for target in new.targets):
+        is_named = bool(name) and any(name in word for word in (*new.selection, *new.targets))
+        if not (is_named or passed.tests.dropped(name, earlier.tests)):
+            return False
     edited = passed.tests.changed_since(earlier.tests)
     names_it = any(same_file(target.partition("::")[0], path) for target in new.targets for path in edited)
     return (

@@ -16,7 +16,7 @@ _MESSAGE_CHARS, _LEAD_IN_CHARS = 40, 200
 _ASKS_FOR = re.compile(
     r"(?i)^\W{0,6}(?:raises|throws|expected(?: \w{1,12})?)\W{0,6}$"
     r"|\b(?:should|must|ought to|(?:would|'d) (?:expect|like|prefer)(?: \w{1,12}){0,2}|make it)"
-    r" (?:instead |rather )?(?:raise|throw|fail|give|print|say|report|be|get|see)\b[^.]{0,60}$"
+    r" (?:instead |rather )?(?:raise|throw|fail|give|say|report)\b[^.]{0,60}$"
 )
 _BARE_ASSERTIONS = ("AssertionError", "AssertionError: assert 0", "AssertionError: assert False")
 
@@ -46,7 +46,7 @@ def choose_symptom(
 def _is_wanted(failure: Failure, fix: CodeState) -> bool:
     """Whether its message is new with the fix, so that the old code cannot have given it."""
     message = failure.error.partition(": ")[2].strip(" .'\"")[:_MESSAGE_CHARS]
-    if len(message) < MIN_QUOTED:
+    if len(message) < MIN_QUOTED or " " not in message:
         return False
     return fix.adds(message) and not any(count < 0 and message in line for _, line, count in fix.lines)
 

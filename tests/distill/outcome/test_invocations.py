@@ -14,6 +14,12 @@ from codemem.distill.outcome.invocations import find_invocation
         ("go test ./... || true", "suite", "go test ./...", False),
         ("npm run test:unit", "suite", "npm run test:unit", True),
         ("./gradlew -q :cart:test", "suite", "./gradlew -q :cart:test", True),
+        ("nix develop -c go test ./... | tail", "suite", "nix develop -c go test ./...", False),
+        ("mise run lint && mise run test:ci", "suite", "mise run test:ci", True),
+        ("py -m pytest -k 'a|b'", "suite", "py -m pytest -k 'a|b'", True),
+        ("poetry run python try.py", "script", "poetry run python try.py", True),
+        ("./ci --fast 2>&1", "other", "./ci --fast", True),
+        ('git add -A && git commit -m "test"', "hook", "", True),
         ("timeout 9 python3 try.py", "script", "timeout 9 python3 try.py", True),
         ('python -c "\nimport pytest; print(1 | 2)"', "inline", "python -c …", True),
         ("python - <<'EOF'\npytest\nEOF", "inline", "python - …", True),
@@ -25,10 +31,23 @@ def test_the_run_is_picked_out_of_its_command_line(line, kind, command, owns_exi
 
 
 @pytest.mark.parametrize(
-    "line", ["python -m pip install pytest", "grep pytest tox.ini", "pytest --version", "test -f a", "make"]
+    "line",
+    [
+        "python -m pip install pytest",
+        "grep pytest tox.ini",
+        "pytest --version",
+        "test -f a",
+        "make",
+        "mkdir test",
+        "npm install jest",
+        "docker build -t test .",
+        "git checkout test",
+        "go test -c ./cart",
+    ],
 )
-def test_other_commands_run_nothing(line):
-    assert find_invocation(line) is None
+def test_other_commands_ask_for_no_tests(line):
+    found = find_invocation(line)
+    assert found is None or found.kind == "other"
 
 
 @pytest.mark.parametrize(
@@ -38,6 +57,9 @@ def test_other_commands_run_nothing(line):
         ("pytest -v tests/", "pytest tests/test_a.py::test_one", True),
         ("./runtests.py cart --parallel 1", "./runtests.py cart.tests.Totals", True),
         ("pytest tests/test_a.py", "pytest tests/test_ab.py", False),
+        ("mise run test", "go test ./cart -run TestTotal", True),
+        ("mise run test", "mise run test:integration", False),
+        ("pnpm --filter web test", "pnpm --filter api test", False),
         ("pytest tests -k one", "pytest tests", False),
         ("pytest tests/test_a.py", "pytest", False),
     ],
