@@ -121,7 +121,8 @@ def read_step(pipeline: Pipeline, directory: str, files: Files, result: ToolResu
     elif edits := file_edits(last, stdin, directory, files):
         step.edits, step.prints = edits, step.prints and last.name not in ("sed", "perl")
     else:
-        step.runs = any(
+        is_own_test = first.name == "test" and "/" in first.words[0]  # `bin/test`, not the shell's.
+        step.runs = is_own_test or any(
             not (_QUIET.fullmatch(c.name) or _LOOKING.fullmatch(c.name)) for c in pipeline.commands
         )
         step.shows_diff = first.name == "cat" and any(map(files.is_saved_diff, first.words))
