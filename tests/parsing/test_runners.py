@@ -305,7 +305,7 @@ def test_a_stack_trace_is_read_inside_a_question(trace, error, frames):
 
 @pytest.mark.parametrize(
     "command",
-    ["pnpm exec vitest run", "node --no-warnings --test", "cargo +nightly test", "./gradlew.bat :cart:test"],
+    ["pnpm exec vitest run", "node --no-warnings --test", "cargo +nightly test", "./gradlew.bat test"],
 )
 def test_a_runner_s_command_runs_the_whole_suite(command):
     assert find_invocation(command).covers(find_invocation("mvn -Dtest=CartTest test"))

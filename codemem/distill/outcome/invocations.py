@@ -189,10 +189,9 @@ def _suite(words: list[str], leading: list[str], shown: str) -> Invocation | Non
         if before == "go" and "-c" in words[index:]:
             return None  # It only compiles them.
         targets, selection = _tests(words[index + 1 :])
-        part = ":".join(filter(None, task.groups())) if task else ""
-        return Invocation(
-            "suite", shown, targets, (*_tests(words[:index], _PACKAGES)[1], *selection), part=part
-        )
+        project, part = task.groups("") if task else ("", "")
+        packages = (*_tests(words[:index], _PACKAGES)[1], *filter(None, [project]))
+        return Invocation("suite", shown, targets, (*packages, *selection), part=part)
     return None
 
 

@@ -60,6 +60,7 @@ def test_other_commands_ask_for_no_tests(line):
         ("mise run test", "go test ./cart -run TestTotal", True),
         ("mise run test", "mise run test:integration", False),
         ("pnpm --filter web test", "pnpm --filter api test", False),
+        ("./gradlew :tax:test", "./gradlew :cart:test", False),
         ("pytest tests -k one", "pytest tests", False),
         ("pytest tests/test_a.py", "pytest", False),
     ],
