@@ -10,7 +10,7 @@ from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.distill.tasks.turns import is_log
-from codemem.model.episodes import Anchor, Episode, Failure, FileChange, Outcome, Version
+from codemem.model.episodes import Anchor, Episode, Failure, Outcome, Version
 from codemem.model.events import Event, Interjected, Planned, Ran
 from codemem.model.records import Prompt, Prose, WorkContext
 from codemem.parsing.commit_output import MadeCommit, commits_made
@@ -40,7 +40,6 @@ class OpenTask:
         self._attempts = Attempts("")
         self._diagnoses: tuple[Diagnosis, ...] = ()
         self._early_prose = self._late_prose = self._answer = ""
-        self._last_run_on: tuple[FileChange, ...] = ()
         self._extra_commands: tuple[str, ...] = ()
         self._commits: tuple[MadeCommit, ...] = ()
 
@@ -67,9 +66,9 @@ class OpenTask:
             case Ran():
                 self._stated = self._stated.filled_from(version_in_run(event.command, event.output))
                 self.workspace.notice(event)
-                self._last_run_on = self.workspace.changes()
-                self._attempts.observe(event, at, self._last_run_on, self.workspace.is_scratch)
-                if self._last_run_on:
+                changes = self.workspace.changes()
+                self._attempts.observe(event, at, changes, self.workspace.is_scratch)
+                if changes:
                     self._commits = (*self._commits, *commits_made(event.command, event.output))[
                         :_MAX_COMMITS
                     ]
