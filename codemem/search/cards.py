@@ -7,9 +7,7 @@ from datetime import UTC, datetime
 from codemem.model.episodes import Episode, Link, Standing, StoredEpisode
 from codemem.parsing.inert import inert_line
 from codemem.search.attempt_lines import attempt_lines
-from codemem.search.card_text import clip as _clip
-from codemem.search.card_text import failure_text as _failure
-from codemem.search.card_text import places_text as _places
+from codemem.search.card_text import clip, failure_text, places_text
 from codemem.search.decision_lines import decision_lines
 from codemem.search.hits import Amendment, Hit
 from codemem.search.patches import diff_block, essential_size
@@ -62,21 +60,21 @@ def size_of_words(hit: Hit) -> int:
 
 def short_card(hit: Hit) -> str:
     episode = hit.kept.episode
-    lines = [f"{kind_of(episode)}: {_clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"]
+    lines = [f"{kind_of(episode)}: {clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"]
     if episode.locations:
-        places = _clip(_places(episode.locations[:2]), _TITLE_CHARS)
+        places = clip(places_text(episode.locations[:2]), _TITLE_CHARS)
         lines.append(f"Where: {places}{_freshness(hit.standing)}")
     if hit.amended_by:
         lines.append(f"Amended by: {hit.amended_by.other.id}")
     if hit.quote and hit.quote.needle.lower() not in "\n".join(lines).lower():
-        lines.append(f"Seen: {_clip(hit.quote.excerpt, _ERROR_CHARS)}")
+        lines.append(f"Seen: {clip(hit.quote.excerpt, _ERROR_CHARS)}")
     return "\n".join(map(inert_line, lines))
 
 
 def _lines(hit: Hit) -> list[str]:
     lines = [_headline(hit), *(f"{label}: {text}" for label, text in _parts(hit) if text)]
     if hit.quote and " ".join(hit.quote.needle.lower().split()) not in "\n".join(lines).lower():
-        lines.append(f"Seen: {_clip(hit.quote.excerpt, _LINE_CHARS)}")
+        lines.append(f"Seen: {clip(hit.quote.excerpt, _LINE_CHARS)}")
     return [inert_line(line) for line in lines]
 
 
@@ -88,7 +86,7 @@ def _headline(hit: Hit) -> str:
         if hit.standing.merged is False
         else version.branch
     )
-    return _clip(
+    return clip(
         " · ".join(filter(None, [kind_of(episode), where, branch.strip(), version.release, _day(episode)])),
         _LINE_CHARS,
     )
@@ -99,19 +97,19 @@ def _day(episode: Episode) -> str:
 
 
 def _reference(kept: StoredEpisode) -> str:
-    return " ".join(filter(None, [kept.id, _day(kept.episode), f'"{_clip(kept.episode.title, 80)}"']))
+    return " ".join(filter(None, [kept.id, _day(kept.episode), f'"{clip(kept.episode.title, 80)}"']))
 
 
 def _amendment(amendment: Amendment | None) -> str:
     if amendment is None:
         return ""
     other = " ".join(filter(None, [amendment.other.id, _day(amendment.other.episode)]))
-    return f'{other}, where the person said "{_clip(amendment.words, _TASK_CHARS)}"'
+    return f'{other}, where the person said "{clip(amendment.words, _TASK_CHARS)}"'
 
 
 def _freshness(standing: Standing) -> str:
     if standing.freshness == "moved":
-        return f"  (moved to {_clip(_places(standing.moved_to[:_MAX_LINKS]), _ERROR_CHARS)})"
+        return f"  (moved to {clip(places_text(standing.moved_to[:_MAX_LINKS]), _ERROR_CHARS)})"
     if standing.is_missing:
         return "  (changed since: the lines that it replaced are in this code, and the fix is not)"
     return _FRESHNESS[standing.freshness]
@@ -135,36 +133,36 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     if episode.fix or len(episode.decisions) > 1:
         yield "Task", _task(episode)
     else:
-        yield "Task" if episode.answer not in episode.task else "Note", _clip(episode.task, _ADVICE_CHARS)
+        yield "Task" if episode.answer not in episode.task else "Note", clip(episode.task, _ADVICE_CHARS)
     more = len(episode.locations) - _MAX_PLACES
-    places = _places(episode.locations[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")
-    yield "Where", _clip(places, _LINE_CHARS) + _freshness(hit.standing)
+    places = places_text(episode.locations[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")
+    yield "Where", clip(places, _LINE_CHARS) + _freshness(hit.standing)
     yield "Feedback", "marked misleading" if hit.kept.votes < 0 else ""
     yield "Committed as", hit.kept.committed_as[:7]
     yield "Made in", hit.kept.made_in
-    yield "Reverts", _clip(", ".join(commit[:7] for commit in episode.reverts), _TITLE_CHARS)
-    yield "Supersedes", _clip("; ".join(map(_reference, hit.supersedes)), _LINE_CHARS)
-    yield "Superseded by", _clip("; ".join(map(_reference, hit.superseded_by)), _LINE_CHARS)
+    yield "Reverts", clip(", ".join(commit[:7] for commit in episode.reverts), _TITLE_CHARS)
+    yield "Supersedes", clip("; ".join(map(_reference, hit.supersedes)), _LINE_CHARS)
+    yield "Superseded by", clip("; ".join(map(_reference, hit.superseded_by)), _LINE_CHARS)
     yield "Amends", _amendment(hit.amends)
     yield "Amended by", _amendment(hit.amended_by)
-    related = "Related", _clip(_related(episode.related), _LINE_CHARS)
+    related = "Related", clip(_related(episode.related), _LINE_CHARS)
     decisions = list(decision_lines(episode))
     yield from [] if decisions else [related]
-    yield "Symptom", _failure(episode.symptom)
-    yield "Root cause", episode.cause and f'"{_clip(episode.cause, 2 * _LINE_CHARS)}"'
+    yield "Symptom", failure_text(episode.symptom)
+    yield "Root cause", episode.cause and f'"{clip(episode.cause, 2 * _LINE_CHARS)}"'
     yield from [*decisions, related] if decisions else []
     for line in attempt_lines(episode):
         yield "Did not work", line
     if verdict.outcome == "failed":
-        yield "Reverted because" if episode.reverted_by else "Failed with", _failure(verdict.failure)
+        yield "Reverted because" if episode.reverted_by else "Failed with", failure_text(verdict.failure)
     elif verdict.failure and not verdict.scratch_only:
-        yield "Failing, cause unknown", _failure(verdict.failure)
-    yield "Already failing", _clip(", ".join(verdict.already_failing), _TITLE_CHARS)
-    yield "Also ran", _clip("; ".join(episode.errands), _LINE_CHARS)
+        yield "Failing, cause unknown", failure_text(verdict.failure)
+    yield "Already failing", clip(", ".join(verdict.already_failing), _TITLE_CHARS)
+    yield "Also ran", clip("; ".join(episode.errands), _LINE_CHARS)
     if not verdict.scratch_only:
-        yield "Check with", _clip(verdict.command, _ERROR_CHARS)
+        yield "Check with", clip(verdict.command, _ERROR_CHARS)
     if not episode.fix and episode.answer not in episode.task:
-        yield "Answer", _clip(episode.answer, _ADVICE_CHARS)
+        yield "Answer", clip(episode.answer, _ADVICE_CHARS)
 
 
 def _task(episode: Episode) -> str:
@@ -174,8 +172,8 @@ def _task(episode: Episode) -> str:
         line for text in body.split("```")[::2] for line in text.split("\n") if not _NO_PROSE.match(line)
     )
     if (len(title) < _TERSE_TITLE_CHARS or not episode.cause) and (more := " ".join(prose).strip()):
-        return _clip(f"{title} — {more}", max(_TASK_CHARS, min(len(title), _LINE_CHARS)))
-    return _clip(title, _LINE_CHARS)
+        return clip(f"{title} — {more}", max(_TASK_CHARS, min(len(title), _LINE_CHARS)))
+    return clip(title, _LINE_CHARS)
 
 
 def _related(links: Sequence[Link]) -> str:
@@ -184,7 +182,9 @@ def _related(links: Sequence[Link]) -> str:
     for link in sorted(links, key=_vagueness):
         best.setdefault((link.relation, "" if link.relation == "test" else link.anchor.path), link)
     ties = [link for link in best.values() if link.relation != "read"] or list(best.values())[:1]
-    return "; ".join(f"{_RELATIONS[link.relation]} {_places([link.anchor])}" for link in ties[:_MAX_LINKS])
+    return "; ".join(
+        f"{_RELATIONS[link.relation]} {places_text([link.anchor])}" for link in ties[:_MAX_LINKS]
+    )
 
 
 def _vagueness(link: Link) -> tuple[int, bool]:
