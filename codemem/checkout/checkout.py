@@ -96,6 +96,10 @@ class Checkout:
         ]
         return list(dict.fromkeys(listed if self._is_bare else [self.root, *listed]))
 
+    def has_branch(self, name: str) -> bool:
+        refs = f"refs/heads/{name}", f"refs/remotes/origin/{name}"
+        return bool(name) and any(self._git.answer("show-ref", "--verify", ref) for ref in refs)
+
     def config(self, name: str) -> list[str]:
         """The values of `git config codemem.NAME`; the last is the one that git would use."""
         return list(self._settings.get(f"codemem.{name.lower()}", ()))

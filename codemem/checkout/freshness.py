@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from codemem.checkout.moves import Lost, new_places
 from codemem.checkout.places import Place
+from codemem.checkout.qualified import qualified
 from codemem.checkout.renames import renamed
 from codemem.checkout.tree import TODAY, Tree
 from codemem.model.episodes import Anchor, Episode, Freshness, Standing
@@ -42,7 +43,7 @@ def standings(tree: Tree, episodes: Sequence[Episode], repo: str) -> list[Standi
         merged = (commit not in unmerged or _has_landed(own)) if commit else None
         moves = tuple(dict.fromkeys(to for _, to in found if to))
         is_missing = freshness == "changed" and all(place.is_as_before for place in own)
-        results.append(Standing(freshness, moves, merged, is_missing))
+        results.append(Standing(freshness, moves, merged, is_missing, qualified(own)))
     return results
 
 

@@ -35,6 +35,10 @@ class Place:
         return today is not None and all(name in today.text for name in self.anchor.symbol.split("."))
 
     @property
+    def added_lines(self) -> list[str]:
+        return [line for hunk in self._hunks for line in hunk.added]
+
+    @property
     def is_applied(self) -> bool:
         """Whether today's file shows the edit. Without lines to look for, it does not."""
         today = self.tree.file(self.anchor.path)

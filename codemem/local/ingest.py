@@ -12,10 +12,10 @@ from typing import BinaryIO
 
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
+from codemem.local.own_sessions import own_transcripts
 from codemem.local.project import Project
 from codemem.model.records import History, Ingested, Prompt, Prose, Record, Skipped, WorkContext
 from codemem.parsing.prompts import is_greeting
-from codemem.sources.agent_folders import transcripts_for
 from codemem.sources.files import Evidence, UnknownFormat, history_of, read_file
 from codemem.sources.folders import is_code_or_manual, is_repository, join_events, walk
 from codemem.sources.git import KNOWN, read_repository
@@ -80,12 +80,7 @@ def agent_transcripts(project: Project) -> list[Path]:
         raise InvalidInput(
             "--agents looks for a repository's transcripts: run it in one, or pass --repo DIR."
         )
-
-    def is_ours(folder: Path) -> bool:
-        other = Checkout.at(folder)
-        return other is not None and other.user_id == checkout.user_id
-
-    return list(transcripts_for(checkout.worktrees(), is_ours))
+    return own_transcripts(checkout)
 
 
 @dataclass

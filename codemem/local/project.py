@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
+from codemem.local.work_trees import with_roots
 from codemem.memory import Memory
 from codemem.model.records import History, Ingested
 from codemem.search.reply import Item
@@ -71,6 +72,7 @@ class Project:
 
     def ingest(self, histories: Iterable[History]) -> Iterator[Ingested]:
         self.require_enabled()
+        histories = (replace(each, records=with_roots(each.records, self.checkout)) for each in histories)
         if exclusions := self._exclusions():
             histories = (replace(each, records=exclusions.applied(each.records)) for each in histories)
         return self.memory.ingest(user_id=self.user_id, histories=histories)

@@ -214,3 +214,5 @@ class Standing:
     """Whether its commit is an ancestor of the checkout's; None if the checkout does not have it."""
     is_missing: bool = False
     """The code is as it was before the fix, which was therefore lost or never arrived."""
+    locations: tuple[Anchor, ...] = ()
+    """The episode's own, if the checkout names them more fully."""

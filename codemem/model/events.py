@@ -5,7 +5,7 @@ known. Only edits that took effect become events.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from codemem.model.episodes import FileChange
 from codemem.model.records import Prompt, Prose, WorkContext
@@ -20,6 +20,8 @@ class Ran:
     exit_code: int | None = None
     cut_off: bool = False
     """The end of the output was not shown, so what it does show may be followed by a failure."""
+    directory: str = field(default="", compare=False)
+    """Where it ran. Empty for the folder that the session began in, if that is not known."""
 
 
 @dataclass(frozen=True, slots=True)

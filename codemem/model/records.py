@@ -67,6 +67,8 @@ class WorkContext:
     cwd: str = ""
     parent: str = ""
     """The session that this one resumes or forks, where its transcript says so."""
+    root: str = ""
+    """The top of the work tree, where the machine that stored the session could tell."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,9 @@ from codemem.model.episodes import FileChange
 NO_FILE = "/dev/null"
 GIT_HEADER = "diff --git "
 _PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/", "1/", "2/")
+_SCHEME = re.compile(r"^[A-Za-z]{1,20}://")
+_SAME_NAME = re.compile(r"([^/ ]{1,40}/{1,2}+(.{1,500})) ([^/ ]{1,40}/{1,2}+\2)")
+_MAX_PAIR_CHARS = 1100
 _QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])++)"')
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f]')
 _TIMESTAMP = re.compile(r" (?:\d{4}-\d\d-\d\d|\w{3} \w{3} [ \d]\d) \d\d:\d\d:\d\d")
@@ -46,6 +49,12 @@ def _names(lines: Sequence[str]) -> tuple[str, str]:
     old, new = _field(lines, "--- "), _field(lines, "+++ ")
     if not new:
         old, new = _halves(_field(lines, GIT_HEADER))
+    elif NO_FILE in (old, new) and (
+        both := _SAME_NAME.fullmatch(_field(lines, GIT_HEADER)[:_MAX_PAIR_CHARS])
+    ):
+        # Only git's own line has both prefixes, which is what tells them from folders.
+        name = _without_prefixes(both[1], both[3])[1]
+        return (old, name) if old == NO_FILE else (name, new)
     return _without_prefixes(_name(old), _name(new))
 
 
@@ -54,6 +63,8 @@ def _halves(pair: str) -> tuple[str, str]:
     middle = len(pair) // 2
     if pair[middle : middle + 1] == " " and pair[3:middle] == pair[middle + 4 :]:
         return pair[:middle], pair[middle + 1 :]
+    if halves := _SAME_NAME.fullmatch(pair[:_MAX_PAIR_CHARS]):
+        return halves[1], halves[3]
     old, mark, new = pair.partition(' "b/' if ' "b/' in pair else " b/")
     return old, mark[1:] + new
 
@@ -66,6 +77,9 @@ def _name(field: str) -> str:
 
 
 def _without_prefixes(old: str, new: str) -> tuple[str, str]:
+    schemes = [_SCHEME.match(name) for name in (old, new) if name != NO_FILE]
+    if all(schemes):
+        return _SCHEME.sub("", old), _SCHEME.sub("", new)
     names = [name for name in (old, new) if name != NO_FILE]
     (old_top, _, old_rest), (new_top, _, new_rest) = old.partition("/"), new.partition("/")
     lettered = old[:2] != new[:2] and all(name.startswith(_PREFIXES) for name in names)

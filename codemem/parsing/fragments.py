@@ -14,6 +14,7 @@ from codemem.parsing.signatures import MAX_SIGNATURE_LINES, code_of, defined_by
 
 _MAX_GAP = 12
 """More unknown lines than this may well hide the start of another definition."""
+_MAX_GAP_UNDER_HEADING = 2
 _MAX_PREAMBLE_LINES = 40
 _MAX_NESTING = 40
 _MODULE_INDENT = 2
@@ -88,10 +89,10 @@ class Fragment:
             line = self._lines[above]
             if line is None:
                 gap += 1
-                if gap > _MAX_GAP or self._heading:
+                if gap > (_MAX_GAP_UNDER_HEADING if self._heading else _MAX_GAP):
                     break
             elif line.strip() and _indent(line) < limit and self._can_enclose(above):
-                return above
+                return None if gap and self._heading and not _indent(line) else above
             elif (above, limit) in self._parents:
                 return self._parents[above, limit]
         return None

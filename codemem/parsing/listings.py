@@ -11,6 +11,7 @@ ELISION = re.compile(
     r"|<response clipped>)\n{0,2}"
 )
 NUMBERED = re.compile(r"^ {0,8}+(\d{1,7})(?:→|\t|\| ?| *+$)(.*)", re.MULTILINE)
+_BANNER_CHARS = 400
 _HIT = re.compile(r"(\d{1,7})[:-]")
 _NAMED_HIT = re.compile(r"([^\s:]{1,300}):\d{1,7}:")
 
@@ -42,9 +43,10 @@ def numbered_views(path: str, text: str, whole: bool = False) -> list[Viewed]:
     """Read `cat -n` and its kin. `whole` says that the whole file was asked for."""
     if is_elided(text):
         text, whole = "\n".join(line for part in intact_parts(text) for line in part), False
-    views = list(
-        _runs([(path, int(number), line) for number, line in NUMBERED.findall(text)], searched=False)
-    )
+    rows = [(path, int(number), line) for number, line in NUMBERED.findall(text)]
+    if not whole and rows and not rows[-1][2] and "`cat -n`" in text[:_BANNER_CHARS]:
+        rows.pop()  # This editor numbers the nothing after an excerpt's last line feed.
+    views = list(_runs(rows, searched=False))
     if whole and len(views) == 1 and views[0].start == 1:
         return [Viewed(path, views[0].lines, 1, whole=True)]
     return views

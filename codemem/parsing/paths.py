@@ -6,7 +6,11 @@ from typing import Literal
 
 Role = Literal["source", "test", "doc", "config", "generated"]
 
+AGENT_HOMES = frozenset({".claude", ".codex", ".gemini", ".cursor", ".copilot", ".opencode", ".qwen", ".pi"})
+"""In a home folder, these hold an agent's plans, notes and settings."""
+
 _MAX_PATH_CHARS = 1000
+_TEMPORARY = re.compile(r"/(private/)?(tmp|var/tmp|var/folders)/|.*/AppData/Local/Temp/")
 
 _GENERATED_FOLDER = re.compile(
     r"(?:^|/)(?:node_modules|bower_components|_?vendor(?:ed)?|third[_-]?party|site-packages|__pycache__"
@@ -71,6 +75,10 @@ def role(path: str) -> Role:
     if _CONFIG_NAME.search(name) or _CONFIG_FOLDER.search(lowered):
         return "config"
     return "doc" if name.endswith(".txt") else "source"
+
+
+def is_temporary(absolute_path: str) -> bool:
+    return bool(_TEMPORARY.match(absolute_path[:_MAX_PATH_CHARS]))
 
 
 def _in_test_folder(path: str) -> bool:

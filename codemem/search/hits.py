@@ -48,6 +48,10 @@ class Hit:
     def score(self) -> float:
         return sum(self.shares.values())
 
+    def with_standing(self, standing: Standing) -> "Hit":
+        episode = replace(self.kept.episode, locations=standing.locations or self.kept.episode.locations)
+        return replace(self, kept=replace(self.kept, episode=episode), standing=standing)
+
     def scaled(self, *reasons: str) -> "Hit":
         hit = self
         for reason in reasons:

@@ -44,4 +44,4 @@ def checked(hits: Sequence[Hit], checkout: Checkout | None) -> list[Hit]:
     if not (checkout and hits):
         return list(hits)
     standings = checkout.freshness([hit.kept.episode for hit in hits])
-    return [replace(hit, standing=standing) for hit, standing in zip(hits, standings, strict=True)]
+    return [hit.with_standing(standing) for hit, standing in zip(hits, standings, strict=True)]

@@ -18,25 +18,43 @@ _HEAD_BYTES = 2000
 _PROJECT_HASH = re.compile(rb'"projectHash": ?"([0-9a-f]{64})"')
 
 
-def transcripts_for(roots: Sequence[Path], is_ours: Callable[[Path], bool] | None = None) -> Iterator[Path]:
-    """Those of sessions that began inside one of `roots`, or in a folder for which `is_ours` holds."""
+def transcripts_for(
+    roots: Sequence[Path],
+    is_ours: Callable[[Path], bool] = lambda _: False,
+    worked_here: Callable[[Path, Path], bool] = lambda *_: False,
+) -> Iterator[Path]:
+    """Those of sessions that began inside one of `roots`, or in a folder for which `is_ours` holds.
+
+    Of any other, `worked_here` is given the transcript and the folder in which it began.
+    """
     resolved = list(dict.fromkeys(root.resolve() for root in roots))
 
     @cache
     def belongs(cwd: str) -> bool:
-        if "\0" in cwd or not Path(cwd).is_absolute():
-            return False
-        folder = Path(os.path.realpath(cwd))
-        return any(map(folder.is_relative_to, resolved)) or bool(is_ours and is_ours(folder))
+        folder = _folder(cwd)
+        return folder is not None and (any(_is_part(folder, root) for root in resolved) or is_ours(folder))
 
     claude, codex = _home("CLAUDE_CONFIG_DIR", ".claude"), _home("CODEX_HOME", ".codex")
     sessions = [
         *_files(claude, "projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"),
         *_files(codex, "sessions/**/*.jsonl*", "archived_sessions/**/*.jsonl*"),
     ]
-    yield from (path for path in sessions if belongs(_recorded_cwd(path)))
+    for path in sessions:
+        cwd = _recorded_cwd(path)
+        if belongs(cwd) or ((folder := _folder(cwd)) and worked_here(path, folder)):
+            yield path
     yield from _gemini_chats({project_hash(str(root)) for root in (*roots, *resolved)}, belongs)
     yield from (root / _AIDER_HISTORY for root in resolved if (root / _AIDER_HISTORY).is_file())
+
+
+def _folder(cwd: str) -> Path | None:
+    return None if "\0" in cwd or not Path(cwd).is_absolute() else Path(os.path.realpath(cwd))
+
+
+def _is_part(folder: Path, root: Path) -> bool:
+    """A nested repository or a submodule is no part of the one around it."""
+    between = [folder, *folder.parents][: len(folder.parts) - len(root.parts)]
+    return folder.is_relative_to(root) and not any(os.path.lexists(each / ".git") for each in between)
 
 
 def _gemini_chats(hashes: set[str], belongs: Callable[[str], bool]) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """Git commands that show, throw away or put aside the work tree's changes."""
 
+import re
 from dataclasses import replace
 from posixpath import splitext
 
@@ -9,6 +10,7 @@ from codemem.parsing.listings import intact_parts, split_lines
 from codemem.parsing.shell import Command
 from codemem.sources.paths import join
 
+_OWN_BASE = re.compile(r"HEAD|@|[0-9a-f]{7,40}|\$.*|[A-Z][a-z]*file")
 _NOT_A_PATCH = ("--no-index", "-R", "--word-diff", "--color-words")
 
 
@@ -26,7 +28,8 @@ def shows_work_tree(command: Command) -> bool:
     if command.name != "diff" or any(word.startswith(_NOT_A_PATCH) for word in command.words):
         return False
     revisions, _ = _revisions_and_paths(command)
-    return len(revisions) < 2 and not any(".." in name or name.endswith("^!") for name in revisions)
+    # Against a branch or `HEAD~2`, a diff also shows other work. A hash is taken for the task's base.
+    return len(revisions) < 2 and all(map(_OWN_BASE.fullmatch, revisions))
 
 
 def printed_diff(output: str, filters: list[Command]) -> list[Diffed]:

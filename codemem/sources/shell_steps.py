@@ -33,7 +33,19 @@ _LOOKING = re.compile(
 )
 _QUIET_GIT = frozenset({"add", "config", "apply", "mv", "restore"})
 _CHECKOUT_GIT = frozenset(
-    {"checkout", "switch", "rev-parse", "log", "status", "branch", "remote", "describe"}
+    {
+        "checkout",
+        "switch",
+        "rev-parse",
+        "log",
+        "status",
+        "branch",
+        "remote",
+        "describe",
+        "pull",
+        "merge",
+        "rebase",
+    }
 )
 _EXTENTS: dict[str, Extent] = {
     **dict.fromkeys(("cat", "tail"), "end"),
@@ -125,6 +137,7 @@ def read_step(pipeline: Pipeline, directory: str, files: Files, result: ToolResu
         step.runs = is_own_test or any(
             not (_QUIET.fullmatch(c.name) or _LOOKING.fullmatch(c.name)) for c in pipeline.commands
         )
+        step.runs |= last.name in ("xargs", "find") and "sed -i" in " ".join(last.words)
         step.shows_diff = first.name == "cat" and any(map(files.is_saved_diff, first.words))
         if _PYTHON.fullmatch(last.name):
             _read_python(step, stdin, files, result)
@@ -169,7 +182,7 @@ def _read_git(step: Step, stdin: str | None, files: Files) -> None:
         step.shows_history = git.name in ("show", "diff", "format-patch") or "-p" in git.words
         step.edits = shell_git.git_edits(git, directory)
         step.shows_checkout = git.name in _CHECKOUT_GIT and not step.edits and not step.shows_history
-        step.runs = git.name in ("commit", "clone")
+        step.runs = git.name in ("commit", "clone") or git.words[:2] == ["worktree", "add"]
 
 
 def _read_python(step: Step, stdin: str | None, files: Files, result: ToolResult | None) -> None:

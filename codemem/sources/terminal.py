@@ -168,7 +168,9 @@ class Terminal:
             if step.runs and answered:
                 commands.append(f" {step.joint} {step.text}" if commands else step.text)
                 if index == last_run:
-                    events.append(Ran("".join(commands), output, code if decides else None))
+                    events.append(
+                        Ran("".join(commands), output, code if decides else None, directory=step.directory)
+                    )
                     commands = []
             elif showing and step is showing[-1]:
                 events += step.diff(output)

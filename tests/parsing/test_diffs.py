@@ -135,3 +135,15 @@ def test_any_text_gives_well_formed_hunks(text):
 def test_a_line_of_spaces_after_the_last_hunk_is_no_context():
     diff = "--- a/cart.py\n+++ b/cart.py\n@@ -1,2 +1,2 @@\n total = 0\n-rate = 1\n+rate = 2\n"
     assert parse_diffs(diff + "   \n\n") == parse_diffs(diff)
+
+
+@pytest.mark.parametrize(("old", "new"), [("src://", "dst://"), ("before/", "after/")])
+def test_any_pair_of_prefixes_is_left_off(old, new):
+    header = f"diff --git {old}cart/a.py {new}cart/a.py\n"
+    bodies = [
+        f"--- {old}cart/a.py\n+++ {new}cart/a.py\n@@ -1 +1 @@\n-a\n+b\n",
+        f"new file mode 100644\n--- /dev/null\n+++ {new}cart/a.py\n@@ -0,0 +1 @@\n+b\n",
+        f"deleted file mode 100644\n--- {old}cart/a.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n",
+        "new file mode 100644\n",
+    ]
+    assert [change.path for body in bodies for change in parse_diffs(header + body)] == ["cart/a.py"] * 4

@@ -21,3 +21,8 @@ def test_a_cut_drops_the_broken_lines_and_the_tails_position():
 def test_context_lines_find_their_file_even_with_dashes_in_its_name():
     views = search_views("v-1-a.py-3-x\nv-1-a.py:4:y\n--\nb.py:9:z\n")
     assert [(v.path, v.start, v.lines) for v in views] == [("v-1-a.py", 3, ("x", "y")), ("b.py", 9, ("z",))]
+
+
+def test_the_empty_row_that_ends_an_editors_excerpt_is_no_line():
+    text = "Here's the result of running `cat -n` on a.py:\n     7\tx = 1\n     8\t\n     9\t\n"
+    assert [view.lines for view in numbered_views("a.py", text)] == [("x = 1", "")]

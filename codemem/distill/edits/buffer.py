@@ -19,6 +19,7 @@ from codemem.model.episodes import FileChange, Hunk
 from codemem.model.events import Replaced, Splice, Spliced, Viewed, Wrote
 
 MAX_STRANDED_HUNKS = 40
+_MIN_SHARED_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,18 @@ class Buffer:
         buffer = self._caught_up(view.lines) if self.blind else self
         if start is None:
             return replace(buffer, unplaced=with_view(buffer.unplaced, view.lines))
+        if buffer._is_numbered_late(start, view):
+            buffer, start = replace(buffer, doubted=True), start - 1
         return buffer._placing_unplaced(start, view) or buffer._seeing(start, view)
+
+    def _is_numbered_late(self, start: int, view: Viewed) -> bool:
+        """Some editors number the lines that they show after an edit one too high."""
+        if not start or self.blind or self.partial.agrees(start, view.lines):
+            return False
+        shared = sum(
+            at in self.partial.current for at, line in enumerate(view.lines, start - 1) if line.strip()
+        )
+        return shared >= _MIN_SHARED_LINES and self.partial.agrees(start - 1, view.lines)
 
     def _seeing(self, start: int, view: Viewed) -> "Buffer":
         # An edit of unknown place that added lines leaves every line number in doubt.

@@ -1,10 +1,12 @@
 """The files of a task by name, so that every spelling of a path reaches the same one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from codemem.distill.edits.roots import INSTALLED, Parts, Roots, join, split
+from codemem.distill.edits.folder_layout import INSTALLED
+from codemem.distill.edits.roots import Roots
 from codemem.distill.edits.scratch import is_litter
+from codemem.distill.edits.spellings import Parts, is_absolute, join, split
 from codemem.distill.edits.tracked import Tracked
 from codemem.model.episodes import FileChange
 
@@ -61,6 +63,13 @@ class Files:
         namesakes = self.roots.namesakes.get(spelling[-1], ())
         return next((self.find(other) for other in namesakes if other[-len(spelling) :] == spelling), file)
 
+    def printed_as(self, spelling: Parts) -> Tracked:
+        """As `find`, but a program prints paths from where it runs, which may be a subfolder."""
+        file, start = self.find(spelling), self.roots.start()
+        if not (start and spelling) or is_absolute(spelling) or file.name in self.by_name:
+            return file
+        return file if spelling[0] == start[0] else self.find(split(join((*self.roots.cwd, *spelling))))
+
     def put(self, file: Tracked) -> None:
         if file.buffer.touched and file.name not in self.changed and len(self.changed) >= MAX_CHANGED:
             return
@@ -80,13 +89,16 @@ class Files:
             self.tops[top] = None
             self.revision += 1
 
-    def show(self, changes: Sequence[FileChange], at: int) -> None:
+    def show(
+        self, changes: Sequence[FileChange], at: int, is_ours: Callable[[Tracked, FileChange], bool]
+    ) -> None:
         """Take in a diff of the work tree."""
         for change in changes:
             self.roots.meet_in_diff(split(change.path), change.status == "added")
         self.rename()
         for change in changes:
-            self.put(self.find(split(change.path)).diffed(change, at))
+            if is_ours(file := self.find(split(change.path)), change):
+                self.put(file.diffed(change, at))
         # An edit of unknown content that a diff leaves out most likely changed nothing.
         for name, change in list(self.net_changes().items()):
             if self.by_name[name].buffer.blind and not change.hunks:
@@ -157,4 +169,4 @@ class Files:
 
 
 def _may_count(file: Tracked) -> bool:
-    return file.inside and (file.attested or not is_litter(file.name))
+    return file.inside and (file.attested or file.kept or not is_litter(file.name))

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from codemem.distill.edits.buffer import Buffer
+from codemem.distill.edits.buffer import MAX_STRANDED_HUNKS, Buffer
 from codemem.distill.edits.hunks import hunks_of
 from codemem.distill.edits.partial_file import PartialFile, sides
-from codemem.distill.edits.roots import Parts
+from codemem.distill.edits.spellings import Parts
 from codemem.model.episodes import FileChange, Hunk
+from codemem.model.events import Viewed
 
 MAX_POSITIONS = 24
+MAX_VIEWS = 12
 MAX_UNDOS = 12
 MAX_CLAIMED_HUNKS = 200
 
@@ -26,14 +28,24 @@ class Tracked:
     """The buffer before the first edit."""
     head: PartialFile | None = None
     """The way from this task's baseline to git's HEAD, where they may differ."""
-    committed: bool = False
-    """Whether this task moved HEAD, as opposed to starting with changes in the work tree."""
+    committed: Buffer | None = None
+    """The file at this task's last commit. Without one, `head` tells of changes that the task began with."""
+    adrift: bool = False
+    """Git has moved to other commits since, so the file on disk may lack this work or hold other people's."""
     claimed: tuple[Hunk, ...] = ()
     """Earlier changes that `head` could not place."""
     edits_at: tuple[int, ...] = ()
     lines_read: int = 0
+    views: tuple[Viewed, ...] = ()
+    """The longest that were seen, for the names around a change."""
     discarded: bool = False
     """It was an earlier task's scratch."""
+    written: bool = False
+    """The agent wrote its text, as opposed to a program."""
+    run: bool = False
+    """It is new, and a command named it or ran in its folder."""
+    kept: bool = False
+    """It is new, and a commit took it in."""
 
     @cached_property
     def change(self) -> FileChange | None:
@@ -57,13 +69,32 @@ class Tracked:
             edits_at=(*self.edits_at, at)[-MAX_POSITIONS:],
         )
 
+    @property
+    def is_dirty(self) -> bool:
+        """Whether it has changes that no commit of this task holds."""
+        return self.buffer.change != (self.committed and self.committed.change)
+
+    def seen(self, view: Viewed) -> "Tracked":
+        start = 0 if view.whole else max((view.start or 1) - 1, 0)
+        is_other = self.adrift and not self.buffer.partial.agrees(start, view.lines, view.whole)
+        lines_read = self.lines_read + (0 if view.searched else len(view.lines))
+        views = sorted((view, *self.views), key=lambda each: -len(each.lines))[:MAX_VIEWS]
+        buffer = self.buffer if is_other else self.buffer.viewed(view)
+        return replace(self, buffer=buffer, lines_read=lines_read, views=tuple(views))
+
+    def at_commit(self) -> "Tracked":
+        head = self.buffer.partial if self.buffer.partial.edits else None
+        if head or self.head or self.buffer.touched:
+            return replace(self, head=head, committed=self.buffer)
+        return self
+
     def undone(self) -> "Tracked":
         return replace(self, buffer=self.undos[-1], undos=self.undos[:-1]) if self.undos else self
 
     def restored(self) -> "Tracked":
         """As after `git checkout`, which leaves a new file alone."""
-        if self.head and self.committed:
-            return replace(self, buffer=Buffer(self.head, created=self.buffer.created), undos=())
+        if self.committed:
+            return replace(self, buffer=self.committed, undos=())
         if self.buffer.created:
             return self
         # What was seen since an edit that is not fully known may be part of that edit.
@@ -80,7 +111,7 @@ class Tracked:
             if not unclaimed:
                 return self
             change = replace(change, hunks=unclaimed)
-        buffer = self._showing(change)
+        buffer = self._showing_since(self.committed, change) if self.committed else self._showing(change)
         if self.edits_at:
             return replace(self, buffer=buffer)
         return self.edited(buffer, at)
@@ -91,7 +122,8 @@ class Tracked:
             change = replace(change, status="modified")
         if (
             head
-            and (self.committed or _overlaps(head, change))
+            and not self.committed
+            and _overlaps(head, change)
             and (shown := self.buffer.showing(change, head))
         ):
             return replace(shown, created=self.buffer.created)
@@ -101,12 +133,39 @@ class Tracked:
         shown = self.buffer.showing(change, base) or self.buffer.showing(change, PartialFile())
         return shown or Buffer().patched(change)
 
+    def _showing_since(self, committed: Buffer, change: FileChange) -> Buffer:
+        """The committed work with `change` on top, unless the commit turns out to have left this file out."""
+        earlier = committed.change.hunks if committed.change else ()
+        if change.status != "modified" or any(_repeats(change, hunk) for hunk in earlier):
+            return self._showing(change)
+        placed = hunks_of(committed.partial)[0]
+        unplaced = () if committed.printed and placed else tuple(h for h in earlier if h not in placed)
+        shown = self.buffer.showing(change, committed.partial)
+        if (unplaced or not shown) and self.is_dirty and not self.buffer.blind:
+            return self.buffer  # The edits themselves compose, where hunks could only be listed in turn.
+        if shown:
+            merged = replace(committed, partial=shown.partial, unplaced=(), stranded=unplaced, printed=None)
+            return replace(merged, doubted=committed.doubted or shown.doubted)
+        shown = self.buffer.showing(change, PartialFile()) or Buffer().patched(change)
+        return replace(shown, stranded=earlier[-MAX_STRANDED_HUNKS:], printed=None, created=committed.created)
+
+    def began_with(self, change: FileChange) -> bool:
+        """Whether the file, as first seen, already had some of the change."""
+        first = self.pristine if self.buffer.touched else self.buffer
+        texts = ["\n".join(lines) for _, lines in first.partial.runs()] if first else []
+        for hunk in change.hunks:
+            before, after = ("\n".join(side) for side in sides(hunk))
+            if any(after in text and before not in text for text in texts) and not self._is_claimed(hunk):
+                return True
+        return False
+
     def _is_claimed(self, hunk: Hunk) -> bool:
         return any((hunk.added, hunk.removed) == (other.added, other.removed) for other in self.claimed)
 
     def rebased(self) -> "Tracked":
         """The file as a new task finds it."""
-        buffer, fresh = self.buffer, Tracked(self.spelling, self.name, self.inside, discarded=self.discarded)
+        buffer = self.buffer
+        fresh = Tracked(self.spelling, self.name, self.inside, views=self.views, discarded=self.discarded)
         if buffer.deleted:
             return replace(fresh, buffer=Buffer(created=True, deleted=True))
         way_back = buffer.partial.inverted()
@@ -127,6 +186,12 @@ class Tracked:
 
 def _bulk(change: FileChange) -> int:
     return sum(line.startswith(("+", "-")) for hunk in change.hunks for line in hunk.lines)
+
+
+def _repeats(change: FileChange, hunk: Hunk) -> bool:
+    """Whether the change makes the hunk's edit again, however it is cut."""
+    edited = {line for line in hunk.lines if line.startswith(("+", "-")) and line[1:].strip()}
+    return bool(edited) and edited <= {line for other in change.hunks for line in other.lines}
 
 
 def _overlaps(head: PartialFile, change: FileChange) -> bool:

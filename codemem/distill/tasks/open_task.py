@@ -53,6 +53,8 @@ class OpenTask:
             return
         if not isinstance(event, Prompt):
             self.conversation = self.conversation.after(event, at)
+        if isinstance(event, Prompt | Prose):
+            self.workspace.hear(event)
         match event:
             case Prompt():
                 self._hear(event, at)

@@ -6,6 +6,7 @@ from codemem.model.episodes import Anchor, Failure, FileChange, Link
 from codemem.parsing.paths import role
 
 _MAX_LOCATIONS = 40
+_MAX_FILES = 100
 _MAX_FRAMES = 4
 _MAX_TESTS = 4
 
@@ -14,7 +15,11 @@ def locations_of(fix: Sequence[FileChange]) -> tuple[Anchor, ...]:
     """The changed source; failing that, whatever else was changed by hand."""
     source = [change for change in fix if role(change.path) == "source"]
     changes = source or [change for change in fix if role(change.path) != "generated"]
-    return tuple(anchor for change in changes for anchor in change.anchors)[:_MAX_LOCATIONS]
+    anchors = [change.anchors for change in changes[:_MAX_FILES]]
+    # Every file has its first symbol before any has a second.
+    turns = sorted((turn, at) for at, own in enumerate(anchors) for turn in range(len(own)))
+    taken = sorted((at, turn) for turn, at in turns[: max(_MAX_LOCATIONS, len(anchors))])
+    return tuple(anchors[at][turn] for at, turn in taken)
 
 
 def related_to(

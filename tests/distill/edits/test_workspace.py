@@ -191,7 +191,6 @@ def test_the_next_task_claims_neither_old_hunks_nor_old_scratch():
     ("path", "hint", "expected"),
     [
         ("/testbed/cart/x.py", WorkContext(), "cart/x.py"),
-        ("./work/testbed/lib/x.py", WorkContext(), "lib/x.py"),
         ("/home/a/src/shop/cart/x.py", WorkContext(), "cart/x.py"),
         ("/data/one/two/src/cart/x.py", WorkContext(), "src/cart/x.py"),
         ("C:\\Users\\a\\shop\\cart\\x.py", WorkContext(), "cart/x.py"),
@@ -242,7 +241,7 @@ def test_traceback_paths_become_relative(path, expected):
 
 @pytest.mark.parametrize(
     "path",
-    ["repro.py", "test_totals.py", "/tmp/a.py", "../a.py", "SUMMARY.md", "site/app/models.py", PATH + ".bak"],
+    ["repro.py", "test_totals.py", "/tmp/a.py", "../a.py", "SUMMARY.md", "demo/app/models.py", PATH + ".bak"],
 )
 def test_what_only_served_the_work_is_scratch(path):
     assert replayed(VIEW, EDIT, Wrote(path, "1\n")).is_scratch(path)
