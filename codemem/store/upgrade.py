@@ -56,7 +56,7 @@ def hidden_in(
 
 
 def _task_keys(source: SourceDraft) -> dict[int, str]:
-    """What format 1 would have known an episode by that began there: at a prompt, the start, or after a gap."""
+    """How format 1 knew an episode that began at a prompt, at the start, or after a gap."""
     reader, keys, opening = Reader(), {}, [0]
     for at, record in enumerate(source.records):
         if isinstance(record, Erased | Copied):
@@ -74,7 +74,7 @@ def _task_keys(source: SourceDraft) -> dict[int, str]:
 
 
 def _unshown_spans(source: SourceDraft, shown: set[int], starts: set[int]) -> list[range]:
-    """Format 1's hidden episodes. Today's boundaries are others, so they are told by their marks and titles."""
+    """Format 1's hidden episodes, told by their marks and titles, since today's boundaries are others."""
     spans: list[range] = []
     for at, record in enumerate(source.records):
         if at not in shown and not isinstance(record, Erased):

@@ -26,7 +26,7 @@ class Example:
 def fit(
     examples: Sequence[Example], regularization: float, factor: Callable[[str], float] = lambda name: 1.0
 ) -> LinearModel:
-    """`regularization` is scikit-learn's C. It and a feature's `factor` make the fit the closer, the larger."""
+    """`regularization` is scikit-learn's C. The larger it or a feature's `factor`, the closer the fit."""
     names: dict[str, set[str]] = defaultdict(set)
     for example in examples:
         names[example.session].update(example.features)

@@ -35,15 +35,16 @@ class _Recipe(NamedTuple):
     brief: float = 1.0
     invented: float = 1.0
     """What an invented example weighs."""
-    rare: float = 1.0
-    """What a true case weighs in a long session, where they are few."""
+    true: float = 1.0
+    true_if_brief: float = 1.0
+    """What a true case weighs. They are few, above all in long sessions."""
 
 
 _RECIPES = {
-    "new_work": _Recipe(words=1.5, brief=3, rare=4),
+    "new_work": _Recipe(words=1.5, brief=3, true=4, true_if_brief=2),
     "decision": _Recipe(words=4, invented=0.5),
     "rejection": _Recipe(words=4, invented=0.5),
-    "amendment": _Recipe(words=8, rare=2),
+    "amendment": _Recipe(words=8, true=2),
     "title": _Recipe(words=5),
 }
 _REGULARIZATION = 0.05
@@ -88,11 +89,8 @@ def _fitted(judgement: str, examples: list[Example]) -> LinearModel:
 
     def weight(example: Example) -> float:
         invented = recipe.invented if example.project.startswith("invented") else 1
-        return (
-            example.weight
-            * invented
-            * (recipe.rare if example.label and "brief" not in example.features else 1)
-        )
+        true_case = recipe.true_if_brief if "brief" in example.features else recipe.true
+        return example.weight * invented * (true_case if example.label else 1)
 
     return fit([replace(each, weight=weight(each)) for each in examples], _REGULARIZATION, factor)
 

@@ -15,7 +15,7 @@ from codemem.model.records import Prompt
 from codemem.parsing.words import terms
 
 # The less is known of what followed a message, the surer the model must be.
-AT_ONCE, ON_A_REPLY, IN_THE_END = 0.9, 0.7, 0.5
+AT_ONCE, ON_A_REPLY, IN_THE_END = 0.85, 0.55, 0.5
 _MAX_OPEN_QUESTIONS, _MAX_BACKLOG = 4, 1_000
 _NOTE_CHARS = 400
 
@@ -87,7 +87,7 @@ class Pieces:
         return closed
 
     def _cut(self, threshold: float) -> list[tuple[OpenTask, int]]:
-        chances = [model("new_work").probability(each.turn.features) for each in self._candidates]
+        chances = [_chance_of_new_work(each.turn) for each in self._candidates]
         if not chances or max(chances) < threshold:
             return []
         best = self._candidates[chances.index(max(chances))]
@@ -104,3 +104,9 @@ class Pieces:
         first = candidates[0].index if candidates else len(self._backlog)
         self._candidates = [replace(each, index=each.index - first) for each in candidates]
         self._backlog = self._backlog[first:]
+
+
+def _chance_of_new_work(turn: Turn) -> float:
+    """A log that follows an edit is a run of that edit, until the agent's next edits show otherwise."""
+    is_a_run = turn.message.is_log and turn.message.topic.edited and not turn.edited
+    return 0.0 if is_a_run else model("new_work").probability(turn.features)

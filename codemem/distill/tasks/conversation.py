@@ -13,7 +13,7 @@ from codemem.distill.tasks.titles import (
     summary_of,
 )
 from codemem.distill.tasks.topic import Topic, edited_by
-from codemem.distill.tasks.turns import Turn, Utterance, is_log
+from codemem.distill.tasks.turns import Turn, Utterance
 from codemem.model.episodes import Decision, FileChange, TitleSource
 from codemem.model.events import Event, Interjected, Planned
 from codemem.model.records import Prompt
@@ -68,7 +68,7 @@ class Conversation:
         if not self.is_answered:  # One request may come in several messages.
             return replace(heard, request=f"{self.request}\n\n{text}"[:MAX_TASK_CHARS], turn=self.turn)
         if (
-            not (self.topic.edited or self.restated or is_log(text))
+            not (self.topic.edited or self.restated or message.is_log)
             and chance_of_title(text) >= _SURELY_A_TITLE
         ):
             return replace(heard, restated=first_line(text))
@@ -89,7 +89,7 @@ class Conversation:
         return replace(self, topic=topic, turn=turn, settled=settled)
 
     def decisions(self) -> tuple[Decision, ...]:
-        if self.turn is None or self.turn.message.is_plan or is_log(self.turn.message.text):
+        if self.turn is None or self.turn.message.is_plan or self.turn.message.is_log:
             return self.settled
         decision = decision_in(self.turn, self.interjection)
         if decision and self.turn.edited:

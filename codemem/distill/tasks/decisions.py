@@ -11,10 +11,10 @@ from codemem.model.episodes import Decision
 from codemem.model.events import Interjected
 from codemem.parsing.words import terms
 
-FIRM, WORTH_QUOTING, REJECTS, AMENDS = 0.45, 0.2, 0.5, 0.5
+FIRM, WORTH_QUOTING, REJECTS, AMENDS = 0.45, 0.2, 0.5, 0.4
 _MAX_DECISIONS = 12
 _WORDS_CHARS, _PASSAGE_CHARS = 1_000, 400
-_SHARED_SUBJECTS = 2
+_SHARED_SUBJECTS, _TERSE_CHARS = 2, 24
 _PROPOSES = re.compile(r"(?i)\b(?:i|we)(?:['\u2019](?:ll|d)| will| would| can| could| should)\b|\bmy plan\b")
 _OPTION = re.compile(r"(?i)\b(?:option|approach|number|#) ?(\d|[a-d])\b|^(\d|[a-d])\W{0,2}$")
 
@@ -30,16 +30,17 @@ def decision_in(turn: Turn, interjection: Interjected | None = None) -> Decision
         return Decision(words, message.at, question=interjection.question, is_firm=not interjection.is_choice)
     chance = model("decision").probability(turn.features)
     refused = interjection.refused if interjection else ""
-    if chance < WORTH_QUOTING and not refused:
+    option = _option(words, proposals) or _option(words, message.topic.said)
+    if not refused and (chance < WORTH_QUOTING or not (option or _says_something(turn))):
         return None
     if chance < FIRM and not refused:
-        return Decision(words, message.at, rule=_option(words, proposals), is_firm=False)
+        return Decision(words, message.at, rule=option, is_firm=False)
     rejects = model("rejection").probability(turn.features) >= REJECTS
     return Decision(
         words,
         message.at,
         rejected=refused or (_proposal(proposals, words) if rejects else ""),
-        rule=_option(words, proposals) or _rule(turn, words),
+        rule=option or _rule(turn, words),
         is_unheeded=rejects and message.topic.just_edited,
     )
 
@@ -52,6 +53,13 @@ def with_decision(kept: tuple[Decision, ...], decision: Decision | None) -> tupl
         gone = next((each for each in kept if not each.is_firm), kept[0])
         kept = tuple(each for each in kept if each is not gone)
     return (*kept, decision)
+
+
+def _says_something(turn: Turn) -> bool:
+    """A terse message counts only if it names a thing that the agent spoke of, before or after."""
+    words = turn.message.text
+    known = turn.message.topic.vocabularies["last"] | set(terms(f"{turn.said} {turn.code}"))
+    return len(words) > _TERSE_CHARS or not subjects_of(words).isdisjoint(known)
 
 
 def _proposal(said: str, objection: str) -> str:

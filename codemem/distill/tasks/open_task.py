@@ -9,7 +9,6 @@ from codemem.distill.outcome.attempts import Attempts
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
-from codemem.distill.tasks.turns import is_log
 from codemem.model.episodes import Anchor, Episode, Failure, Outcome, Version
 from codemem.model.events import Event, Interjected, Planned, Ran
 from codemem.model.records import Prompt, Prose, WorkContext
@@ -131,7 +130,7 @@ class OpenTask:
             return
         self.conversation = talk.hearing(message)
         if talk.request and talk.is_answered:
-            if self._reports_a_run(prompt.text):
+            if message.is_log and self._reports_a_run(prompt.text):
                 self.apply(Ran("", prompt.text), at)
             else:
                 self._remember(message.text)
@@ -143,8 +142,6 @@ class OpenTask:
 
     def _reports_a_run(self, prompt: str) -> bool:
         """A log pasted in answer to work that was not yet shown to be right, or that it points at."""
-        if not is_log(prompt):
-            return False
         changes = self.workspace.changes()
         if changes and self._outcome() != "passed":
             return True

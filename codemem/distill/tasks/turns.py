@@ -39,6 +39,12 @@ class Utterance:
         return command_arguments(self.text) is not None
 
     @cached_property
+    def is_log(self) -> bool:
+        """Whether it holds a test runner's output or a traceback."""
+        text = self.text[-_SCANNED_CHARS:]
+        return read_test_log(text) is not None or any(failure.frames for failure in find_failures(text))
+
+    @cached_property
     def features(self) -> dict[str, float]:
         topic, own = self.topic, _terms_of(self.text)
         known = topic.vocabularies
@@ -52,7 +58,7 @@ class Utterance:
             "after a question, before edits": topic.last_words.endswith(("?", "\uff1f")) and not topic.edited,
             "interrupts": not topic.last_words,
             "pause": min(log1p(max(0, pause)), _LONGEST_PAUSE) / 2,
-            "is a log": is_log(self.text),
+            "is a log": self.is_log,
             "is a plan": self.is_plan,
             "fresh subjects": log1p(len(own - known["any"])),
             "known subjects": log1p(len(own & known["any"])),
@@ -119,12 +125,6 @@ class Turn:
                 "edits no source": bool(edited) and not source,
             }
         )
-
-
-def is_log(message: str) -> bool:
-    """Whether it holds a test runner's output or a traceback."""
-    text = message[-_SCANNED_CHARS:]
-    return read_test_log(text) is not None or any(failure.frames for failure in find_failures(text))
 
 
 def _terms_of(text: str) -> set[str]:
