@@ -123,13 +123,17 @@ class Decision:
     question: str = ""
     """The agent's, where it asked through a tool."""
     rejected: str = ""
-    """The agent's proposal, or the call that was refused."""
+    """The agent's proposal, in its words."""
+    refused: str = ""
+    """The tool call that the person did not allow."""
     rule: str = ""
     """How the agent put it, or the option that was picked."""
     is_firm: bool = True
     """False if it may be no more than a request."""
     is_unheeded: bool = False
     """It objects to an edit, and no edit came after it."""
+    is_last_word: bool = False
+    """The agent said nothing after it, so the episode's answer is what it responds to."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from codemem.model.episodes import Episode, Link, Standing, StoredEpisode
 from codemem.parsing.inert import inert_line
 from codemem.search.attempt_lines import attempt_lines
 from codemem.search.card_text import clip, failure_text, places_text
-from codemem.search.decision_lines import decision_lines
+from codemem.search.decision_lines import decision_lines, ends_in_recap
 from codemem.search.hits import Amendment, Hit
 from codemem.search.patches import diff_block, essential_size
 
@@ -161,8 +161,9 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     yield "Also ran", clip("; ".join(episode.errands), _LINE_CHARS)
     if not verdict.scratch_only:
         yield "Check with", clip(verdict.command, _ERROR_CHARS)
-    if not episode.fix and episode.answer not in episode.task:
-        yield "Answer", clip(episode.answer, _ADVICE_CHARS)
+    if not episode.fix and episode.answer not in episode.task and not ends_in_recap(episode):
+        is_overruled = any(each.is_firm and each.is_last_word for each in episode.decisions)
+        yield "Answer before that" if is_overruled else "Answer", clip(episode.answer, _ADVICE_CHARS)
 
 
 def _task(episode: Episode) -> str:

@@ -1,34 +1,51 @@
 """The person's decisions as lines of a card, oldest first, so that a later line overrules an earlier one."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence, Set
 
+from codemem.distill.tasks.wording import subjects_of
 from codemem.model.episodes import Decision, Episode
+from codemem.parsing.words import terms
 from codemem.search.card_text import clip
 
-_ALL_WORDS_CHARS, _FEWEST_CHARS, _DOUBTFUL_CHARS = 1_500, 160, 240
+_ALL_WORDS_CHARS, _FEWEST_CHARS, _DOUBTFUL_CHARS = 1_500, 200, 300
 _MAX_DOUBTFUL, _MAX_REJECTED = 4, 2
-_QUOTE_CHARS, _RULE_CHARS = 200, 400
+_QUOTE_CHARS, _RULE_CHARS, _RECAP_CHARS = 200, 400, 1_200
 _TERSE_CHARS = 60
+_RECAP_SUBJECTS = 3
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s{1,9}(?=[A-Z`])|\n{1,9}")
 
 
 def decision_lines(episode: Episode) -> Iterator[tuple[str, str]]:
-    decisions = _shown(episode)
-    firm = [each for each in decisions if each.is_firm]
-    rejections = [each for each in decisions if each.rejected][:_MAX_REJECTED]
+    decisions, recap = _shown(episode), ends_in_recap(episode)
+    if recap:  # With no diff it is the result, and what follows is how it came about.
+        yield "Final rule", f'"{clip(episode.answer, _RECAP_CHARS)}" (the agent\'s words)'
+    rejections = [each for each in decisions if each.rejected or each.refused][:_MAX_REJECTED]
     limit = _even_limit([len(each.words) for each in decisions])
     for each in decisions:
         if each in rejections:
-            yield "Rejected", clip(each.rejected, _QUOTE_CHARS)
-        words = f'"{clip(each.words, limit if each.is_firm else min(limit, _DOUBTFUL_CHARS))}"'
+            yield "Rejected", each.refused or f'the agent\'s "{clip(each.rejected, _QUOTE_CHARS)}"'
+        taken_up = set(terms(f"{each.rule} {episode.answer}"))
+        words = f'"{_excerpt(each.words, limit if each.is_firm else min(limit, _DOUBTFUL_CHARS), taken_up)}"'
+        is_final = each.is_firm and each is decisions[-1] and not recap
         if each.question:
             words = f'{words} (asked "{clip(each.question, _QUOTE_CHARS)}")'
-        elif each.rule and len(each.words) < _TERSE_CHARS and [each] != firm[-1:]:
+        elif each.rule and len(each.words) < _TERSE_CHARS and not (is_final or each.rule in episode.answer):
             words = f'{words} (in the agent\'s words, "{clip(each.rule, _QUOTE_CHARS)}")'
         yield "Person decided" if each.is_firm else "Person said", words
-        if each.rule and [each] == firm[-1:]:
+        if each.rule and is_final:
             yield "Final rule", f'"{clip(each.rule, _RULE_CHARS)}" (the agent\'s words)'
     if episode.fix and any(each.is_unheeded for each in decisions):
         yield "Caution", "the person objected after the last edit, so the diff may be what they rejected"
+
+
+def ends_in_recap(episode: Episode) -> bool:
+    """Whether nothing was changed, and the agent's closing words restate what the person decided."""
+    decided = [each for each in _shown(episode) if each.is_firm]
+    if episode.fix or not decided or episode.answer.endswith("?") or decided[-1].is_last_word:
+        return False
+    subjects = {subject for each in decided for subject in subjects_of(each.words)}
+    return len(subjects & set(terms(episode.answer))) >= _RECAP_SUBJECTS
 
 
 def _shown(episode: Episode) -> list[Decision]:
@@ -48,3 +65,15 @@ def _even_limit(lengths: Sequence[int]) -> int:
             return max(_FEWEST_CHARS, share)
         left -= length
     return _ALL_WORDS_CHARS
+
+
+def _excerpt(words: str, limit: int, taken_up: Set[str]) -> str:
+    """Whole sentences, since half of one may say the opposite: those that the agent took up most."""
+    sentences = [" ".join(each.split()) for each in _SENTENCE_END.split(words) if each.strip()]
+    ranked = sorted(range(len(sentences)), key=lambda n: -len(subjects_of(sentences[n]) & taken_up))
+    kept: set[int] = set()
+    for number in ranked:
+        if not kept or sum(len(sentences[n]) for n in (*kept, number)) <= limit:
+            kept.add(number)
+    parts = (text if n in kept else "…" for n, text in enumerate(sentences) if kept & {n, n - 1} or not n)
+    return clip(" ".join(parts), 2 * limit)

@@ -41,9 +41,9 @@ class _Recipe(NamedTuple):
 
 
 _RECIPES = {
-    "new_work": _Recipe(words=1.5, brief=3, true=4, true_if_brief=2),
-    "decision": _Recipe(words=4, invented=0.5),
-    "rejection": _Recipe(words=4, invented=0.5),
+    "new_work": _Recipe(words=1.5, brief=3, true=4, true_if_brief=1.5),
+    "decision": _Recipe(words=4, invented=0.7, true_if_brief=2),
+    "rejection": _Recipe(words=5),
     "amendment": _Recipe(words=8, true=2),
     "title": _Recipe(words=5),
 }

@@ -15,7 +15,9 @@ from codemem.model.records import Prompt
 from codemem.parsing.words import terms
 
 # The less is known of what followed a message, the surer the model must be.
-AT_ONCE, ON_A_REPLY, IN_THE_END = 0.85, 0.55, 0.5
+AT_ONCE, ON_A_REPLY, IN_THE_END = 0.9, 0.75, 0.5
+# Work that was looked into and has no edit yet is mostly not over, and a cut would part it from its fix.
+_IF_UNFINISHED = 0.7
 _MAX_OPEN_QUESTIONS, _MAX_BACKLOG = 4, 1_000
 _NOTE_CHARS = 400
 
@@ -81,7 +83,8 @@ class Pieces:
         is_over = len(turn.edited) == FILES_WEIGHED or len(self._backlog) > _MAX_BACKLOG
         if not (is_heard or is_over or (turn.reply, turn.edited) != (latest.reply, latest.edited)):
             return []
-        closed = self._cut(IN_THE_END if turn.edited or is_over else ON_A_REPLY if turn.reply else AT_ONCE)
+        is_all_known = is_over or turn.edited or (turn.reply and not self.task.conversation.topic.has_tools)
+        closed = self._cut(IN_THE_END if is_all_known else ON_A_REPLY if turn.reply else AT_ONCE)
         if is_over and not closed:
             self._keep([])
         return closed
@@ -107,6 +110,8 @@ class Pieces:
 
 
 def _chance_of_new_work(turn: Turn) -> float:
-    """A log that follows an edit is a run of that edit, until the agent's next edits show otherwise."""
-    is_a_run = turn.message.is_log and turn.message.topic.edited and not turn.edited
-    return 0.0 if is_a_run else model("new_work").probability(turn.features)
+    topic = turn.message.topic
+    if turn.message.is_log and topic.edited and not turn.edited:
+        return 0.0  # It is a run of the edit, until the next edits show otherwise.
+    chance = model("new_work").probability(turn.features)
+    return 0.0 if topic.read and not topic.edited and chance < _IF_UNFINISHED else chance

@@ -86,14 +86,17 @@ class Conversation:
         settled = self.settled
         if edited_by(event) and any(each.is_unheeded for each in settled):
             settled = tuple(replace(each, is_unheeded=False) for each in settled)
+        if topic.last_words and any(each.is_last_word for each in settled):
+            settled = tuple(replace(each, is_last_word=False) for each in settled)
         return replace(self, topic=topic, turn=turn, settled=settled)
 
     def decisions(self) -> tuple[Decision, ...]:
         if self.turn is None or self.turn.message.is_plan or self.turn.message.is_log:
             return self.settled
         decision = decision_in(self.turn, self.interjection)
-        if decision and self.turn.edited:
-            decision = replace(decision, is_unheeded=False)
+        if decision:
+            is_unheeded = decision.is_unheeded and not self.turn.edited
+            decision = replace(decision, is_unheeded=is_unheeded, is_last_word=not self.turn.reply)
         return with_decision(self.settled, decision)
 
     def task(self, commits: Iterable[str], fix: Sequence[FileChange]) -> tuple[str, TitleSource]:

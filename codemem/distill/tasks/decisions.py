@@ -11,11 +11,15 @@ from codemem.model.episodes import Decision
 from codemem.model.events import Interjected
 from codemem.parsing.words import terms
 
-FIRM, WORTH_QUOTING, REJECTS, AMENDS = 0.45, 0.2, 0.5, 0.4
+FIRM, WORTH_QUOTING, REJECTS, AMENDS = 0.4, 0.2, 0.4, 0.4
+_SURELY_REJECTS = 0.55
 _MAX_DECISIONS = 12
 _WORDS_CHARS, _PASSAGE_CHARS = 1_000, 400
 _SHARED_SUBJECTS, _TERSE_CHARS = 2, 24
-_PROPOSES = re.compile(r"(?i)\b(?:i|we)(?:['\u2019](?:ll|d)| will| would| can| could| should)\b|\bmy plan\b")
+_PROPOSES = re.compile(
+    r"(?i)\b(?:i|we)(?:['\u2019](?:ll|d)| will| would| can| could| should| suggest| propose| recommend)\b"
+    r"|\b(?:my plan|let's)\b|\bi(?:'ve| have)? (?:chang|switch|add|replac|mov)ed\b"
+)
 _OPTION = re.compile(r"(?i)\b(?:option|approach|number|#) ?(\d|[a-d])\b|^(\d|[a-d])\W{0,2}$")
 
 
@@ -35,13 +39,14 @@ def decision_in(turn: Turn, interjection: Interjected | None = None) -> Decision
         return None
     if chance < FIRM and not refused:
         return Decision(words, message.at, rule=option, is_firm=False)
-    rejects = model("rejection").probability(turn.features) >= REJECTS
+    rejection = model("rejection").probability(turn.features)
     return Decision(
         words,
         message.at,
-        rejected=refused or (_proposal(proposals, words) if rejects else ""),
+        refused=refused,
+        rejected=_proposal(proposals, words, rejection) if rejection >= REJECTS and not refused else "",
         rule=option or _rule(turn, words),
-        is_unheeded=rejects and message.topic.just_edited,
+        is_unheeded=rejection >= _SURELY_REJECTS and message.topic.just_edited,
     )
 
 
@@ -62,12 +67,15 @@ def _says_something(turn: Turn) -> bool:
     return len(words) > _TERSE_CHARS or not subjects_of(words).isdisjoint(known)
 
 
-def _proposal(said: str, objection: str) -> str:
-    """What the agent offered to do that the objection is about."""
+def _proposal(said: str, objection: str, chance: float) -> str:
+    """What the agent offered, or said that it had done, that the objection is about."""
     subjects = subjects_of(objection)
-    offers = [sentence for sentence in _statements(said) if _PROPOSES.search(sentence)]
+    sentences = [each.text for each in sentences_of(said) if len(each.text) <= _PASSAGE_CHARS]
+    offers = [each for each in sentences if _PROPOSES.search(each) and not each.endswith("?")]
     best = max(reversed(offers), key=lambda offer: len(subjects & subjects_of(offer)), default="")
-    return best if len(subjects & subjects_of(best)) >= _SHARED_SUBJECTS else ""
+    # Where the agent made one offer in a few words, a bare "no" can mean nothing else.
+    is_plain = chance >= _SURELY_REJECTS and len(offers) == 1 and len(said) <= _PASSAGE_CHARS
+    return best if is_plain or len(subjects & subjects_of(best)) >= _SHARED_SUBJECTS else ""
 
 
 def _rule(turn: Turn, words: str) -> str:

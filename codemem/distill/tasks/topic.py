@@ -25,6 +25,8 @@ class Topic:
     read: frozenset[str] = frozenset()
     messages: int = 0
     has_acted: bool = False
+    has_tools: bool = False
+    """Unlike a chat, in which the agent can only write out a diff."""
     just_edited: bool = False
     """Since the person last spoke."""
     is_committed: bool = False
@@ -41,16 +43,17 @@ class Topic:
             said = f"{self.said}\n{words}"[-_SAID_CHARS:]
             return replace(self, said=said, last_words=words, time=event.time or self.time)
         if isinstance(event, Viewed):
-            return replace(self, read=_with(self.read, [event.path]), has_acted=True)
+            return replace(self, read=_with(self.read, [event.path]), has_acted=True, has_tools=True)
         if isinstance(event, Ran):
             is_commit = "git " in event.command and " commit" in event.command and not event.exit_code
-            return replace(self, has_acted=True, is_committed=self.is_committed or is_commit)
+            return replace(self, has_acted=True, has_tools=True, is_committed=self.is_committed or is_commit)
         if paths := edited_by(event):
             return replace(
                 self,
                 code=f"{self.code}\n{' '.join(paths)} {written_by(event)}"[-_CODE_CHARS:],
                 edited=_with(self.edited, paths),
                 has_acted=True,
+                has_tools=self.has_tools or not isinstance(event, Patched),
                 just_edited=True,
                 is_committed=False,
             )

@@ -1,0 +1,30 @@
+"""Trains the models of `codemem.distill`, writes their weights and prints their cross-validation.
+
+usage: python tools/train.py BENCH CLONES [--only prompts|causes] [--without PROJECT]...
+
+docs/training.md says what the folders hold.
+"""
+
+import argparse
+from pathlib import Path
+
+from training import causes, prompts
+from training.corpus import Corpus
+
+_PARTS = {"prompts": prompts.train, "causes": causes.train}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Train the models that judge messages and root causes.")
+    parser.add_argument("bench", type=Path, help="the folder with the benchmark suites")
+    parser.add_argument("clones", type=Path, help="a folder with a clone of each labelled repository")
+    parser.add_argument("--only", choices=list(_PARTS))
+    parser.add_argument("--without", action="append", default=[], metavar="PROJECT", help="leave it out")
+    args = parser.parse_args()
+    for name, train in _PARTS.items():
+        if args.only in (None, name):
+            train(Corpus(args.bench, args.clones), args.without)
+
+
+if __name__ == "__main__":
+    main()
