@@ -21,6 +21,10 @@ _GREETING = re.compile(
     r"(?i)(?:\W{0,4}(?:hi|hello|hey|there|good (?:morning|afternoon|evening)|are you there"
     r"|how are you(?: doing)?(?: today)?|thanks|thank you|你好)){1,4}\W{0,9}"
 )
+_DECLARATION = re.compile(
+    r"(?i)(?:(?:new|next|another|different|separate|second|unrelated) (?:task|bug|issue|topic|question)"
+    r"|unrelated|separately|新任务) ?[:,.\u2014\uff1a\uff0c-]"
+)
 _PLAN_OPENING = "Implement the following plan:"
 _PLAN_POINTER = "If you need specific details from before exiting plan mode"
 _OPENING_CHARS = 400
@@ -44,6 +48,11 @@ def is_harness_notice(prompt: str) -> bool:
 
 def is_greeting(prompt: str) -> bool:
     return bool(_GREETING.fullmatch(prompt))
+
+
+def declares_new_work(prompt: str) -> bool:
+    """Whether it opens with a label such as "New task:", by which the person draws the line themselves."""
+    return bool(_DECLARATION.match(prompt))
 
 
 def plan_in(prompt: str) -> str:

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from codemem.backend import batches
-from codemem.distill.tasks.open_task import OpenTask
+from codemem.distill.tasks import boundaries
 from codemem.store import renewal
 from tests.histories import add, search, user
 from tests.servers import serving
@@ -18,7 +18,8 @@ def write_once(number=0):
 
 
 def merge_all(patch):
-    patch.setattr(OpenTask, "takes", lambda *_: True)
+    patch.setattr(boundaries, "declares_new_work", lambda _: False)
+    patch.setattr(boundaries, "_chance_of_new_work", lambda _: 0.0)
 
 
 def test_the_next_write_derives_old_episodes_again_and_ids_and_votes_follow_the_work(monkeypatch):

@@ -1,4 +1,4 @@
-"""The models that judge a person's messages: new work, decision, rejection, amendment and title."""
+"""The models that judge a person's messages: new work, decision, rejection, amendment, request and title."""
 
 import random
 from collections import Counter, defaultdict
@@ -45,6 +45,7 @@ _RECIPES = {
     "decision": _Recipe(words=4, invented=0.7, true_if_brief=2),
     "rejection": _Recipe(words=5),
     "amendment": _Recipe(words=8, true=2),
+    "request": _Recipe(words=5),
     "title": _Recipe(words=5),
 }
 _REGULARIZATION = 0.05
@@ -52,7 +53,8 @@ _THRESHOLDS = {
     "decision": (decisions.FIRM, decisions.WORTH_QUOTING),
     "rejection": (decisions.REJECTS,),
     "amendment": (decisions.AMENDS,),
-    "title": (titles.SAYS_WHAT,),
+    "request": (titles.IS_A_REQUEST,),
+    "title": (titles.SAYS_WHAT, titles.MAY_SAY_WHAT),
 }
 _COMMON_IN_PROJECTS, _COMMON_SHARE = 4, 0.008
 _ISSUES = 250
@@ -70,7 +72,9 @@ def train_on(sessions: list[Session], corpus: Corpus) -> None:
         name = f"{row['source']} {row.get('session') or row['path']}"
         for judgement, features, label, weight in _judgements(row, records):
             examples[judgement].append(Example(features, label, name, row["project"], row["agent"], weight))
-    examples["title"] += _issue_titles(corpus)
+    for issue in _issue_titles(corpus):
+        examples["title"].append(issue)
+        examples["request"].append(issue)
     for judgement in _RECIPES:
         _fitted(judgement, examples[judgement]).save(judgement)
     for by in ("project", "agent"):
@@ -155,7 +159,9 @@ def _judgements(row: Row, records: list[Record]) -> Iterator[tuple[str, Features
         talk = talk.hearing(message)
         if not message.is_plan and (is_new or turn_label[0] == "continues"):
             title = wording_of(titles.first_line(talk.request if is_new else message.text))
-            yield "title", title, is_new and opening[2], 1.0 if is_new else 0.15
+            is_request, weight = is_new and opening[2], 1.0 if is_new else 0.15
+            yield "request", title, is_request, weight
+            yield "title", title, is_request and opening[1] in ("fix", "change"), weight
 
 
 def _advance(stages: list[Turn], event: Event) -> None:

@@ -12,6 +12,7 @@ from codemem.distill.tasks.open_task import Noted, OpenTask
 from codemem.distill.tasks.turns import FILES_WEIGHED, Turn, Utterance
 from codemem.model.events import Event
 from codemem.model.records import Prompt
+from codemem.parsing.prompts import declares_new_work
 from codemem.parsing.words import terms
 
 # The less is known of what followed a message, the surer the model must be.
@@ -60,6 +61,8 @@ class Pieces:
         talk = self.task.conversation
         if not talk.request:
             return bool(self.task.workspace.changes())
+        if declares_new_work(message.text):
+            return True
         if talk.is_answered or (talk.turn and talk.turn.message.is_command):
             return False
         # Short statements in a row, with no reply, are separate notes. One that is sent again is not.

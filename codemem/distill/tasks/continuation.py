@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from codemem.distill.tasks.titles import is_mere_reaction
 from codemem.model.records import Commit, Copied, Erased, Note, Prompt, Record, Reverted
-from codemem.parsing.prompts import is_harness_notice, typed_in
+from codemem.parsing.prompts import declares_new_work, is_harness_notice, typed_in
 from codemem.sources.reader import Reader
 
 
@@ -24,4 +24,4 @@ def continuation_in(records: Sequence[Record], is_own_work: Callable[[Record], b
 def _starts_work(prompt: str) -> bool:
     """What goes on is erased, and there is nothing to compare it with, so only mere reactions go on."""
     text = typed_in(prompt)
-    return bool(text) and not (is_harness_notice(text) or is_mere_reaction(text))
+    return declares_new_work(text) or (bool(text) and not (is_harness_notice(text) or is_mere_reaction(text)))

@@ -5,12 +5,17 @@ from dataclasses import dataclass, field, replace
 
 from codemem.distill.tasks.decisions import decision_in, with_decision
 from codemem.distill.tasks.titles import (
+    MAY_SAY_WHAT,
     SAYS_WHAT,
     chance_of_title,
     first_line,
     heading_of,
+    is_a_request,
+    names_the_change,
+    request_among,
     subject_among,
     summary_of,
+    terms_changed_by,
 )
 from codemem.distill.tasks.topic import Topic, edited_by
 from codemem.distill.tasks.turns import Turn, Utterance
@@ -21,7 +26,7 @@ from codemem.parsing.prompts import command_arguments, is_greeting, is_harness_n
 from codemem.parsing.requests import task_of
 
 MAX_TASK_CHARS = 12_000
-_SURELY_A_TITLE = 0.7
+_MAX_CLOSINGS, _MAX_REQUESTS, _TITLE_CHARS = 3, 4, 400
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,11 @@ class Conversation:
     """The one under way. Its decision is settled when the next begins."""
     interjection: Interjected | None = None
     settled: tuple[Decision, ...] = ()
-    restated: str = ""
-    """A message before the first edit that says what the work is."""
+    later_requests: tuple[str, ...] = ()
+    """The first lines of later messages, before any edit, that would do as titles."""
     heading: str = ""
     is_plan: bool = False
-    summary: str = ""
+    closings: tuple[str, ...] = ()
 
     @property
     def is_answered(self) -> bool:
@@ -57,7 +62,7 @@ class Conversation:
             turn=Turn(message),
             interjection=interjection,
             settled=self.decisions(),
-            summary=self._summary(),
+            closings=self._closings(),
             heading=self.heading or (heading_of(text) if message.is_plan else ""),
         )
         if interjection:
@@ -67,11 +72,9 @@ class Conversation:
             return replace(heard, request=text[:MAX_TASK_CHARS], is_plan=message.is_plan, turn=opening)
         if not self.is_answered:  # One request may come in several messages.
             return replace(heard, request=f"{self.request}\n\n{text}"[:MAX_TASK_CHARS], turn=self.turn)
-        if (
-            not (self.topic.edited or self.restated or message.is_log)
-            and chance_of_title(text) >= _SURELY_A_TITLE
-        ):
-            return replace(heard, restated=first_line(text))
+        has_room = len(self.later_requests) < _MAX_REQUESTS and not self.topic.edited
+        if has_room and not message.is_log and chance_of_title(text) >= SAYS_WHAT:
+            return replace(heard, later_requests=(*self.later_requests, first_line(text)[:_TITLE_CHARS]))
         return heard
 
     def after(self, event: Event, at: int) -> "Conversation":
@@ -93,7 +96,7 @@ class Conversation:
     def decisions(self) -> tuple[Decision, ...]:
         if self.turn is None or self.turn.message.is_plan or self.turn.message.is_log:
             return self.settled
-        decision = decision_in(self.turn, self.interjection)
+        decision = decision_in(self.turn, self.topic, self.interjection)
         if decision:
             is_unheeded = decision.is_unheeded and not self.turn.edited
             decision = replace(decision, is_unheeded=is_unheeded, is_last_word=not self.turn.reply)
@@ -103,22 +106,28 @@ class Conversation:
         """The request under its title, and where that is from. `commits` are the subjects of those made."""
         if self.is_plan and self.heading:
             return f"{self.heading}\n{self.request.partition(self.heading)[2].strip()}".strip(), "plan"
-        if self.request and chance_of_title(self.request) >= SAYS_WHAT:
+        chance, is_request = chance_of_title(self.request), is_a_request(self.request)
+        if not (fix or self.heading) or (is_request and chance >= MAY_SAY_WHAT and self.topic.messages < 2):
+            return self.request, "request"
+        # A conversation may drift from its opening, so there the request must be borne out by the diff.
+        changed = terms_changed_by(fix)
+        if chance >= MAY_SAY_WHAT and is_request and names_the_change(first_line(self.request), changed):
             return self.request, "request"
         titles: dict[TitleSource, str] = {
             "plan": self.heading,
             "commit": subject_among(commits),
-            "request": self.restated,
-            "summary": summary_of(self._summary(), fix),
+            "request": request_among(self.later_requests, changed),
+            "summary": summary_of(self._closings(), changed),
         }
         for source, title in titles.items():
             if title:
                 return f"{title}\n{self.request}".strip()[:MAX_TASK_CHARS], source
-        return self.request, "none"
+        return self.request, "request" if is_request and chance >= MAY_SAY_WHAT else "none"
 
-    def _summary(self) -> str:
-        """The words that closed the first turn with an edit. Later turns speak of details."""
-        return self.summary or (self.topic.last_words if self.topic.just_edited else "")
+    def _closings(self) -> tuple[str, ...]:
+        """The words that closed the first turns with an edit."""
+        is_closed = self.topic.just_edited and self.topic.last_words
+        return (*self.closings, self.topic.last_words)[:_MAX_CLOSINGS] if is_closed else self.closings
 
     def _is_unanswered_command(self) -> bool:
         """Such as `/model opus`, which sets the agent up and asks nothing of it."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from codemem.distill.cause.passages import sentences_of
 from codemem.distill.linear_model import model
+from codemem.distill.tasks.topic import Topic
 from codemem.distill.tasks.turns import Turn
 from codemem.distill.tasks.wording import subjects_of, wording_of
 from codemem.model.episodes import Decision
@@ -13,7 +14,7 @@ from codemem.parsing.words import terms
 
 FIRM, WORTH_QUOTING, REJECTS, AMENDS = 0.4, 0.2, 0.4, 0.4
 _SURELY_REJECTS = 0.55
-_MAX_DECISIONS = 12
+_MAX_DECISIONS, _RULE_SENTENCES = 12, 8
 _WORDS_CHARS, _PASSAGE_CHARS = 1_000, 400
 _SHARED_SUBJECTS, _TERSE_CHARS = 2, 24
 _PROPOSES = re.compile(
@@ -23,13 +24,13 @@ _PROPOSES = re.compile(
 _OPTION = re.compile(r"(?i)\b(?:option|approach|number|#) ?(\d|[a-d])\b|^(\d|[a-d])\W{0,2}$")
 
 
-def decision_in(turn: Turn, interjection: Interjected | None = None) -> Decision | None:
-    """None for a message that only moves the work along."""
+def decision_in(turn: Turn, after: Topic, interjection: Interjected | None = None) -> Decision | None:
+    """None for a message that only moves the work along. `after` is the topic as the turn left it."""
     message = turn.message
     words, proposals = message.text[:_WORDS_CHARS], message.topic.last_words
     if not message.topic.messages:  # A request is no decision, unless it changes an earlier one.
         is_amendment = model("amendment").probability(wording_of(message.text)) >= AMENDS
-        return Decision(words, message.at, rule=_rule(turn, words)) if is_amendment else None
+        return Decision(words, message.at, rule=_rule(after, words)) if is_amendment else None
     if interjection and interjection.question:
         return Decision(words, message.at, question=interjection.question, is_firm=not interjection.is_choice)
     chance = model("decision").probability(turn.features)
@@ -45,7 +46,7 @@ def decision_in(turn: Turn, interjection: Interjected | None = None) -> Decision
         message.at,
         refused=refused,
         rejected=_proposal(proposals, words, rejection) if rejection >= REJECTS and not refused else "",
-        rule=option or _rule(turn, words),
+        rule=option or _rule(after, words),
         is_unheeded=rejection >= _SURELY_REJECTS and message.topic.just_edited,
     )
 
@@ -78,15 +79,16 @@ def _proposal(said: str, objection: str, chance: float) -> str:
     return best if is_plain or len(subjects & subjects_of(best)) >= _SHARED_SUBJECTS else ""
 
 
-def _rule(turn: Turn, words: str) -> str:
-    """The agent's own restatement, if it opens its reply with one."""
-    subjects, rule = subjects_of(words), ""
-    for sentence in list(_statements(turn.reply))[:4]:
-        if len(rule) + len(sentence) > _PASSAGE_CHARS or sentence.endswith(":"):
-            break
-        if subjects & set(terms(sentence)):
-            rule = f"{rule} {sentence}".strip()
-    return rule
+def _rule(after: Topic, words: str) -> str:
+    """From the words that closed the turn. An agent that only looked around has settled nothing."""
+    if after.has_tools and not after.just_edited:
+        return ""
+    subjects = subjects_of(words)
+    for sentence in list(_statements(after.last_words))[:_RULE_SENTENCES]:
+        is_about_it = len(subjects & set(terms(sentence))) >= min(_SHARED_SUBJECTS, len(subjects) or 1)
+        if is_about_it:
+            return sentence
+    return ""
 
 
 def _option(words: str, said: str) -> str:
@@ -104,4 +106,6 @@ def _option(words: str, said: str) -> str:
 
 def _statements(prose: str) -> Iterator[str]:
     texts = (sentence.text for sentence in sentences_of(prose))
-    return (text for text in texts if len(text) <= _PASSAGE_CHARS and not text.endswith(("?", "\uff1f")))
+    return (
+        text for text in texts if len(text) <= _PASSAGE_CHARS and not text.endswith((":", "?", "\uff1f", "|"))
+    )

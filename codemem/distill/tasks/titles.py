@@ -1,30 +1,41 @@
 """A line that says what the work was."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from codemem.distill.cause.passages import sentences_of
 from codemem.distill.linear_model import model
 from codemem.distill.tasks.wording import subjects_of, wording_of
 from codemem.model.episodes import FileChange
+from codemem.parsing.paths import role
 from codemem.parsing.words import terms
 
-SAYS_WHAT = 0.5
+SAYS_WHAT, MAY_SAY_WHAT, IS_A_REQUEST = 0.5, 0.25, 0.5
 _FEW_SUBJECTS, _SURELY_NO_REQUEST = 3, 0.3
 _HEADING = re.compile(r"^#{1,2} (?:(?:implementation )?plan ?[:\u2014-] ?)?(.{1,200})", re.MULTILINE | re.I)
-_SUMMARY_SENTENCES, _FEWEST_TERMS, _SUMMARY_CHARS = 5, 4, 240
-_SCANNED_LINES = 40
+_TELLS_OF_A_CHANGE = re.compile(
+    r"(?:Done\W{1,3})?(?:I(?:'ve| have)? (?:also |successfully )?)?"
+    r"(?:[A-Za-z][a-z]{1,12}ed|[Mm]ade|[Ss]plit) |[^|]{3,120} now [a-z]{2,15}s "
+)
+_SUMMARY_SENTENCES, _SUMMARY_CHARS = 10, 240
+_FEWEST_SHARED, _ENOUGH_SHARED = 1, 4
+_SCANNED_FILES, _SCANNED_LINES = 12, 40
 
 
 def chance_of_title(request: str) -> float:
-    """That its first line says what is to be done, unlike "have a look at this" or "yes, go on"."""
+    """That its first line says what is to be fixed or changed, unlike a question or "have a look"."""
     return model("title").probability(wording_of(first_line(request)))
+
+
+def is_a_request(message: str) -> bool:
+    """Whether its first line names some work or asks some question, and can be understood alone."""
+    return bool(message) and model("request").probability(wording_of(first_line(message))) >= IS_A_REQUEST
 
 
 def is_mere_reaction(message: str) -> bool:
     """Such as "yes, go on" or "that didn't work", judged with nothing known of what came before."""
     is_short = "\n" not in message.strip() and len(subjects_of(message)) <= _FEW_SUBJECTS
-    return is_short and chance_of_title(message) < _SURELY_NO_REQUEST
+    return is_short and model("request").probability(wording_of(message.strip())) < _SURELY_NO_REQUEST
 
 
 def first_line(text: str) -> str:
@@ -38,16 +49,39 @@ def heading_of(plan: str) -> str:
 
 def subject_among(subjects: Iterable[str]) -> str:
     """The first commit is the work itself; later ones mostly tidy it."""
-    return next((each for each in subjects if len(terms(each)) > 1 and subjects_of(each)), "")
+    return next((each for each in subjects if _says_something(each)), "")
 
 
-def summary_of(closing: str, fix: Sequence[FileChange]) -> str:
-    """The first sentence of the agent's closing words that is about the changed code."""
-    lines = (line for change in fix for hunk in change.hunks for line in hunk.lines[:_SCANNED_LINES])
-    changed = set(terms(" ".join([*(change.path for change in fix), *lines])))
-    for sentence in sentences_of(closing)[:_SUMMARY_SENTENCES]:
-        text = sentence.text
-        is_whole = not text.endswith((":", "?")) and len(text) <= _SUMMARY_CHARS
-        if is_whole and len(terms(text)) >= _FEWEST_TERMS and subjects_of(text) & changed:
-            return text
-    return ""
+def _says_something(subject: str) -> bool:
+    return len(terms(subject)) > 1 and bool(subjects_of(subject)) and not subject.startswith("Merge ")
+
+
+def request_among(lines: Iterable[str], changed: Set[str]) -> str:
+    """The one that has most to do with the change."""
+    fitting = (line for line in lines if names_the_change(line, changed))
+    return max(fitting, key=lambda line: min(len(subjects_of(line) & changed), _ENOUGH_SHARED), default="")
+
+
+def names_the_change(line: str, changed: Set[str]) -> bool:
+    """Whether a line is about the code that was changed, and does not merely lead up to something."""
+    return not (subjects_of(line).isdisjoint(changed) or line.endswith(":"))
+
+
+def summary_of(closings: Sequence[str], changed: Set[str]) -> str:
+    """The sentence of the agent's closing words that tells of a change, and has most to do with this one."""
+    sentences = (each.text for text in closings for each in sentences_of(text)[:_SUMMARY_SENTENCES])
+    told = [
+        text
+        for text in sentences
+        if _TELLS_OF_A_CHANGE.match(text) and len(text) <= _SUMMARY_CHARS and not text.endswith((":", "?"))
+    ]
+    # The first sentences sum up, and later ones list details.
+    scores = [min(len(subjects_of(text) & changed), _ENOUGH_SHARED) - n / 2 for n, text in enumerate(told)]
+    return told[scores.index(max(scores))] if told and max(scores) >= _FEWEST_SHARED else ""
+
+
+def terms_changed_by(fix: Sequence[FileChange]) -> set[str]:
+    changes = [change for change in fix if role(change.path) == "source"] or fix
+    hunks = [hunk for change in changes[:_SCANNED_FILES] for hunk in change.hunks[:_SCANNED_FILES]]
+    lines = (line for hunk in hunks for line in (*hunk.symbols, *hunk.lines[:_SCANNED_LINES]))
+    return set(terms(" ".join([*(change.path for change in changes), *lines])))

@@ -9,7 +9,7 @@ from codemem.parsing.words import terms
 
 _ASKED_CHARS, _SAID_CHARS, _CODE_CHARS, _LAST_CHARS = 2_000, 4_000, 2_000, 3_000
 _EDIT_CHARS = 800
-_MAX_FILES = 200
+_MAX_FILES, _MAX_OUTPUTS = 200, 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Topic:
     just_edited: bool = False
     """Since the person last spoke."""
     is_committed: bool = False
+    outputs: tuple[str, ...] = ()
+    """The ends of what the last commands since the last edit printed."""
     time: int | None = None
 
     def hearing(self, message: str) -> "Topic":
@@ -46,7 +48,17 @@ class Topic:
             return replace(self, read=_with(self.read, [event.path]), has_acted=True, has_tools=True)
         if isinstance(event, Ran):
             is_commit = "git " in event.command and " commit" in event.command and not event.exit_code
-            return replace(self, has_acted=True, has_tools=True, is_committed=self.is_committed or is_commit)
+            is_committed, outputs = (
+                self.is_committed or is_commit,
+                (event.output[-_LAST_CHARS:], *self.outputs),
+            )
+            return replace(
+                self,
+                has_acted=True,
+                has_tools=True,
+                is_committed=is_committed,
+                outputs=outputs[:_MAX_OUTPUTS],
+            )
         if paths := edited_by(event):
             return replace(
                 self,
@@ -56,6 +68,7 @@ class Topic:
                 has_tools=self.has_tools or not isinstance(event, Patched),
                 just_edited=True,
                 is_committed=False,
+                outputs=(),
             )
         return self
 

@@ -49,7 +49,10 @@ class Utterance:
         topic, own = self.topic, _terms_of(self.text)
         known = topic.vocabularies
         pause = (self.time - topic.time) / 60_000 if self.time and topic.time else 0
+        report = next(filter(None, map(read_test_log, topic.outputs)), None)
         return wording_of(self.text) | {
+            "after a pass": bool(report and not report.failed and topic.edited),
+            "after a failure": bool(report and report.failed),
             "after edits": bool(topic.edited),
             "just after edits": topic.just_edited,
             "after a commit": topic.is_committed,
@@ -122,6 +125,7 @@ class Turn:
                 "edits elsewhere": elsewhere,
                 "edits elsewhere as asked": elsewhere * has_subject,
                 "edits what was never seen": bool(source) and source.isdisjoint(topic.read | topic.edited),
+                "edits what it alone names": not (own - known["any"]).isdisjoint(terms(" ".join(source))),
                 "edits no source": bool(edited) and not source,
             }
         )
