@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from codemem.distill import DERIVATION
 from codemem.model.records import History, Prompt, Prose
 from codemem.sources.files import read_file
 from tests.histories import search, sessions
@@ -103,7 +104,7 @@ def test_codex_and_claude_code_name_a_fork_s_parent(tmp_path):
 
 def test_an_upgrade_joins_older_copies_and_a_forget_since_reaches_them(monkeypatch):
     with monkeypatch.context() as patch, plain_memory() as memory:  # As format 1, which knew of no copies.
-        upgrade_code(patch, -1)
+        upgrade_code(patch, -DERIVATION)
         patch.setattr("codemem.store.writing.deriving.clues_of_source", lambda *_: ())
         store(memory, "parent", PARENT)
         store(memory, "child", PARENT, work("lemur"))

@@ -7,6 +7,7 @@ Sessions are separated by `---`, and each line is one event, with `\\n` for a li
     agent: …    read: PATH    edit: PATH | CODE    run: COMMAND | pass or fail    commit: MESSAGE
 """
 
+import random
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -36,6 +37,30 @@ def invented_sessions() -> Iterator[tuple[Row, list[Record]]]:
             group = f"invented-{number % 2}"  # Two halves, so that each can be held out.
             row = {"source": path.name, "session": str(number), "project": group, "agent": group}
             yield row | {"prompts": prompts}, records
+
+
+def muted_sessions() -> Iterator[tuple[Row, list[Record]]]:
+    """The same from an agent that only says "Done.": alone, and after the first work of another session.
+
+    In them nothing but the request and the edits tells whether work is new.
+    """
+    sessions = [
+        (row, [Prose("Done.") if isinstance(each, Prose) else each for each in records])
+        for row, records in invented_sessions()
+        if len(records) > 1
+    ]
+    yield from sessions
+    for project in sorted({row["project"] for row, _ in sessions}):
+        own = [each for each in sessions if each[0]["project"] == project]
+        for (first, records), (row, more) in zip(
+            random.Random(0).sample(own, len(own) // 2), own, strict=False
+        ):
+            starts = [at for at, _, label, *_ in first["prompts"] if label == "new"]
+            end = [*starts, len(records), len(records)][1]
+            if first is not row and starts and row["prompts"][0][2] == "new":
+                prompts = [each for each in first["prompts"] if each[0] < end]
+                prompts += [[at + end, *rest] for at, *rest in row["prompts"]]
+                yield row | {"prompts": prompts}, records[:end] + more
 
 
 def _step(tag: str, body: str, call: str) -> list[Record]:

@@ -21,7 +21,7 @@ from codemem.parsing.words import terms
 from codemem.sources.reader import Reader
 from training.corpus import Corpus, Row, check_of, labelled
 from training.fitting import Example, fit
-from training.invented import invented_sessions
+from training.invented import invented_sessions, muted_sessions
 
 Session = tuple[Row, list[Record]]
 
@@ -41,7 +41,7 @@ class _Recipe(NamedTuple):
 
 
 _RECIPES = {
-    "new_work": _Recipe(words=1.5, brief=3, true=4, true_if_brief=1.5),
+    "new_work": _Recipe(words=1.5, brief=3.5, true=4, true_if_brief=1.2),
     "decision": _Recipe(words=4, invented=0.7, true_if_brief=2),
     "rejection": _Recipe(words=5),
     "amendment": _Recipe(words=8, true=2),
@@ -72,6 +72,14 @@ def train_on(sessions: list[Session], corpus: Corpus) -> None:
         name = f"{row['source']} {row.get('session') or row['path']}"
         for judgement, features, label, weight in _judgements(row, records):
             examples[judgement].append(Example(features, label, name, row["project"], row["agent"], weight))
+    examples["new_work"] += (
+        Example(
+            features, label, f"{row['source']} {row['session']}", row["project"], row["agent"], weight / 2
+        )
+        for row, records in muted_sessions()
+        for judgement, features, label, weight in _judgements(row, records)
+        if judgement == "new_work"
+    )
     for issue in _issue_titles(corpus):
         examples["title"].append(issue)
         examples["request"].append(issue)

@@ -26,6 +26,7 @@ from codemem.parsing.prompts import command_arguments, is_greeting, is_harness_n
 from codemem.parsing.requests import task_of
 
 MAX_TASK_CHARS = 12_000
+_PLEASANTRY_CHARS = 40
 _MAX_CLOSINGS, _MAX_REQUESTS, _TITLE_CHARS = 3, 4, 400
 
 
@@ -42,6 +43,7 @@ class Conversation:
     heading: str = ""
     is_plan: bool = False
     closings: tuple[str, ...] = ()
+    earlier_answer: str = ""
 
     @property
     def is_answered(self) -> bool:
@@ -63,6 +65,7 @@ class Conversation:
             interjection=interjection,
             settled=self.decisions(),
             closings=self._closings(),
+            earlier_answer=self.answer(),
             heading=self.heading or (heading_of(text) if message.is_plan else ""),
         )
         if interjection:
@@ -102,6 +105,17 @@ class Conversation:
             decision = replace(decision, is_unheeded=is_unheeded, is_last_word=not self.turn.reply)
         return with_decision(self.settled, decision)
 
+    def answer(self) -> str:
+        """The agent's closing words on the request, and not those on a side question or on thanks."""
+        words, earlier = self.topic.last_answer, self.earlier_answer
+        if not (words and earlier and self.turn) or earlier.endswith(("?", "\uff1f")):
+            return words or earlier
+        message = self.turn.message
+        if self.turn.edited or any(each.at == message.at and each.is_firm for each in self.decisions()):
+            return words
+        is_aside = message.text.endswith(("?", "\uff1f")) or is_a_request(message.text)
+        return earlier if is_aside or len(words) < _PLEASANTRY_CHARS else words
+
     def task(self, commits: Iterable[str], fix: Sequence[FileChange]) -> tuple[str, TitleSource]:
         """The request under its title, and where that is from. `commits` are the subjects of those made."""
         if self.is_plan and self.heading:
@@ -111,7 +125,9 @@ class Conversation:
             return self.request, "request"
         # A conversation may drift from its opening, so there the request must be borne out by the diff.
         changed = terms_changed_by(fix)
-        if chance >= MAY_SAY_WHAT and is_request and names_the_change(first_line(self.request), changed):
+        line = first_line(self.request)
+        says_what = is_request and chance >= (SAYS_WHAT if "?" in line else MAY_SAY_WHAT)
+        if says_what and names_the_change(line, changed):
             return self.request, "request"
         titles: dict[TitleSource, str] = {
             "plan": self.heading,
@@ -122,7 +138,7 @@ class Conversation:
         for source, title in titles.items():
             if title:
                 return f"{title}\n{self.request}".strip()[:MAX_TASK_CHARS], source
-        return self.request, "request" if is_request and chance >= MAY_SAY_WHAT else "none"
+        return self.request, "request" if says_what else "none"
 
     def _closings(self) -> tuple[str, ...]:
         """The words that closed the first turns with an edit."""

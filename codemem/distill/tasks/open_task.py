@@ -9,13 +9,13 @@ from codemem.distill.outcome.attempts import Attempts
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
+from codemem.distill.tasks.topic import MAX_ANSWER_CHARS
 from codemem.model.episodes import Anchor, Episode, Failure, Outcome, Version
 from codemem.model.events import Event, Interjected, Planned, Ran
 from codemem.model.records import Prompt, Prose, WorkContext
 from codemem.parsing.commit_output import MadeCommit, commits_made
 from codemem.parsing.versions import stated_version, version_in_run
 
-_MAX_ANSWER_CHARS = 2_500
 _PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
 _MAX_COMMITS = 20
 
@@ -38,7 +38,7 @@ class OpenTask:
         self._given, self._stated, self._inherited = Version(), Version(), inherited
         self._attempts = Attempts("")
         self._diagnoses: tuple[Diagnosis, ...] = ()
-        self._early_prose = self._late_prose = self._answer = ""
+        self._early_prose = self._late_prose = ""
         self._extra_commands: tuple[str, ...] = ()
         self._commits: tuple[MadeCommit, ...] = ()
 
@@ -70,9 +70,8 @@ class OpenTask:
                 changes = self.workspace.changes()
                 self._attempts.observe(event, at, changes, self.workspace.is_scratch)
                 if changes:
-                    self._commits = (*self._commits, *commits_made(event.command, event.output))[
-                        :_MAX_COMMITS
-                    ]
+                    made = commits_made(event.command, event.output)
+                    self._commits = (*self._commits, *made)[:_MAX_COMMITS]
                     self._extra_commands = with_extra_command(
                         self._extra_commands, event, self.workspace.is_scratch
                     )
@@ -99,7 +98,7 @@ class OpenTask:
         episode = Episode(
             start=self.start,
             end=end,
-            task=task or self._early_prose[:_MAX_ANSWER_CHARS].strip(),
+            task=task or self._early_prose[:MAX_ANSWER_CHARS].strip(),
             titled_by=titled_by,
             decisions=self.conversation.decisions(),
             fix=fix,
@@ -112,7 +111,7 @@ class OpenTask:
             ),
             verdict=replace(verdict, command=self._portable(verdict.command)),
             prose=self._early_prose + self._late_prose,
-            answer=self._answer,
+            answer=self.conversation.answer(),
             edits_at=self.workspace.edits_at(),
             version=self.version,
             time=self.time,
@@ -164,7 +163,6 @@ class OpenTask:
     def _read(self, prose: str, at: int) -> None:
         if prose.strip():
             self._remember(prose)
-            self._answer = prose.strip()[:_MAX_ANSWER_CHARS]
             self._diagnoses = with_diagnoses(self._diagnoses, prose, at)
             self._attempts.hear(prose)
 

@@ -15,7 +15,8 @@ _FEW_SUBJECTS, _SURELY_NO_REQUEST = 3, 0.3
 _HEADING = re.compile(r"^#{1,2} (?:(?:implementation )?plan ?[:\u2014-] ?)?(.{1,200})", re.MULTILINE | re.I)
 _TELLS_OF_A_CHANGE = re.compile(
     r"(?:Done\W{1,3})?(?:I(?:'ve| have)? (?:also |successfully )?)?"
-    r"(?:[A-Za-z][a-z]{1,12}ed|[Mm]ade|[Ss]plit) |[^|]{3,120} now [a-z]{2,15}s "
+    r"(?:[A-Za-z][a-z]{1,12}ed|[Mm]ade|[Ss]plit) |[^|]{3,120} now [a-z]{2,15}(?:s|ed)\b"
+    r"|(?:Done\W{1,3})?Now (?:the |`)"
 )
 _SUMMARY_SENTENCES, _SUMMARY_CHARS = 10, 240
 _FEWEST_SHARED, _ENOUGH_SHARED = 1, 4

@@ -7,6 +7,7 @@ from codemem.model.events import Event, Patched, Ran, Replaced, Spliced, Viewed,
 from codemem.model.records import Prose
 from codemem.parsing.words import terms
 
+MAX_ANSWER_CHARS = 2_500
 _ASKED_CHARS, _SAID_CHARS, _CODE_CHARS, _LAST_CHARS = 2_000, 4_000, 2_000, 3_000
 _EDIT_CHARS = 800
 _MAX_FILES, _MAX_OUTPUTS = 200, 4
@@ -21,6 +22,8 @@ class Topic:
     code: str = ""
     last_words: str = ""
     """The agent's, since the person last spoke."""
+    last_answer: str = ""
+    """The start of the same message, where `last_words` is its end."""
     edited: frozenset[str] = frozenset()
     read: frozenset[str] = frozenset()
     messages: int = 0
@@ -37,13 +40,18 @@ class Topic:
     def hearing(self, message: str) -> "Topic":
         asked = f"{self.asked}\n{message[: _ASKED_CHARS // 2]}"
         asked = asked[: _ASKED_CHARS // 2] + asked[_ASKED_CHARS // 2 :][-_ASKED_CHARS // 2 :]
-        return replace(self, asked=asked, last_words="", messages=self.messages + 1, just_edited=False)
+        return replace(
+            self, asked=asked, last_words="", last_answer="", messages=self.messages + 1, just_edited=False
+        )
 
     def after(self, event: Event) -> "Topic":
         if isinstance(event, Prose) and event.text.strip():
             words = event.text.strip()[-_LAST_CHARS:]
+            answer = event.text.strip()[:MAX_ANSWER_CHARS]
             said = f"{self.said}\n{words}"[-_SAID_CHARS:]
-            return replace(self, said=said, last_words=words, time=event.time or self.time)
+            return replace(
+                self, said=said, last_words=words, last_answer=answer, time=event.time or self.time
+            )
         if isinstance(event, Viewed):
             return replace(self, read=_with(self.read, [event.path]), has_acted=True, has_tools=True)
         if isinstance(event, Ran):

@@ -64,6 +64,7 @@ class Utterance:
             "is a log": self.is_log,
             "is a plan": self.is_plan,
             "fresh subjects": log1p(len(own - known["any"])),
+            "shares nothing": len(own) >= _TELLING and own.isdisjoint(known["any"]),
             "known subjects": log1p(len(own & known["any"])),
             **{f"not in {name}": _novelty(own, each) for name, each in known.items()},
         }
@@ -124,6 +125,7 @@ class Turn:
                 "edits again": bool(edited & topic.edited),
                 "edits elsewhere": elsewhere,
                 "edits elsewhere as asked": elsewhere * has_subject,
+                "edits elsewhere on a fresh subject": elsewhere * max(0, _novelty(own, known["any"])),
                 "edits what was never seen": bool(source) and source.isdisjoint(topic.read | topic.edited),
                 "edits what it alone names": not (own - known["any"]).isdisjoint(terms(" ".join(source))),
                 "edits no source": bool(edited) and not source,
