@@ -133,8 +133,9 @@ def _cited(episode: Episode) -> list[int]:
     runs = (episode.symptom, *(attempt.failure for attempt in episode.attempts), episode.verdict)
     results = [run.at for run in runs if run and run.at is not None]
     edits = [at + step for at in episode.edits_at for step in (-1, 0)]
-    cause = [] if episode.cause_at is None else [episode.cause_at]
-    return [episode.start, episode.start + 1, *cause, *results, *(at - 1 for at in results), *edits]
+    quotes = [] if episode.cause_at is None else [episode.cause_at]
+    quotes += [each.at for each in episode.decisions if each.at is not None]
+    return [episode.start, episode.start + 1, *quotes, *results, *(at - 1 for at in results), *edits]
 
 
 def _number(visit: Visit, name: str) -> int:

@@ -7,6 +7,7 @@ from codemem.distill.tasks.decisions import decision_in, with_decision
 from codemem.distill.tasks.titles import (
     MAY_SAY_WHAT,
     SAYS_WHAT,
+    SURELY_SAYS_WHAT,
     chance_of_title,
     first_line,
     heading_of,
@@ -123,11 +124,11 @@ class Conversation:
         chance, is_request = chance_of_title(self.request), is_a_request(self.request)
         if not (fix or self.heading) or (is_request and chance >= MAY_SAY_WHAT and self.topic.messages < 2):
             return self.request, "request"
-        # A conversation may drift from its opening, so there the request must be borne out by the diff.
+        # A conversation may drift from its opening, so there a doubtful request must be borne out by the diff.
         changed = terms_changed_by(fix)
         line = first_line(self.request)
         says_what = is_request and chance >= (SAYS_WHAT if "?" in line else MAY_SAY_WHAT)
-        if says_what and names_the_change(line, changed):
+        if says_what and (chance >= SURELY_SAYS_WHAT or names_the_change(line, changed)):
             return self.request, "request"
         titles: dict[TitleSource, str] = {
             "plan": self.heading,

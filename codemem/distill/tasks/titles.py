@@ -10,7 +10,8 @@ from codemem.model.episodes import FileChange
 from codemem.parsing.paths import role
 from codemem.parsing.words import terms
 
-SAYS_WHAT, MAY_SAY_WHAT, IS_A_REQUEST = 0.5, 0.25, 0.5
+SURELY_SAYS_WHAT, SAYS_WHAT, MAY_SAY_WHAT = 0.8, 0.5, 0.25
+IS_A_REQUEST = 0.5
 _FEW_SUBJECTS, _SURELY_NO_REQUEST = 3, 0.3
 _HEADING = re.compile(r"^#{1,2} (?:(?:implementation )?plan ?[:\u2014-] ?)?(.{1,200})", re.MULTILINE | re.I)
 _TELLS_OF_A_CHANGE = re.compile(

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -159,3 +160,39 @@ def test_each_row_of_a_data_set_is_a_history(path):
     first, second = read_file(write(path, rows))
     assert first.id != second.id
     assert not first.unique
+
+
+def slash_command(name, arguments=""):
+    return claude_row(
+        "user", f"<command-name>/{name}</command-name>\n<command-args>{arguments}</command-args>"
+    )
+
+
+def test_a_slash_command_is_a_prompt_once_the_agent_replies(path):
+    _, _, *work = sessions.claude_code()
+    write(
+        path, [slash_command("model", "fast"), slash_command("fix-bug", TASK), *work, slash_command("exit")]
+    )
+    assert [each.text for each in records_in(path) if isinstance(each, Prompt)] == [f"/fix-bug {TASK}"]
+    assert [episode.task for episode in episodes_in(path)] == [TASK]
+
+
+@pytest.mark.parametrize(("operation", "count"), [("remove", 1), ("popAll", 0)])
+def test_a_queued_prompt_counts_if_the_agent_was_handed_it(path, operation, count):
+    queued = [
+        {"type": "queue-operation", "operation": "enqueue", "content": "The footer shows the wrong year"},
+        {"type": "queue-operation", "operation": operation},
+    ]
+    write(path, [*sessions.claude_code(), *queued, claude_row("assistant", "Now the footer.")])
+    assert [text_of(each) for each in records_in(path)].count("The footer shows the wrong year") == count
+
+
+def test_a_session_stored_without_its_slash_command_keeps_its_id_and_gains_its_task(path, memory):
+    _, _, *work = sessions.claude_code()
+    history = next(read_file(write(path, [slash_command("fix-bug", TASK), *work])))
+    records = list(history.records)
+    found = []
+    for some in ([each for each in records if not isinstance(each, Prompt)], records):
+        list(memory.ingest(user_id="ann", histories=[replace(history, records=some)]))
+        found += memory.latest(user_id="ann", skip=0, limit=9)
+    assert [each.id for each in found] == [found[0].id] * 2 and found[1].episode.task == TASK
