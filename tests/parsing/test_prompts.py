@@ -10,7 +10,7 @@ WORDS = st.lists(st.sampled_from(["totals", "are", "off", "один", "a<b", "1.
 
 @given(WORDS)
 def test_a_person_s_words_come_out_of_every_wrapping(words):
-    command = f"<command-message>fix</command-message><command-name>/fix</command-name><command-args>{words}</command-args>"
+    command = f"<command-name>/fix</command-name><command-args>{words}</command-args>"
     assert command_arguments(typed_in(command)) == words
     assert typed_in(f"<ide_opened_file>a.py</ide_opened_file>\n[Image #1] {words}") == words
     assert plan_in(f"Implement the following plan:\n\n{words}\n") == words and not plan_in(words)

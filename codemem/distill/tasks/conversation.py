@@ -124,7 +124,7 @@ class Conversation:
         chance, is_request = chance_of_title(self.request), is_a_request(self.request)
         if not (fix or self.heading) or (is_request and chance >= MAY_SAY_WHAT and self.topic.messages < 2):
             return self.request, "request"
-        # A conversation may drift from its opening, so there a doubtful request must be borne out by the diff.
+        # A conversation may drift from its opening, so a doubtful request must be borne out by the diff.
         changed = terms_changed_by(fix)
         line = first_line(self.request)
         says_what = is_request and chance >= (SAYS_WHAT if "?" in line else MAY_SAY_WHAT)
