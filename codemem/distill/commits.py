@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from codemem.distill.cause.diagnosis import root_cause, with_diagnoses
+from codemem.distill.cause.diagnosis import explained_commit
 from codemem.distill.edits.workspace import ROLE_ORDER
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS
 from codemem.distill.tasks.related import locations_of, related_to
@@ -13,10 +13,6 @@ from codemem.parsing.commit_messages import revert_reason, without_trailers
 from codemem.parsing.paths import role
 from codemem.parsing.traces import final_failure
 
-_BULLETS = ("- ", "* ")
-_QUOTED = ("    ", "\t", "Traceback (")
-_CODE = "```\n```"
-"""Stands in for quoted code or output, at which a cause must end."""
 
 
 def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode:
@@ -40,7 +36,7 @@ def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode
         is_commit=True,
         reverts=commit.undoes,
     )
-    episode = _with_cause(episode)
+    episode = explained_commit(episode)
     if revert is None or revert.again:
         return episode
     reason = revert_reason(revert.message)
@@ -60,24 +56,3 @@ def _symptom(message: str, fix: Sequence[FileChange]) -> Failure | None:
     return replace(failure, frames=tuple(frames)) if failure.error else None
 
 
-def _with_cause(episode: Episode) -> Episode:
-    paragraphs = episode.task.partition("\n")[2].strip("\n").split("\n\n")
-    body = "\n\n".join(_CODE if _is_quoted(text) else _unwrapped(text) for text in paragraphs)
-    # The body is weighed against the subject alone, or it would count as an echo of itself.
-    cause = root_cause(with_diagnoses((), body, 0), replace(episode, task=episode.title))
-    return replace(episode, cause=cause.quote, cause_at=0) if cause else episode
-
-
-def _is_quoted(paragraph: str) -> bool:
-    return paragraph.startswith(_QUOTED) and "```" not in paragraph
-
-
-def _unwrapped(text: str) -> str:
-    """Messages are wrapped by hand, and a sentence must be on one line to be quoted whole."""
-    lines: list[str] = []
-    for line in map(str.strip, text.split("\n")):
-        if lines and not line.startswith((*_BULLETS, "```")) and "```" not in lines[-1]:
-            lines[-1] += f" {line}"
-        else:
-            lines.append(line)
-    return "\n".join(lines)

@@ -174,6 +174,8 @@ class Episode:
     """The commits that the session made of this work, by the short hashes that git printed."""
     decisions: tuple[Decision, ...] = ()
     """Oldest first."""
+    kind: Literal["", "fix", "change", "chore"] = ""
+    """A fix mends wrong behaviour. A change, such as a feature or a refactoring, has no root cause."""
 
     @property
     def title(self) -> str:

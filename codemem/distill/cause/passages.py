@@ -6,34 +6,23 @@ from dataclasses import dataclass
 
 from codemem.parsing.words import words
 
-MAX_QUOTE_CHARS = 520
-_ENOUGH_CHARS, _TOO_FEW_CHARS = 300, 90
-_MAX_SENTENCES = 8
+MAX_QUOTE_CHARS = 590
+_SCANNED_CHARS, _MAX_SENTENCES = 12_000, 150
 _MIN_WORDS = 5
+_SHORT_CODE_CHARS, _SHORT_CODE_LINES, _LEAD_CHARS = 110, 2, 60
+_JOINS_IN_PARAGRAPH, _JOINS_ACROSS = 0.12, 0.2
+"""How likely a neighbour must itself be to state the cause, to be quoted too."""
 
-_FENCE = re.compile(r"^[ \t]{0,12}```", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.) (?=[A-Z`])|(?<=[。！？])")
+_FENCE = re.compile(r"^[ \t]{0,12}```.{0,40}$", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.) (?=[A-Z`À-ÞА-Я])|(?<=[。！？])")
 _MARKER = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
+_HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?$|-{3,80}$")
 _LABEL = re.compile(
-    r"(?i)(?:the )?(?:root cause|cause|problem|issue|bug|根本原因|原因)(?: analysis| identified| found)?"
-    r" ?(?:[:\uff1a] ?|$)"
+    r"(?i)(?:the )?(?:root cause|cause|problem|issue|bug|thought|根本原因|原因)(?: analysis| identified| found)?"
+    r" ?[:\uff1a] ?|(?:(?:ah|aha|oh|ok|okay|so|but|and|wait|actually|now|yes|i see(?=[,!:]))[,!:]? (?:- )?){1,3}"
 )
-_FILLER = re.compile(
-    r"(?i)(?:(?:ah|aha|oh|ok|okay|so|but|and|wait|actually|now|yes|i see(?=[,!:]))[,!:]? (?:- )?){1,3}"
-)
-_ANNOUNCES = re.compile(
-    r"(?i).{0,30}\b(?:found|see|spotted|identified|understand|that's|here's|this is|there's) (?:the|it)\b"
-    r"(?: \w{1,12}){0,3}[.!:]$|.{0,12}(?:issue|problem|bug|cause) is (?:now )?(?:clear|here)(?: now)?[.!:]$"
-)
-_LEANS_BACK = re.compile(
-    r"(?:This|That|These|It|They|Which|Here)\b(?! (?:bug|issue|commit|patch|change)\b)|这"
-)
-_DIGRESSES = re.compile(
-    r"(?i)\b(?:i|let me|let's|we (?:need|should|can|want|could)|wait|maybe|hmm)\b(?![.`])|[?\uff1f]$"
-    r"|^(?:the |my |a |proposed |correct ){0,3}(?:fix|solution|changes?|summary|testing|verification"
-    r"|to fix)\b|^(?:now|fixed|added|changed|all (?:\d{1,5} )?tests|signed-off-by|co-authored-by|fixes"
-    r"|closes|the goal)\b|^the (?:pr |issue )?(?:description|says|suggests)|^(?:我|让我|修复|现在)"
-)
+_PRONOUN = re.compile(r"(?:This|That|These|It|They|Which|Here)\b(?! (?:bug|issue|commit|patch|change)\b)|这")
+_COLONS = (":", "\uff1a")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,105 +30,116 @@ class Sentence:
     text: str
     paragraph: int
     section: int
-    """Headings and code blocks divide sections, and no quote crosses them."""
+    """Headings divide sections, and no quote crosses them."""
+    heading: str = ""
+    lead: str = ""
+    """The line that opened the list in which it stands."""
     marker: str = ""
     """The bullet or number before it."""
+    code: str = ""
+    """The block that follows it, on one line; an ellipsis if that is long."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.text.endswith(_COLONS)
 
 
 def sentences_of(prose: str) -> list[Sentence]:
-    return [
-        Sentence(text, paragraph, section, "" if index else marker)
-        for section, paragraph, marker, line in _lines(prose)
-        for index, text in enumerate(filter(None, _SENTENCE_END.split(line)))
-    ]
+    found: list[Sentence] = []
+    section = paragraph = 0
+    heading = lead = ""
+    for line, code in _lines(prose[:_SCANNED_CHARS]):
+        marker = listed[0] if (listed := _MARKER.match(line)) else ""
+        plain = line[len(marker) :].lstrip("# ").replace("**", "").strip()
+        if not line:
+            paragraph += 1
+        elif _HEADING.match(line) and (line.startswith(("#", "-")) or len(plain) < _LEAD_CHARS):
+            section, heading, lead = section + 1, plain, ""
+        elif plain and not plain.startswith((">", "|")):  # Someone else's words, or a table.
+            *texts, last = filter(None, _SENTENCE_END.split(plain))
+            lead = lead if marker else ""
+            for index, text in enumerate([*texts, last]):
+                before, after = "" if index else marker, code if index == len(texts) else ""
+                found.append(Sentence(text, paragraph, section, heading, lead, before, after))
+            lead = lead if marker else last[-_LEAD_CHARS:]
+    return found[:_MAX_SENTENCES]
 
 
-def is_label(text: str) -> bool:
-    """Whether the sentence opens with "Root cause:" or the like."""
-    return bool(_LABEL.match(text))
+def leans_back(text: str) -> bool:
+    return bool(_PRONOUN.match(_bare(text)))
 
 
-def leans_back(quote: str) -> bool:
-    return bool(_LEANS_BACK.match(quote))
+def passage_around(sentences: Sequence[Sentence], chances: Sequence[float], index: int) -> range:
+    """The sentence at `index` and those beside it that explain the same. `chances` are of stating a cause."""
+    first = last = index
+    room = MAX_QUOTE_CHARS - _length(sentences[index])
+
+    def chance_to_join(inside: int, outside: int) -> float:
+        """1 or more if it does."""
+        if not 0 <= outside < len(sentences) or _length(sentences[outside]) > room:
+            return 0.0
+        earlier, later = sentences[min(inside, outside)], sentences[max(inside, outside)]
+        if earlier.section != later.section:
+            return 0.0
+        is_tied = earlier.is_open and not earlier.code if outside > inside else leans_back(later.text)
+        is_near = earlier.paragraph == later.paragraph or earlier.is_open
+        return chances[outside] / (_JOINS_IN_PARAGRAPH if is_near else _JOINS_ACROSS) * (8 if is_tied else 1)
+
+    while max(before := chance_to_join(first, first - 1), after := chance_to_join(last, last + 1)) >= 1:
+        first, last = (first - 1, last) if before > after else (first, last + 1)
+        room -= _length(sentences[first if before > after else last])
+    while last > index and sentences[last].is_open and sentences[last].code in ("", "…"):
+        last -= 1
+    return range(first, last + 1)
 
 
-def quote_from(sentences: Sequence[Sentence], index: int) -> str:
-    """The thought that the sentence at `index` states or announces; empty if it is not put into words."""
-    first = sentences[index]
-    following = [s for s in sentences[index + 1 : index + _MAX_SENTENCES] if s.section == first.section]
-    opening = _bare(first.text)
-    if not opening or _ANNOUNCES.match(opening):
-        if not following or _DIGRESSES.search(following[0].text):
-            return ""
-        first, *following = following
-        opening = _bare(first.text)
-    elif leans_back(opening) and index and _sets_up(sentences[index - 1], first):
-        opening = f"{_bare(sentences[index - 1].text)} {first.text}"
-    kept = _carried_on(opening, first, following)
-    while kept and kept[-1].endswith(":") and (len(kept) > 1 or " that " not in kept[0]):
-        kept.pop()
-    quote = " ".join(kept).replace("。 ", "。").rstrip(":")
-    if len(words(quote)) < _MIN_WORDS:
+def quote_of(sentences: Sequence[Sentence]) -> str:
+    """On one line; empty if it is too short to explain anything."""
+    first, *rest = sentences
+    quote = _bare(first.text)
+    if len(words(" ".join([quote, *(each.text for each in rest)]))) < _MIN_WORDS:
         return ""
+    for earlier, sentence in zip(sentences, rest, strict=False):
+        quote = f"{quote} {earlier.code}".strip()
+        is_closed = sentence.marker or quote.endswith((".", "!", "?", "。", "…", *_COLONS))
+        quote += f"{'' if is_closed else '.'} {sentence.marker}{sentence.text}"
+    if sentences[-1].is_open:
+        quote = f"{quote} {sentences[-1].code.strip('…')}".rstrip(": \uff1a")
+    quote = quote.replace("。 ", "。").strip()
     return quote if len(quote) <= MAX_QUOTE_CHARS else quote[:MAX_QUOTE_CHARS].rsplit(" ", 1)[0] + " …"
 
 
-def _carried_on(opening: str, last: Sentence, following: Sequence[Sentence]) -> list[str]:
-    kept = [opening]
-    for sentence in following:
-        length = len(" ".join(kept))
-        is_owed = last.text.endswith(":") or bool(sentence.marker and last.marker and len(kept) > 1)
-        is_near = sentence.paragraph == last.paragraph or leans_back(sentence.text) or length < _TOO_FEW_CHARS
-        goes_on = is_near and not sentence.marker
-        if _DIGRESSES.search(sentence.text) or not (is_owed or (goes_on and length < _ENOUGH_CHARS)):
-            break
-        if length + len(sentence.text) > MAX_QUOTE_CHARS and not last.text.endswith(":"):
-            break
-        if not sentence.marker and kept[-1][-1] not in ".:!。":
-            kept[-1] += "."
-        kept.append(sentence.marker + sentence.text)
-        last = sentence
-    return kept
-
-
-def _sets_up(earlier: Sentence, sentence: Sentence) -> bool:
-    fits = earlier.section == sentence.section and len(earlier.text) < _ENOUGH_CHARS
-    return fits and not (_DIGRESSES.search(earlier.text) or _ANNOUNCES.match(earlier.text))
+def _length(sentence: Sentence) -> int:
+    return len(sentence.marker) + len(sentence.text) + len(sentence.code) + 2
 
 
 def _bare(text: str) -> str:
-    for prefix in (_FILLER, _LABEL):
-        if found := prefix.match(text):
-            text = text[found.end() :]
+    """Without what the card's own label makes needless."""
+    for _ in range(3):
+        text = text[found.end() :] if (found := _LABEL.match(text)) else text
     return text
 
 
-def _lines(prose: str) -> Iterator[tuple[int, int, str, str]]:
-    """Section, paragraph, list marker and text of each line outside code blocks."""
-    section = paragraph = 0
-    for text in _FENCE.split(prose)[::2]:
-        for line in _unwrapped(text):
-            section += line.startswith("#")
-            paragraph += not line
-            marker = found[0] if (found := _MARKER.match(line)) else ""
-            plain = line[len(marker) :].lstrip("# ").replace("**", "")
-            if plain and not plain.startswith(">"):  # A block quote is someone else's words.
-                yield section, paragraph, marker, plain
-        section += 1
+def _lines(prose: str) -> Iterator[tuple[str, str]]:
+    """Each line outside code blocks, with the block that it leads to."""
+    parts = _FENCE.split(prose)
+    for text, block in zip(parts[::2], [*parts[1::2], ""], strict=False):
+        *lines, last = _unwrapped(text.strip())
+        yield from ((line, "") for line in lines)
+        code = " ".join(block.split())
+        is_short = len(code) <= _SHORT_CODE_CHARS and block.strip().count("\n") < _SHORT_CODE_LINES
+        yield last, code and (f"`{code}`" if is_short else "…")
+        yield "", ""
 
 
 def _unwrapped(text: str) -> list[str]:
-    """Commit messages break their sentences at a margin."""
+    """Some writers break their sentences at a margin."""
     lines: list[str] = []
     for line in map(str.strip, text.split("\n")):
         last = lines[-1] if lines else ""
         is_open = (last[-1:].isalnum() or last[-1:] == ",") and not last.startswith("#")
-        if (
-            line
-            and is_open
-            and not _MARKER.match(line)
-            and (line[0].islower() or last.count(" ") > _MIN_WORDS)
-        ):
+        goes_on = line[:1].islower() or last.count(" ") > _MIN_WORDS
+        if line and is_open and goes_on and not _MARKER.match(line) and not _HEADING.match(line):
             lines[-1] = f"{last} {line}"
         else:
             lines.append(line)

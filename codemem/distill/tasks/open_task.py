@@ -3,7 +3,7 @@
 import copy
 from dataclasses import dataclass, replace
 
-from codemem.distill.cause.diagnosis import Diagnosis, root_cause, with_diagnoses
+from codemem.distill.cause.diagnosis import Diagnoses
 from codemem.distill.edits.workspace import Workspace
 from codemem.distill.outcome.attempts import Attempts
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
@@ -37,7 +37,7 @@ class OpenTask:
         self.conversation = Conversation()
         self._given, self._stated, self._inherited = Version(), Version(), inherited
         self._attempts = Attempts("")
-        self._diagnoses: tuple[Diagnosis, ...] = ()
+        self._diagnoses = Diagnoses()
         self._early_prose = self._late_prose = ""
         self._extra_commands: tuple[str, ...] = ()
         self._commits: tuple[MadeCommit, ...] = ()
@@ -54,11 +54,12 @@ class OpenTask:
             self.conversation = self.conversation.after(event, at)
         if isinstance(event, Prompt | Prose):
             self.workspace.hear(event)
+        self._diagnoses = self._diagnoses.after(event, at)
         match event:
             case Prompt():
                 self._hear(event, at)
             case Prose():
-                self._read(event.text, at)
+                self._read(event.text)
             case Interjected() | Planned():
                 self._remember(event.text)
             case WorkContext():
@@ -120,8 +121,7 @@ class OpenTask:
                 self._portable(command) for command in self._extra_commands if command != verdict.command
             ),
         )
-        cause = root_cause(self._diagnoses, episode)
-        return replace(episode, cause=cause.quote, cause_at=cause.at) if cause else episode
+        return self._diagnoses.explain(episode)
 
     def _hear(self, prompt: Prompt, at: int) -> None:
         talk = self.conversation
@@ -160,10 +160,9 @@ class OpenTask:
                     arguments[index] = path
         return " ".join([program, *arguments])
 
-    def _read(self, prose: str, at: int) -> None:
+    def _read(self, prose: str) -> None:
         if prose.strip():
             self._remember(prose)
-            self._diagnoses = with_diagnoses(self._diagnoses, prose, at)
             self._attempts.hear(prose)
 
     def _remember(self, text: str) -> None:

@@ -1,0 +1,110 @@
+"""The labelled pieces of work, each with what was said in it and the passages that state its cause."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from training.corpus import LABELS, Corpus, Row, check_of, labelled
+
+from codemem.distill.cause.statements import Statement, commit_statement, statement_in
+from codemem.distill.commits import commit_episode
+from codemem.distill.edits.workspace import Workspace
+from codemem.distill.tasks.open_task import OpenTask
+from codemem.model.episodes import Episode, FileChange, Version
+from codemem.model.events import Event, Planned, Ran, Replaced
+from codemem.model.records import Commit, Copied, Erased, Note, Prompt, Prose, WorkContext
+from codemem.plumbing.git import Git
+from codemem.sources.reader import Reader
+
+INVENTED = "invented"
+_MARKED = re.compile(r"«([^»]*)»")
+_RECORDS_PER_STEP = 2
+
+
+@dataclass(frozen=True)
+class Piece:
+    name: str
+    project: str
+    agent: str
+    is_fix: bool
+    episode: Episode
+    said: list[tuple[int, Statement]]
+    causes: list[str]
+    """Best first."""
+
+
+def labelled_pieces(corpus: Corpus, without: Sequence[str]) -> list[Piece]:
+    rows = (row for row in labelled("causes") if row["project"] not in without)
+    return [(_commit if row["agent"] == "commit" else _session)(corpus, row) for row in rows]
+
+
+def invented_pieces() -> Iterator[Piece]:
+    """The file's first lines give its format."""
+    blocks = (LABELS / "invented_causes.txt").read_text(encoding="utf-8").strip().split("\n\n")[1:]
+    for number, block in enumerate(blocks):
+        kind, *lines = block.split("\n")
+        steps = [(line[0], line[3:].replace("\\n", "\n")) for line in lines]
+        causes = [cause for _, text in steps for cause in _MARKED.findall(text)]
+        steps = [(who, _MARKED.sub(r"\1", text)) for who, text in steps]
+        if steps[0][0] == "K":
+            episode, said = _read_commit(steps[0][1])
+        else:
+            events = [(_RECORDS_PER_STEP * at, _event(*step)) for at, step in enumerate(steps)]
+            episode, said = _read_session(events, 0, events[-1][0] + 1)
+        # Five folds, so that invented work is also judged by models that have not seen it.
+        yield Piece(f"{INVENTED} {number}", f"{INVENTED} {number % 5}", INVENTED, kind == "fix", episode, said, causes)
+
+
+def _event(who: str, text: str) -> Event:
+    if who == "E":
+        return Replaced(*text.split(" | "))
+    return {"U": Prompt, "A": Prose, "P": Planned}[who](text)
+
+
+def _session(corpus: Corpus, row: Row) -> Piece:
+    reader = Reader()
+    events = [
+        (at, event)
+        for at, record in enumerate(corpus.records(row)[: row["end"]])
+        if not isinstance(record, Erased | Copied | Note)
+        for event in reader.feed(record)
+        if at >= row["start"] or isinstance(event, WorkContext)
+    ]
+    texts = {check_of(text): text for _, event in events if (text := _labelled_text(event))}
+    causes = [texts[check][first:end] for _, check, first, end in row["causes"]]
+    name = row.get("session") or row["path"]
+    episode, said = _read_session(events, row["start"], row["end"])
+    return Piece(name, row["project"], row["agent"], row["kind"] == "fix", episode, said, causes)
+
+
+def _labelled_text(event: Event) -> str:
+    """What a label's offsets count in."""
+    if isinstance(event, Ran):
+        return statement.text if (statement := statement_in(event)) else ""
+    return event.text if isinstance(event, Prompt | Prose | Planned) else ""
+
+
+def _commit(corpus: Corpus, row: Row) -> Piece:
+    """The models read only a commit's message, so a clone without blobs will do."""
+    clone = Git(corpus.clones / row["source"].partition("/")[2])
+    message = clone.run("log", "-1", "--format=%B", row["commit"]).decode(errors="replace")
+    message = message.replace("\r\n", "\n").strip()
+    assert all(check == check_of(message) for _, check, _, _ in row["causes"]), row["commit"]
+    causes = [message[first:end] for _, _, first, end in row["causes"]]
+    return Piece(row["commit"], row["project"], "commit", row["kind"] == "fix", *_read_commit(message), causes)
+
+
+def _read_commit(message: str) -> tuple[Episode, list[tuple[int, Statement]]]:
+    episode = commit_episode(Commit(message=message, changes=(FileChange("file"),), version=Version()), None, 1)
+    return episode, [(0, commit_statement(episode.task))]
+
+
+def _read_session(
+    events: Iterable[tuple[int, Event]], start: int, end: int
+) -> tuple[Episode, list[tuple[int, Statement]]]:
+    task, said = OpenTask(start, Workspace(), Version()), []
+    for at, event in events:
+        task.apply(event, at)
+        if statement := statement_in(event):
+            said.append((at, statement))
+    return task.episode(end), said
