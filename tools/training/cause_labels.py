@@ -19,6 +19,7 @@ from codemem.sources.reader import Reader
 INVENTED = "invented"
 _MARKED = re.compile(r"«([^»]*)»")
 _RECORDS_PER_STEP = 2
+_BENCHMARK_PROJECTS = ("astropy", "django", "flask", "matplotlib", "other", "pylint", "pytest", "requests", "seaborn", "sklearn", "sphinx", "sympy", "xarray")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Piece:
     said: list[tuple[int, Statement]]
     causes: list[str]
     """Best first."""
+
+    @property
+    def is_benchmark_run(self) -> bool:
+        return self.project in _BENCHMARK_PROJECTS and self.agent != "commit"
 
 
 def labelled_pieces(corpus: Corpus, without: Sequence[str]) -> list[Piece]:

@@ -16,10 +16,11 @@ from codemem.distill.cause.wording import sentence_features
 from codemem.distill.linear_model import Features, LinearModel
 from codemem.model.episodes import Episode
 
-_WORDING_C, _KIND_C, _CHOICE_C = 1.0, 4.0, 0.5
+_WORDING_C, _KIND_C, _CHOICE_C = 1.0, 2.0, 0.5
 _RANK_WEIGHTS = (2.0, 1.5, 1.2, 1.0, 0.7)  # Of the passages that state a cause, best first.
 _INVENTED_WEIGHT = 2.0
-_FOLDS = 8
+_BENCHMARK_FIX_WEIGHT = 0.4  # Nearly all such runs are fixes, and a model would learn their style instead.
+_FOLDS = 5
 _SAME_CHARS, _ENOUGH_CHARS = 30, 120
 
 
@@ -38,11 +39,11 @@ class _Work:
         return Example(features, label, piece.name, piece.project, piece.agent, weight)
 
     def wording_examples(self) -> Iterator[Example]:
-        """Not from the sessions of changes: a bug met on the way is worded like any other, but has no label."""
-        if not self.piece.is_fix and self.piece.agent not in ("commit", INVENTED):
-            return
+        """Not from the prose of a change: a bug met on the way is worded like any other, but has no label."""
         causes = list(map(_plain, self.piece.causes))
-        for _, _, sentences, features in self.read:
+        for _, statement, sentences, features in self.read:
+            if statement.origin == "prose" and not self.piece.is_fix and self.piece.agent != INVENTED:
+                continue
             for sentence, each in zip(sentences, features, strict=True):
                 text = _plain(sentence.text)
                 rank = next((rank for rank, cause in enumerate(causes) if _overlap(text, cause)), None)
@@ -74,10 +75,15 @@ class _Weighed:
     fix_chance: float = 0.0
 
     def kind_examples(self) -> Iterator[Example]:
-        yield self.work.example(self.diagnoses.kind_features(self.work.piece.episode), self.work.piece.is_fix)
+        piece = self.work.piece
+        weight = _BENCHMARK_FIX_WEIGHT if piece.is_fix and piece.is_benchmark_run else 1.0
+        yield self.work.example(self.diagnoses.kind_features(piece.episode), piece.is_fix, weight)
 
     def choice_examples(self) -> Iterator[Example]:
-        features = self.diagnoses.choice_features(self.work.piece.episode, self.fix_chance)
+        """Only fixes get this far."""
+        if not self.work.piece.is_fix:
+            return
+        features = self.diagnoses.choice_features(self.work.piece.episode)
         for diagnosis, each in zip(self.diagnoses.kept, features, strict=True):
             yield self.work.example(each, self.work.is_stated_in(diagnosis.quote))
 
@@ -91,6 +97,10 @@ def train(corpus: Corpus, without: Sequence[str] = ()) -> None:
     works = [_Work(piece) for piece in (*labelled_pieces(corpus, without), *invented_pieces())]
     for by, group_of in (("project", _project), ("agent", lambda piece: piece.agent)):
         _report(by, _cross_validated(works, group_of), group_of)
+    _save(works)
+
+
+def _save(works: Sequence[_Work]) -> None:
     weighed = _weighed(works, lambda piece: str(zlib.crc32(piece.name.encode()) % _FOLDS))
     fit([e for work in works for e in work.wording_examples()], _WORDING_C).save("cause_wording")
     fit([e for each in weighed for e in each.kind_examples()], _KIND_C).save("work_kind")

@@ -18,7 +18,7 @@ from codemem.model.events import Event
 from codemem.parsing.words import is_identifier, terms, words
 
 MAX_KEPT = 12
-SURE_OF_CAUSE, SURE_OF_FIX, SURE_OF_CHANGE = 0.5, 0.6, 0.35
+SURE_OF_CAUSE, SURE_OF_FIX, SURE_OF_CHANGE = 0.55, 0.6, 0.35
 """Chosen by cross-validation; the last two bound the chance of being a fix."""
 _WORTH_KEEPING = 0.15
 _PER_STATEMENT = 3
@@ -69,18 +69,22 @@ class Diagnoses:
         return self.judged(episode, fix_chance, model("cause_choice").probability)
 
     def judged(self, episode: Episode, fix_chance: float, chance_of: Callable[[Features], float]) -> Episode:
-        if episode.fix and fix_chance <= SURE_OF_CHANGE:
-            return replace(episode, kind="change")
-        chances = list(map(chance_of, self.choice_features(episode, fix_chance)))
-        if max(chances, default=0.0) >= SURE_OF_CAUSE:
-            best = self.kept[chances.index(max(chances))]
-            episode = replace(episode, cause=best.quote, cause_at=best.at)
-        return replace(episode, kind="fix") if episode.fix and fix_chance >= SURE_OF_FIX else episode
+        if fix_chance < SURE_OF_FIX:
+            return replace(episode, kind="change") if episode.fix and fix_chance <= SURE_OF_CHANGE else episode
+        episode = replace(episode, kind="fix") if episode.fix else episode
+        chances = list(map(chance_of, self.choice_features(episode)))
+        if max(chances, default=0.0) < SURE_OF_CAUSE:
+            return episode
+        best = self.kept[chances.index(max(chances))]
+        return replace(episode, cause=best.quote, cause_at=best.at)
 
     def kind_features(self, episode: Episode) -> Features:
-        return kind_features(episode, self.subject, self.kept[0].chance if self.kept else 0.0)
+        edited = min(episode.edits_at, default=episode.end)
+        best = max((each.chance for each in self.kept), default=0.0)
+        early = max((each.chance for each in self.kept if each.at <= edited), default=0.0)
+        return kind_features(episode, self.subject, best, early)
 
-    def choice_features(self, episode: Episode, fix_chance: float) -> Iterator[Features]:
+    def choice_features(self, episode: Episode) -> Iterator[Features]:
         """For each kept diagnosis, how it stands to the work and to the others."""
         if not self.kept:
             return
@@ -97,7 +101,6 @@ class Diagnoses:
                 "behind the best": (_logit(self.kept[0].chance) - _logit(each.chance)) / 2,
                 "weight": math.log1p(each.weight),
                 "length": math.log(len(each.quote.encode()) / 200),
-                "is a fix": _logit(fix_chance) / 2,
                 each.origin: 1.0,
                 "leans back": leans_back(each.quote),
                 "rivals": math.log1p(sum(other.chance for other in others)),

@@ -10,7 +10,7 @@ MAX_QUOTE_CHARS = 590
 _SCANNED_CHARS, _MAX_SENTENCES = 12_000, 150
 _MIN_WORDS = 5
 _SHORT_CODE_CHARS, _SHORT_CODE_LINES, _LEAD_CHARS = 110, 2, 60
-_JOINS_IN_PARAGRAPH, _JOINS_ACROSS = 0.12, 0.2
+_JOINS_IN_PARAGRAPH, _JOINS_ACROSS = 0.07, 0.15
 """How likely a neighbour must itself be to state the cause, to be quoted too."""
 
 _FENCE = re.compile(r"^[ \t]{0,12}```.{0,40}$", re.MULTILINE)
@@ -96,7 +96,7 @@ def passage_around(sentences: Sequence[Sentence], chances: Sequence[float], inde
 def quote_of(sentences: Sequence[Sentence]) -> str:
     """On one line; empty if it is too short to explain anything."""
     first, *rest = sentences
-    quote = _bare(first.text)
+    quote = first.marker * any(each.marker for each in rest) + _bare(first.text)
     if len(words(" ".join([quote, *(each.text for each in rest)]))) < _MIN_WORDS:
         return ""
     for earlier, sentence in zip(sentences, rest, strict=False):

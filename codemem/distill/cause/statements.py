@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from codemem.model.events import Event, Planned, Ran
 from codemem.model.records import Prompt, Prose
 
-_PLAN_OPENING = "Implement the following plan:"
+PLAN_OPENING = "Implement the following plan:"
 _SCANNED_CHARS = 12_000
 _GIT_COMMIT = re.compile(r"\bgit (?:-[cC] \S{1,300} ){0,3}commit\b")
 _HERE_DOCUMENT = re.compile(r"[^\n]{0,200}?<<-? ?['\"]?(\w{1,20})['\"]?[^\n]{0,200}\n")
@@ -28,8 +28,8 @@ def statement_in(event: Event) -> Statement | None:
             return Statement("prose", event.text)
         case Planned():
             return Statement("plan", event.text)
-        case Prompt() if event.text.lstrip().startswith(_PLAN_OPENING):
-            return Statement("plan", event.text.lstrip().removeprefix(_PLAN_OPENING))
+        case Prompt() if event.text.lstrip().startswith(PLAN_OPENING):
+            return Statement("plan", event.text.lstrip().removeprefix(PLAN_OPENING))
         case Ran() if message := _message_in(event.command):
             return commit_statement(message)
     return None
