@@ -76,8 +76,10 @@ def _session(corpus: Corpus, row: Row) -> Piece:
         if at >= row["start"] or isinstance(event, WorkContext)
     ]
     texts = {check_of(text): text for _, event in events if (text := _labelled_text(event))}
-    causes = [texts[check][first:end] for _, check, first, end in row["causes"]]
+    causes = [texts[check][first:end] for _, check, first, end in row["causes"] if check in texts]
     name = row.get("session") or row["path"]
+    if lost := len(row["causes"]) - len(causes):
+        print(f"{name}: the text of {lost} labelled passages is no longer read as it was")
     episode, said = _read_session(events, row["start"], row["end"])
     return Piece(name, row["project"], row["agent"], row["kind"] == "fix", episode, said, causes)
 
