@@ -19,11 +19,11 @@ from codemem.sources.reader import Reader
 INVENTED = "invented"
 _MARKED = re.compile(r"«([^»]*)»")
 _RECORDS_PER_STEP = 2
-_BENCHMARK_PROJECTS = ("astropy", "django", "flask", "matplotlib", "other", "pylint", "pytest", "requests", "seaborn", "sklearn", "sphinx", "sympy", "xarray")
 
 
 @dataclass(frozen=True)
 class Piece:
+    source: str
     name: str
     project: str
     agent: str
@@ -35,7 +35,7 @@ class Piece:
 
     @property
     def is_benchmark_run(self) -> bool:
-        return self.project in _BENCHMARK_PROJECTS and self.agent != "commit"
+        return self.source in ("bench/sessions", "bench/stream")
 
 
 def labelled_pieces(corpus: Corpus, without: Sequence[str]) -> list[Piece]:
@@ -57,7 +57,7 @@ def invented_pieces() -> Iterator[Piece]:
             events = [(_RECORDS_PER_STEP * at, _event(*step)) for at, step in enumerate(steps)]
             episode, said = _read_session(events, 0, events[-1][0] + 1)
         # Five folds, so that invented work is also judged by models that have not seen it.
-        yield Piece(f"{INVENTED} {number}", f"{INVENTED} {number % 5}", INVENTED, kind == "fix", episode, said, causes)
+        yield Piece(INVENTED, f"{INVENTED} {number}", f"{INVENTED} {number % 5}", INVENTED, kind == "fix", episode, said, causes)
 
 
 def _event(who: str, text: str) -> Event:
@@ -81,7 +81,7 @@ def _session(corpus: Corpus, row: Row) -> Piece:
     if lost := len(row["causes"]) - len(causes):
         print(f"{name}: the text of {lost} labelled passages is no longer read as it was")
     episode, said = _read_session(events, row["start"], row["end"])
-    return Piece(name, row["project"], row["agent"], row["kind"] == "fix", episode, said, causes)
+    return Piece(row["source"], name, row["project"], row["agent"], row["kind"] == "fix", episode, said, causes)
 
 
 def _labelled_text(event: Event) -> str:
@@ -98,7 +98,7 @@ def _commit(corpus: Corpus, row: Row) -> Piece:
     message = message.replace("\r\n", "\n").strip()
     assert all(check == check_of(message) for _, check, _, _ in row["causes"]), row["commit"]
     causes = [message[first:end] for _, _, first, end in row["causes"]]
-    return Piece(row["commit"], row["project"], "commit", row["kind"] == "fix", *_read_commit(message), causes)
+    return Piece(row["source"], row["commit"], row["project"], "commit", row["kind"] == "fix", *_read_commit(message), causes)
 
 
 def _read_commit(message: str) -> tuple[Episode, list[tuple[int, Statement]]]:

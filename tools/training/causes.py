@@ -9,6 +9,7 @@ from training.cause_labels import INVENTED, Piece, invented_pieces, labelled_pie
 from training.corpus import Corpus
 from training.fitting import Example, fit
 
+from codemem.distill.cause.choice import choice_features
 from codemem.distill.cause.diagnosis import Diagnoses
 from codemem.distill.cause.passages import Sentence, sentences_of
 from codemem.distill.cause.statements import Statement
@@ -18,6 +19,7 @@ from codemem.model.episodes import Episode
 
 _WORDING_C, _KIND_C, _CHOICE_C = 1.0, 2.0, 0.5
 _RANK_WEIGHTS = (2.0, 1.5, 1.2, 1.0, 0.7)  # Of the passages that state a cause, best first.
+_RANK_WORTH = (1.0, 0.9, 0.8, 0.65, 0.5)
 _INVENTED_WEIGHT = 2.0
 _BENCHMARK_FIX_WEIGHT = 0.4  # Nearly all such runs are fixes, and a model would learn their style instead.
 _FOLDS = 5
@@ -56,14 +58,14 @@ class _Work:
             found = found.with_scored(statement, sentences, list(map(wording.probability, features)), at)
         return found
 
-    def is_stated_in(self, quote: str) -> bool:
-        """Whether the quote holds half of a labelled passage, or a good stretch of a long one."""
+    def worth_of(self, quote: str) -> float:
+        """0 unless the quote holds half of a labelled passage, or a good stretch of a long one."""
         text = _plain(quote)
-        for cause in map(_plain, self.piece.causes):
+        for rank, cause in enumerate(map(_plain, self.piece.causes)):
             held = sum(cause[i : i + 10] in text for i in range(0, len(cause), 10)) * 10
             if held >= min(len(cause) / 2, _ENOUGH_CHARS):
-                return True
-        return False
+                return _RANK_WORTH[min(rank, len(_RANK_WORTH) - 1)]
+        return 0.0
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,14 @@ class _Weighed:
         """Only fixes get this far."""
         if not self.work.piece.is_fix:
             return
-        features = self.diagnoses.choice_features(self.work.piece.episode)
+        features = choice_features(self.diagnoses.kept, self.work.piece.episode)
         for diagnosis, each in zip(self.diagnoses.kept, features, strict=True):
-            yield self.work.example(each, self.work.is_stated_in(diagnosis.quote))
+            worth = self.work.worth_of(diagnosis.quote)
+            yield from (self.work.example(each, True, worth), self.work.example(each, False, 1 - worth))
 
     def judged(self, choice: LinearModel) -> Episode:
         blank = replace(self.work.piece.episode, cause="", kind="")
-        return self.diagnoses.judged(blank, self.fix_chance, choice.probability)
+        return self.diagnoses.judged(blank, self.fix_chance, choice)
 
 
 def train(corpus: Corpus, without: Sequence[str] = ()) -> None:
@@ -109,7 +112,7 @@ def _save(works: Sequence[_Work]) -> None:
 
 def _project(piece: Piece) -> str:
     """Projects with a handful of labels are held out together."""
-    is_small = piece.project in ("astropy", "boltons", "matplotlib", "pylint", "requests", "seaborn", "sphinx")
+    is_small = piece.project == "boltons" or (piece.is_benchmark_run and piece.project != "django")
     return "other" if is_small else piece.project
 
 
@@ -151,8 +154,8 @@ def _report(by: str, results: Sequence[tuple[_Work, Episode]], group_of: Callabl
 
 def _row(name: str, results: Sequence[tuple[_Work, Episode]]) -> str:
     columns = (
-        [work.is_stated_in(episode.cause) for work, episode in results if episode.cause],
-        [work.is_stated_in(episode.cause) for work, episode in results if work.piece.causes],
+        [work.worth_of(episode.cause) > 0 for work, episode in results if episode.cause],
+        [work.worth_of(episode.cause) > 0 for work, episode in results if work.piece.causes],
         [(episode.kind == "fix") == work.piece.is_fix for work, episode in results if episode.kind],
         [bool(episode.kind) for _, episode in results if episode.fix],
     )

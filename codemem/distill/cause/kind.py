@@ -1,25 +1,32 @@
 """What the model that tells a fix from a change sees of an episode."""
 
 import math
+from collections import Counter
 
 from codemem.distill.cause.statements import PLAN_OPENING
 from codemem.distill.cause.wording import tokens_of
 from codemem.distill.linear_model import Features, bag_of
 from codemem.model.episodes import Episode
 from codemem.parsing.paths import role
+from codemem.parsing.words import terms, words
 
-_SCANNED_FILES, _TITLE_WORDS, _ANSWER_WORDS = 40, 25, 40
+_SCANNED_FILES, _TITLE_WORDS, _OPENING_CHARS, _REQUEST_CHARS = 40, 25, 400, 3_000
+_FAMILIES = {
+    "fix": "fix fixes fixed fixing",
+    "bug": "bug bugs cause",
+    "fault": "error errors fail fails failed failing failure crash crashes broke broken wrong incorrect incorrectly",
+    "new": "add adds added adding implement implemented new support refactor refactoring rename",
+}
+"""Words that are counted together, since a few hundred labels cannot weigh each by itself."""
 
 
 def kind_features(episode: Episode, subject: str, explained: float, explained_first: float) -> Features:
-    """`subject` is that of the last commit made. The others are the best chance that a sentence states a cause,
-    and that one does before the first edit.
-    """
-    first_line, _, rest = episode.task.removeprefix(PLAN_OPENING).lstrip().partition("\n")
-    title = tokens_of(first_line.lstrip("# ").removeprefix("Plan:"))[:_TITLE_WORDS]
-    commit = title if episode.is_commit else tokens_of(subject)
-    answer = tokens_of(episode.answer)
-    said = [*title, *tokens_of(rest), *commit, *answer, *tokens_of(episode.prose)]
+    """`subject` is the last commit's. The rest is the best chance of a stated cause: ever, and before any edit."""
+    request = episode.task[:_REQUEST_CHARS].removeprefix(PLAN_OPENING).lstrip("#\n ").removeprefix("Plan:")
+    first_line = request.partition("\n")[0]
+    title = tokens_of(first_line)[:_TITLE_WORDS]
+    texts = {"title": first_line, "request": request, "prose": episode.prose, "answer": episode.answer}
+    counts = {place: Counter(words(text.lower())) for place, text in texts.items()}
     return {
         "explained": 1.5 * explained,
         "explained first": 1.5 * explained_first,
@@ -27,10 +34,21 @@ def kind_features(episode: Episode, subject: str, explained: float, explained_fi
         **_shape(episode),
         **bag_of("title", title, 1.0),
         **bag_of("opens", ["^", *title[:2]], 0.8),
-        **bag_of("commit", commit[:1], 0.8),
-        **bag_of("answer", answer[:_ANSWER_WORDS], 0.8),
-        **{f"says:{token}": 0.12 for token in said},
+        **bag_of("commit", (title if episode.is_commit else tokens_of(subject))[:1], 0.8),
+        **{f"asks:{term}": 0.3 for term in terms(f"{request[:_OPENING_CHARS]} {subject}")},
+        **_frequencies(counts["prose"] + counts["request"]),
+        **{
+            f"{family} in {place}": 0.7 * math.log1p(sum(count.get(word, 0) for word in members.split()))
+            for family, members in _FAMILIES.items()
+            for place, count in counts.items()
+        },
     }
+
+
+def _frequencies(counts: Counter[str]) -> Features:
+    damped = {word: math.log1p(count) for word, count in counts.items() if word.isalpha()}
+    length = math.hypot(*damped.values())
+    return {f"says:{word}": 3 * value / length for word, value in damped.items()}
 
 
 def _shape(episode: Episode) -> Features:

@@ -21,6 +21,11 @@ def tokens_of(text: str) -> list[str]:
     return list(map(_token, _TOKEN.findall(text[:_SCANNED_CHARS].replace("\u2019", "'"))))
 
 
+def code_share(text: str) -> float:
+    tokens = tokens_of(text)
+    return tokens.count("CODE") / max(1, len(tokens))
+
+
 def sentence_features(statement: Statement, sentences: Sequence[Sentence]) -> Iterator[Features]:
     tokens = [[], *(tokens_of(each.text) for each in sentences), []]
     contexts = {text: tokens_of(text) for each in sentences for text in (each.heading, each.lead)}

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.distill.cause.diagnosis import MAX_KEPT, with_diagnoses
+from codemem.distill.cause.diagnosis import MAX_KEPT, Diagnoses
 from codemem.distill.cause.passages import MAX_QUOTE_CHARS
 from codemem.distill.distiller import distill
-from codemem.model.records import Message
+from codemem.model.records import Message, Prose, ToolCall, ToolResult
 
 DIFF = """```diff
 --- a/cart/pricing.py
@@ -15,14 +15,31 @@ DIFF = """```diff
 -    for index in range(1, len(items)):
 +    for index in range(len(items)):
 ```"""
+REPORT = "The total is too low"
 PLAIN = "The loop starts at 1, so the first item is skipped."
+
+
+def say(text):
+    return Message("assistant", text)
+
+
+def call(tool, output, **arguments):
+    name = f"{tool} {arguments}"
+    return [ToolCall(tool=tool, arguments=arguments, id=name), ToolResult(text=output, call_id=name)]
+
+
+def edit(old, new, path="/srv/shop/cart/pricing.py"):
+    return call("Edit", f"The file {path} has been updated.", file_path=path, old_string=old, new_string=new)
+
+
+def work(request, *records):
+    (episode,) = distill([Message("user", request), *records])
+    return episode
 
 
 def cause(*said):
     *earlier, last = said
-    replies = [Message("assistant", text) for text in [*earlier, f"{last}\n\n{DIFF}"]]
-    (episode,) = distill([Message("user", "The total is too low"), *replies])
-    return episode.cause
+    return work(REPORT, *map(say, [*earlier, f"{last}\n\n{DIFF}"])).cause
 
 
 @pytest.mark.parametrize(
@@ -32,17 +49,29 @@ def cause(*said):
         (f"I found the bug! {PLAIN} Let me fix it.", PLAIN),
         (f"## Root cause\n\n{PLAIN}\n\n## Fix\n\nStart at zero.", PLAIN),
         (f"**Root cause:** {PLAIN} Wait, is that all?", PLAIN),
-        ("Count every item\n\nThe loop starts at 1, so the first\nitem is skipped.\n\nFixes #4", PLAIN),
+        ("The loop starts at 1, so the first\nitem is skipped.\n\nFixes #4", PLAIN),
         ("The range opens at 1. This causes a low total.", "The range opens at 1. This causes a low total."),
         (
             "The bug is twofold:\n1. `line_total` skips an item\n2. Nothing tests it",
             "The bug is twofold: 1. `line_total` skips an item 2. Nothing tests it",
         ),
-        ("问题在于循环从第二项开始。我来修改。", "问题在于循环从第二项开始。"),
     ],
 )
 def test_the_diagnosis_is_quoted_without_what_surrounds_it(said, quote):
     assert cause(said) == quote
+
+
+@pytest.mark.parametrize(
+    ("report", "quote", "plan"),
+    [
+        ("总价算错了", "问题在于循环从第二项开始。", "我来修改。"),
+        ("总价太低", "根本原因是循环漏掉了第一项，导致总价偏低。", "现在修改代码。"),  # noqa: RUF001
+        ("Fehler in der Summe", "Die Ursache ist, dass die Schleife bei 1 beginnt.", " Ich ändere das."),
+        ("Error en el total", "El problema es que el bucle empieza en 1.", " Voy a cambiarlo."),
+    ],
+)
+def test_a_cause_is_found_in_other_languages(report, quote, plan):
+    assert work(report, say(f"{quote}{plan}\n\n{DIFF}")).cause == quote
 
 
 @pytest.mark.parametrize(
@@ -54,6 +83,8 @@ def test_the_diagnosis_is_quoted_without_what_surrounds_it(said, quote):
         "The problem is that my test script imports the wrong module.",
         "The error is caused by pytest, which is not installed here.",
         "Is the problem that the loop starts too late?",
+        "The issue is still occurring after my change.",
+        "I changed `line_total` so that it now counts every item.",
         "I see the problem:\n```python\nrange(1, len(items))\n```",
     ],
 )
@@ -69,12 +100,85 @@ def test_the_last_diagnosis_beats_an_early_guess(guess):
     assert cause(guess, "Let me look.", "The cache is empty.", found) == found
 
 
-@given(
-    st.lists(st.sampled_from(["Root cause:", PLAIN, "\n", "```", "- ", "# ", "This ", "因为", "。", "So, "]))
+def test_a_cause_that_is_found_between_a_failed_edit_and_the_right_one_is_kept():
+    found = "The root cause is that `now` is naive local time."
+    episode = work(
+        "Coupons expire at the wrong hour",
+        *edit("left > 0", "left >= 0"),
+        *call("Bash", "FAILED tests/test_coupon.py::test_expiry\n1 failed in 0.1s", command="pytest"),
+        say(found),
+        *edit("datetime.now()", "datetime.now(UTC)"),
+        *call("Bash", "4 passed in 0.1s", command="pytest -q"),
+        say("All tests pass."),
+    )
+    assert (episode.kind, episode.cause) == ("fix", found)
+
+
+@pytest.mark.parametrize(
+    ("task", "remark"),
+    [
+        (
+            "Rename the Checkout button to Pay now",
+            "The issue is the tab characters. The Read tool is converting them to spaces.",
+        ),
+        (
+            "Add a gift note field to the cart form",
+            "The commit succeeded — `git` falsely reported failure because a post-hook returned a non-zero "
+            "exit code.",
+        ),
+        ("Refactor the cart into two modules", "The problem is that `Cart` imports `Item` in a circle."),
+    ],
 )
-def test_any_prose_gives_a_few_short_quotes(pieces):
-    kept = ()
-    for at in range(12):
-        kept = with_diagnoses(kept, "".join(pieces), at)
-    assert len(kept) <= MAX_KEPT
-    assert all(0 < len(each.quote) <= MAX_QUOTE_CHARS + 2 for each in kept)
+def test_a_change_has_no_cause_whatever_trouble_it_met(task, remark):
+    episode = work(task, say(remark), *edit("Checkout", "Pay now"), say("Done."))
+    assert (episode.kind, episode.cause) == ("change", "")
+
+
+def test_a_side_question_does_not_part_a_fix_from_its_cause():
+    found = "The root cause is that `total` rounds each line before summing."
+    episode = work(
+        "Cart totals are one cent too low when a discount applies",
+        say(f"{found}\n\n1. Round once at the end.\n2. Switch to Decimal."),
+        Message("user", "Is Decimal slower?"),
+        say("Slightly, but not noticeably here."),
+        Message("user", "ok let's go with option 1"),
+        *edit("sum(round(x) for x in lines)", "round(sum(lines))"),
+        say("Done."),
+    )
+    assert (episode.kind, episode.cause, episode.cause_at) == ("fix", found, 1)
+
+
+def test_an_explanation_without_a_diff_has_a_cause_but_no_kind():
+    found = "The error occurs because `line_total` reads `items[0]` without checking that the list has any."
+    episode = work("Why does an empty cart crash with an IndexError?", say(found))
+    assert (episode.kind, episode.cause) == ("", found)
+
+
+PLAN = f"# Fix the low total\n\n## Context\n\n{PLAIN}\n\n## Changes\n\nStart the loop at zero."
+MESSAGE = f"Fix the low total\n\n{PLAIN}\n\nCo-Authored-By: A <a@example.com>"
+FIX = edit("range(1, n)", "range(n)")
+
+
+@pytest.mark.parametrize(
+    ("task", "records"),
+    [
+        (f"Implement the following plan:\n\n{PLAN}", FIX),
+        (REPORT, [*call("ExitPlanMode", "User has approved your plan.", plan=PLAN), *FIX]),
+        (REPORT, [*FIX, *call("Bash", "[main 1a2b3c4] Fix the low total", command=f'git commit -am "{MESSAGE}"')]),
+    ],
+    ids=["opening plan", "approved plan", "commit"],
+)
+def test_the_cause_may_stand_in_a_plan_or_a_commit_message(task, records):
+    assert work(task, *records, say("Done.")).cause == PLAIN
+
+
+PIECES = ["Root cause:", PLAIN, "\n", "```", "- ", "# ", "**", "This ", "因为", "。", "So, ", ":", "1. ", " "]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=60))
+def test_any_prose_gives_a_few_short_quotes_on_one_line(pieces):
+    found = Diagnoses()
+    for at in range(6):
+        found = found.after(Prose("".join(pieces)), at)
+    assert len(found.kept) <= MAX_KEPT
+    assert all(0 < len(each.quote) <= MAX_QUOTE_CHARS + 2 and "\n" not in each.quote for each in found.kept)
