@@ -24,8 +24,7 @@ def say(text):
 
 
 def call(tool, output, **arguments):
-    name = f"{tool} {arguments}"
-    return [ToolCall(tool=tool, arguments=arguments, id=name), ToolResult(text=output, call_id=name)]
+    return [ToolCall(tool, arguments), ToolResult(output)]
 
 
 def edit(old, new, path="/srv/shop/cart/pricing.py"):
