@@ -61,8 +61,8 @@ def invented_pieces() -> Iterator[Piece]:
 
 
 def _event(who: str, text: str) -> Event:
-    if who == "E":
-        return Replaced(*text.split(" | "))
+    if who in "ER":
+        return (Replaced if who == "E" else Ran)(*text.split(" | "))
     return {"U": Prompt, "A": Prose, "P": Planned}[who](text)
 
 

@@ -20,7 +20,7 @@ from codemem.model.episodes import Episode
 _WORDING_C, _KIND_C, _CHOICE_C = 1.0, 2.0, 0.5
 _RANK_WEIGHTS = (2.0, 1.5, 1.2, 1.0, 0.7)  # Of the passages that state a cause, best first.
 _RANK_WORTH = (1.0, 0.9, 0.8, 0.65, 0.5)
-_INVENTED_WEIGHT = 2.0
+_INVENTED_WEIGHT = 3.0
 _BENCHMARK_FIX_WEIGHT = 0.4  # Nearly all such runs are fixes, and a model would learn their style instead.
 _FOLDS = 5
 _SAME_CHARS, _ENOUGH_CHARS = 30, 120

@@ -12,6 +12,7 @@ from codemem.parsing.words import is_identifier, terms, terms_of, words
 _SCANNED_FILES, _SCANNED_HUNKS, _SCANNED_LINES, _SCANNED_CHARS = 8, 6, 40, 3_000
 _NEXT_TO = 3  # Records between a diagnosis and the edit that follows from it.
 _SENTENCE_CHARS = 150
+_HEDGES = frozenset(("likely", "probably", "might", "maybe", "perhaps", "possibly", "suspect"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +60,11 @@ def _among(diagnosis: Diagnosis, kept: Sequence[Diagnosis]) -> Features:
     others = [other for other in kept if other.at != diagnosis.at]
     rivals = sum(other.chance for other in others)
     agreement = [_likeness(diagnosis, other) * other.chance for other in others]
+    later = max((other.chance for other in others if other.at > diagnosis.at), default=0.0)
     return {
         "rivals": math.log1p(rivals),
-        "later rival": max((other.chance for other in others if other.at > diagnosis.at), default=0.0),
+        "later rival": later,
+        "a guess that gave way": 2 * later * (not _HEDGES.isdisjoint(diagnosis.quote.split())),
         "said again": 2 * max(agreement, default=0.0),
         "agreed on": 4 * sum(agreement) / (0.5 + rivals),
     }
@@ -75,6 +78,8 @@ def _timing(at: int, episode: Episode) -> Iterator[str]:
     yield "before the edits" if at <= edits[0] else "after the edits" if at > edits[-1] else "between edits"
     if any(0 <= edit - at <= _NEXT_TO for edit in edits):
         yield "acted on"
+    if at <= edits[-1] and any(0 < at - (each.failure.at or at) <= _NEXT_TO for each in episode.attempts):
+        yield "answers a failed attempt"
     if at >= episode.end - _NEXT_TO:
         yield "closing"
 

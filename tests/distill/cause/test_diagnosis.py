@@ -51,8 +51,8 @@ def cause(*said):
         ("The loop starts at 1, so the first\nitem is skipped.\n\nFixes #4", PLAIN),
         ("The range opens at 1. This causes a low total.", "The range opens at 1. This causes a low total."),
         (
-            "The bug is twofold:\n1. `line_total` skips an item\n2. Nothing tests it",
-            "The bug is twofold: 1. `line_total` skips an item 2. Nothing tests it",
+            "The problem is that:\n1. `line_total` starts at the second item\n2. The first is never added",
+            "The problem is that: 1. `line_total` starts at the second item 2. The first is never added",
         ),
     ],
 )
