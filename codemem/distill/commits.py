@@ -14,7 +14,6 @@ from codemem.parsing.paths import role
 from codemem.parsing.traces import final_failure
 
 
-
 def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode:
     """`revert` is the last one in the source, which has `end` records."""
     task = without_trailers(commit.message)[:MAX_TASK_CHARS]
@@ -54,5 +53,3 @@ def _symptom(message: str, fix: Sequence[FileChange]) -> Failure | None:
         if f"/{frame.path}".endswith(f"/{change.path}")
     )
     return replace(failure, frames=tuple(frames)) if failure.error else None
-
-

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from training.corpus import LABELS, Corpus, Row, check_of, labelled
-
 from codemem.distill.cause.statements import Statement, commit_statement, statement_in
 from codemem.distill.commits import commit_episode
 from codemem.distill.edits.workspace import Workspace
@@ -15,6 +13,7 @@ from codemem.model.events import Event, Planned, Ran, Replaced
 from codemem.model.records import Commit, Copied, Erased, Note, Prompt, Prose, WorkContext
 from codemem.plumbing.git import Git
 from codemem.sources.reader import Reader
+from training.corpus import LABELS, Corpus, Row, check_of, labelled
 
 INVENTED = "invented"
 _MARKED = re.compile(r"«([^»]*)»")
@@ -57,7 +56,16 @@ def invented_pieces() -> Iterator[Piece]:
             events = [(_RECORDS_PER_STEP * at, _event(*step)) for at, step in enumerate(steps)]
             episode, said = _read_session(events, 0, events[-1][0] + 1)
         # Five folds, so that invented work is also judged by models that have not seen it.
-        yield Piece(INVENTED, f"{INVENTED} {number}", f"{INVENTED} {number % 5}", INVENTED, kind == "fix", episode, said, causes)
+        yield Piece(
+            INVENTED,
+            f"{INVENTED} {number}",
+            f"{INVENTED} {number % 5}",
+            INVENTED,
+            kind == "fix",
+            episode,
+            said,
+            causes,
+        )
 
 
 def _event(who: str, text: str) -> Event:
@@ -81,7 +89,9 @@ def _session(corpus: Corpus, row: Row) -> Piece:
     if lost := len(row["causes"]) - len(causes):
         print(f"{name}: the text of {lost} labelled passages is no longer read as it was")
     episode, said = _read_session(events, row["start"], row["end"])
-    return Piece(row["source"], name, row["project"], row["agent"], row["kind"] == "fix", episode, said, causes)
+    return Piece(
+        row["source"], name, row["project"], row["agent"], row["kind"] == "fix", episode, said, causes
+    )
 
 
 def _labelled_text(event: Event) -> str:
@@ -95,14 +105,24 @@ def _commit(corpus: Corpus, row: Row) -> Piece:
     """The models read only a commit's message, so a clone without blobs will do."""
     clone = Git(corpus.clones / row["source"].partition("/")[2])
     message = clone.run("log", "-1", "--format=%B", row["commit"]).decode(errors="replace")
-    message = message.replace("\r\n", "\n").strip()
+    message = re.sub(r"\r\n?", "\n", message).strip()
     assert all(check == check_of(message) for _, check, _, _ in row["causes"]), row["commit"]
     causes = [message[first:end] for _, _, first, end in row["causes"]]
-    return Piece(row["source"], row["commit"], row["project"], "commit", row["kind"] == "fix", *_read_commit(message), causes)
+    return Piece(
+        row["source"],
+        row["commit"],
+        row["project"],
+        "commit",
+        row["kind"] == "fix",
+        *_read_commit(message),
+        causes,
+    )
 
 
 def _read_commit(message: str) -> tuple[Episode, list[tuple[int, Statement]]]:
-    episode = commit_episode(Commit(message=message, changes=(FileChange("file"),), version=Version()), None, 1)
+    episode = commit_episode(
+        Commit(message=message, changes=(FileChange("file"),), version=Version()), None, 1
+    )
     return episode, [(0, commit_statement(episode.task))]
 
 

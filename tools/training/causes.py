@@ -1,13 +1,9 @@
-"""Trains the three models of `codemem.distill.cause`: a sentence's wording, the kind of work, and the choice."""
+"""Trains the models of `codemem.distill.cause`: a sentence's wording, the kind of work, and the choice."""
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-
-from training.cause_labels import INVENTED, Piece, invented_pieces, labelled_pieces
-from training.corpus import Corpus
-from training.fitting import Example, fit
 
 from codemem.distill.cause.choice import choice_features
 from codemem.distill.cause.diagnosis import Diagnoses
@@ -16,12 +12,16 @@ from codemem.distill.cause.statements import Statement
 from codemem.distill.cause.wording import sentence_features
 from codemem.distill.linear_model import Features, LinearModel
 from codemem.model.episodes import Episode
+from training.cause_labels import INVENTED, Piece, invented_pieces, labelled_pieces
+from training.corpus import Corpus
+from training.fitting import Example, fit
 
 _WORDING_C, _KIND_C, _CHOICE_C = 1.0, 2.0, 0.5
 _RANK_WEIGHTS = (2.0, 1.5, 1.2, 1.0, 0.7)  # Of the passages that state a cause, best first.
 _RANK_WORTH = (1.0, 0.9, 0.8, 0.65, 0.5)
 _INVENTED_WEIGHT = 3.0
-_BENCHMARK_FIX_WEIGHT = 0.4  # Nearly all such runs are fixes, and a model would learn their style instead.
+_PICKED_FIX_WEIGHT = 0.4
+"""Benchmark runs, commits and invented work were picked for being fixes; people's sessions were not."""
 _FOLDS = 5
 _SAME_CHARS, _ENOUGH_CHARS = 30, 120
 
@@ -70,7 +70,7 @@ class _Work:
 
 @dataclass(frozen=True)
 class _Weighed:
-    """A piece of work as seen by first models that were not fitted on it, which is how the last will meet it."""
+    """A piece of work as seen by earlier models that were not fitted on it, as the later will meet it."""
 
     work: _Work
     diagnoses: Diagnoses
@@ -78,7 +78,11 @@ class _Weighed:
 
     def kind_examples(self) -> Iterator[Example]:
         piece = self.work.piece
-        weight = _BENCHMARK_FIX_WEIGHT if piece.is_fix and piece.is_benchmark_run else 1.0
+        weight = (
+            _PICKED_FIX_WEIGHT
+            if piece.is_fix and (piece.is_benchmark_run or piece.agent in ("commit", INVENTED))
+            else 1.0
+        )
         yield self.work.example(self.diagnoses.kind_features(piece.episode), piece.is_fix, weight)
 
     def choice_examples(self) -> Iterator[Example]:
@@ -123,7 +127,9 @@ def _weighed(works: Sequence[_Work], group_of: Callable[[Piece], str]) -> list[_
     examples = [list(each.kind_examples()) for each in weighed]
     return [
         replace(each, fix_chance=model.probability(example.features))
-        for each, (example,), model in zip(weighed, examples, _held_out(examples, groups, _KIND_C), strict=True)
+        for each, (example,), model in zip(
+            weighed, examples, _held_out(examples, groups, _KIND_C), strict=True
+        )
     ]
 
 
@@ -145,7 +151,9 @@ def _held_out(examples: list[list[Example]], groups: list[str], regularization: 
 
 
 def _report(by: str, results: Sequence[tuple[_Work, Episode]], group_of: Callable[[Piece], str]) -> None:
-    print(f"\n| Held-out {by} | Pieces | Cause right | Cause found | Kind right | Kind given |\n{'|---' * 6}|")
+    print(
+        f"\n| Held-out {by} | Pieces | Cause right | Cause found | Kind right | Kind given |\n{'|---' * 6}|"
+    )
     names = [INVENTED if work.piece.agent == INVENTED else group_of(work.piece) for work, _ in results]
     for name in sorted(set(names)):
         print(_row(name, [each for each, own in zip(results, names, strict=True) if own == name]))
@@ -171,4 +179,4 @@ def _overlap(sentence: str, cause: str) -> bool:
     """Labels cut sentences a little differently. A short one must match more than a few letters."""
     if len(sentence.encode()) < _SAME_CHARS:
         return len(sentence.encode()) > _SAME_CHARS // 2 and sentence in cause
-    return sentence[:_SAME_CHARS] in cause and sentence[-_SAME_CHARS:] in cause or cause in sentence
+    return (sentence[:_SAME_CHARS] in cause and sentence[-_SAME_CHARS:] in cause) or cause in sentence

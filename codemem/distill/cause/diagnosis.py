@@ -19,9 +19,9 @@ from codemem.parsing.words import terms
 
 MAX_KEPT = 12
 _PER_STATEMENT = 3
-_WORTH_KEEPING = 0.1
+_WORTH_KEEPING = 0.2
 # Chosen by cross-validation.
-_SURE_OF_CHANGE, _SURE_OF_FIX = 0.35, 0.6
+_SURE_OF_CHANGE, _SURE_OF_FIX = 0.35, 0.7
 """Bounds on the chance that the work is a fix."""
 _SURE_OF_CAUSE = 0.5
 """The least chance that the work is a fix and that the passage states its cause."""

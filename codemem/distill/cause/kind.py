@@ -14,22 +14,25 @@ _SCANNED_FILES, _TITLE_WORDS, _OPENING_CHARS, _REQUEST_CHARS = 40, 25, 400, 3_00
 _FAMILIES = {
     "fix": "fix fixes fixed fixing",
     "bug": "bug bugs cause",
-    "fault": "error errors fail fails failed failing failure crash crashes broke broken wrong incorrect incorrectly",
+    "fault": "error errors fail fails failed failing failure crash crashes broke broken wrong"
+    " incorrect incorrectly",
     "new": "add adds added adding implement implemented new support refactor refactoring rename",
 }
 """Words that are counted together, since a few hundred labels cannot weigh each by itself."""
 
 
 def kind_features(episode: Episode, subject: str, explained: float, explained_first: float) -> Features:
-    """`subject` is the last commit's. The rest is the best chance of a stated cause: ever, and before any edit."""
+    """`subject` is the last commit's. Then come the best chances of a cause: ever, and before any edit."""
     request = episode.task[:_REQUEST_CHARS].removeprefix(PLAN_OPENING).lstrip("#\n ").removeprefix("Plan:")
     first_line = request.partition("\n")[0]
     title = tokens_of(first_line)[:_TITLE_WORDS]
     texts = {"title": first_line, "request": request, "prose": episode.prose, "answer": episode.answer}
     counts = {place: Counter(words(text.lower())) for place, text in texts.items()}
+    origin = "commit" if episode.is_commit else "session"
     return {
-        "explained": 1.5 * explained,
-        "explained first": 1.5 * explained_first,
+        origin: 1.0,
+        f"explained in a {origin}": 1.5 * explained,
+        f"explained first in a {origin}": 1.5 * explained_first,
         "symptom": 0.4 * bool(episode.symptom),
         **_shape(episode),
         **bag_of("title", title, 1.0),

@@ -18,8 +18,9 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.) (?=[A-Z
 _MARKER = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?$|-{3,80}$")
 _LABEL = re.compile(
-    r"(?i)(?:the )?(?:root cause|cause|problem|issue|bug|thought|根本原因|原因)(?: analysis| identified| found)?"
-    r" ?[:\uff1a] ?|(?:(?:ah|aha|oh|ok|okay|so|but|and|wait|actually|now|yes|i see(?=[,!:]))[,!:]? (?:- )?){1,3}"
+    r"(?i)(?:the )?(?:root cause|cause|problem|issue|bug|thought|根本原因|原因)"
+    r"(?: analysis| identified| found)? ?[:\uff1a] ?"
+    r"|(?:(?:ah|aha|oh|ok|okay|so|but|and|wait|actually|now|yes|i see(?=[,!:]))[,!:]? (?:- )?){1,3}"
 )
 _PRONOUN = re.compile(r"(?:This|That|These|It|They|Which|Here)\b(?! (?:bug|issue|commit|patch|change)\b)|这")
 _COLONS = (":", "\uff1a")

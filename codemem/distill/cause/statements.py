@@ -10,7 +10,9 @@ PLAN_OPENING = "Implement the following plan:"
 _SCANNED_CHARS = 12_000
 _GIT_COMMIT = re.compile(r"\bgit (?:-[cC] \S{1,300} ){0,3}commit\b")
 _HERE_DOCUMENT = re.compile(r"[^\n]{0,200}?<<-? ?['\"]?(\w{1,20})['\"]?[^\n]{0,200}\n")
-_MESSAGE_OPTION = re.compile(r"""[^\n"';&|]{0,200}? (?:-[a-z]{0,3}m ?|--message[ =])("(?:[^"\\]|\\.)*+"|'[^']*+')""")
+_MESSAGE_OPTION = re.compile(
+    r"""[^\n"';&|]{0,200}? (?:-[a-z]{0,3}m ?|--message[ =])("(?:[^"\\]|\\.)*+"|'[^']*+')"""
+)
 _BULLETS = ("- ", "* ")
 _QUOTED = ("    ", "\t", "Traceback (")
 

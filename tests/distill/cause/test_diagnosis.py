@@ -64,7 +64,7 @@ def test_the_diagnosis_is_quoted_without_what_surrounds_it(said, quote):
     ("report", "quote", "plan"),
     [
         ("总价算错了", "问题在于循环从第二项开始。", "我来修改。"),
-        ("总价太低", "根本原因是循环漏掉了第一项，导致总价偏低。", "现在修改代码。"),  # noqa: RUF001
+        ("总价太低", "根本原因是循环漏掉了第一项，导致总价偏低。", "现在修改代码。"),
         ("Fehler in der Summe", "Die Ursache ist, dass die Schleife bei 1 beginnt.", " Ich ändere das."),
         ("Error en el total", "El problema es que el bucle empieza en 1.", " Voy a cambiarlo."),
     ],
@@ -163,7 +163,10 @@ FIX = edit("range(1, n)", "range(n)")
     [
         (f"Implement the following plan:\n\n{PLAN}", FIX),
         (REPORT, [*call("ExitPlanMode", "User has approved your plan.", plan=PLAN), *FIX]),
-        (REPORT, [*FIX, *call("Bash", "[main 1a2b3c4] Fix the low total", command=f'git commit -am "{MESSAGE}"')]),
+        (
+            REPORT,
+            [*FIX, *call("Bash", "[main 1a2b3c4] Fix the low total", command=f'git commit -am "{MESSAGE}"')],
+        ),
     ],
     ids=["opening plan", "approved plan", "commit"],
 )
