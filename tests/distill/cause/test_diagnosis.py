@@ -49,7 +49,10 @@ def cause(*said):
         (f"## Root cause\n\n{PLAIN}\n\n## Fix\n\nStart at zero.", PLAIN),
         (f"**Root cause:** {PLAIN} Wait, is that all?", PLAIN),
         ("The loop starts at 1, so the first\nitem is skipped.\n\nFixes #4", PLAIN),
-        ("The range opens at 1. This causes a low total.", "The range opens at 1. This causes a low total."),
+        (
+            "The range opens at 1. This causes the first item to be skipped.",
+            "The range opens at 1. This causes the first item to be skipped.",
+        ),
         (
             "The problem is that:\n1. `line_total` starts at the second item\n2. The first is never added",
             "The problem is that: 1. `line_total` starts at the second item 2. The first is never added",
