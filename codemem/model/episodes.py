@@ -174,7 +174,7 @@ class Episode:
     """The commits that the session made of this work, by the short hashes that git printed."""
     decisions: tuple[Decision, ...] = ()
     """Oldest first."""
-    kind: Literal["", "fix", "change", "chore"] = ""
+    kind: Literal["", "fix", "change"] = ""
     """A fix mends wrong behaviour. A change, such as a feature or a refactoring, has no root cause."""
 
     @property

@@ -123,9 +123,10 @@ def kind_of(episode: Episode) -> str:
         return f"Failed attempt (reverted in {episode.reverted_by[:7]})"
     if verdict.outcome == "failed":
         return f"Failed attempt ({'a scratch script' if verdict.scratch_only else 'tests'} failed)"
+    kind = "Past change" if episode.kind == "change" else "Past fix"
     if verdict.outcome == "passed":
-        return f"Past fix ({'only a scratch script' if verdict.scratch_only else 'tests'} passed)"
-    return "Past commit (unverified)" if episode.is_commit else "Past fix (unverified)"
+        return f"{kind} ({'only a scratch script' if verdict.scratch_only else 'tests'} passed)"
+    return "Past commit (unverified)" if episode.is_commit else f"{kind} (unverified)"
 
 
 def _parts(hit: Hit) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from codemem.distill.cause.choice import Diagnosis, choice_features
 from codemem.distill.cause.kind import kind_features
-from codemem.distill.cause.passages import Sentence, passage_around, quote_of, sentences_of
+from codemem.distill.cause.passages import MAX_QUOTE_CHARS, Sentence, passage_around, quote_of, sentences_of
 from codemem.distill.cause.statements import Statement, commit_statement, statement_in
 from codemem.distill.cause.wording import code_share, sentence_features
 from codemem.distill.linear_model import Features, LinearModel, model
@@ -25,6 +25,8 @@ _SURE_OF_CHANGE, _SURE_OF_FIX = 0.35, 0.7
 """Bounds on the chance that the work is a fix."""
 _SURE_OF_CAUSE = 0.5
 """The least chance that the work is a fix and that the passage states its cause."""
+_WORTH_ADDING, _NEW_SHARE = 0.4, 0.3
+"""For a second passage: its least chance, and how many of its terms the first must lack."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,14 +70,24 @@ class Diagnoses:
             return replace(episode, kind="change") if episode.fix else episode
         chances = list(map(choice.probability, choice_features(self.kept, episode)))
         if fix_chance * max(chances, default=0.0) >= _SURE_OF_CAUSE:
-            best = self.kept[chances.index(max(chances))]
-            episode = replace(episode, cause=best.quote, cause_at=best.at)
+            ranked = sorted(zip(chances, self.kept, strict=True), key=lambda pair: -pair[0])
+            others = [each for chance, each in ranked[1:] if chance >= _WORTH_ADDING]
+            episode = replace(episode, cause=_completed(ranked[0][1], others), cause_at=ranked[0][1].at)
         is_fix = episode.fix and (episode.cause or fix_chance >= _SURE_OF_FIX)
         return replace(episode, kind="fix") if is_fix else episode
 
 
 def explained_commit(episode: Episode) -> Episode:
     return Diagnoses().reading(commit_statement(episode.task), 0).explain(episode)
+
+
+def _completed(best: Diagnosis, others: Sequence[Diagnosis]) -> str:
+    """An agent often explains one half of a mechanism as it finds it, and the other as it sums up."""
+    for other in others:
+        is_new = len(other.terms - best.terms) >= _NEW_SHARE * len(other.terms)
+        if is_new and len(quote := f"{best.quote} … {other.quote}") <= MAX_QUOTE_CHARS:
+            return quote
+    return best.quote
 
 
 def _diagnoses_in(

@@ -9,6 +9,7 @@ from codemem.distill.tasks.titles import (
     SAYS_WHAT,
     SURELY_SAYS_WHAT,
     chance_of_title,
+    describes_the_change,
     first_line,
     heading_of,
     is_a_request,
@@ -129,6 +130,8 @@ class Conversation:
         line = first_line(self.request)
         says_what = is_request and chance >= (SAYS_WHAT if "?" in line else MAY_SAY_WHAT)
         if says_what and (chance >= SURELY_SAYS_WHAT or names_the_change(line, changed)):
+            return self.request, "request"
+        if describes_the_change(line, changed):
             return self.request, "request"
         titles: dict[TitleSource, str] = {
             "plan": self.heading,

@@ -20,7 +20,7 @@ _TELLS_OF_A_CHANGE = re.compile(
     r"|(?:Done\W{1,3})?Now (?:the |`)"
 )
 _SUMMARY_SENTENCES, _SUMMARY_CHARS = 10, 240
-_FEWEST_SHARED, _ENOUGH_SHARED = 1, 4
+_ENOUGH_SHARED = 4
 _SCANNED_FILES, _SCANNED_LINES = 12, 40
 
 
@@ -69,17 +69,23 @@ def names_the_change(line: str, changed: Set[str]) -> bool:
     return not (subjects_of(line).isdisjoint(changed) or line.endswith(":"))
 
 
+def describes_the_change(line: str, changed: Set[str]) -> bool:
+    """Whether it has so much to do with the changed code that its wording does not matter."""
+    return len(subjects_of(line) & changed) >= _ENOUGH_SHARED
+
+
 def summary_of(closings: Sequence[str], changed: Set[str]) -> str:
     """The sentence of the agent's closing words that tells of a change, and has most to do with this one."""
-    sentences = (each.text for text in closings for each in sentences_of(text)[:_SUMMARY_SENTENCES])
-    told = [
-        text
-        for text in sentences
-        if _TELLS_OF_A_CHANGE.match(text) and len(text) <= _SUMMARY_CHARS and not text.endswith((":", "?"))
-    ]
-    # The first sentences sum up, and later ones list details.
-    scores = [min(len(subjects_of(text) & changed), _ENOUGH_SHARED) - n / 2 for n, text in enumerate(told)]
-    return told[scores.index(max(scores))] if told and max(scores) >= _FEWEST_SHARED else ""
+    # The first sentences of the first turn sum up, and later ones list details.
+    scores = {
+        each.text: min(len(subjects_of(each.text) & changed), _ENOUGH_SHARED) - turn - number / 3
+        for turn, closing in enumerate(closings)
+        for number, each in enumerate(sentences_of(closing)[:_SUMMARY_SENTENCES])
+        if _TELLS_OF_A_CHANGE.match(each.text)
+        and len(each.text) <= _SUMMARY_CHARS
+        and each.text[-1] not in ":?"
+    }
+    return max((text for text in scores if scores[text] > 0), key=scores.__getitem__, default="")
 
 
 def terms_changed_by(fix: Sequence[FileChange]) -> set[str]:
