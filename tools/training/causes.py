@@ -44,7 +44,11 @@ class _Work:
         """Not from the prose of a change: a bug met on the way is worded like any other, but has no label."""
         causes = list(map(_plain, self.piece.causes))
         for _, statement, sentences, features in self.read:
-            if statement.origin == "prose" and not self.piece.is_fix and self.piece.agent != INVENTED:
+            if (
+                statement.origin in ("prose", "report")
+                and not self.piece.is_fix
+                and self.piece.agent != INVENTED
+            ):
                 continue
             for sentence, each in zip(sentences, features, strict=True):
                 text = _plain(sentence.text)

@@ -36,7 +36,7 @@ def choice_features(kept: Sequence[Diagnosis], episode: Episode) -> Iterator[Fea
     names = set() if episode.is_commit else _names(episode.fix)
     asked = set(terms((episode.title if episode.is_commit else episode.task)[:_SCANNED_CHARS]))
     for each in kept:
-        shared = len(each.terms & asked) * (each.origin != "plan")
+        shared = len(each.terms & asked) * (each.origin not in ("plan", "report"))
         yield {
             each.origin: 1.0,
             "chance": _logit(each.chance) / 2,

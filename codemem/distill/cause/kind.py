@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 
-from codemem.distill.cause.statements import PLAN_OPENING
 from codemem.distill.cause.wording import tokens_of
 from codemem.distill.linear_model import Features, bag_of
 from codemem.model.episodes import Episode
@@ -23,7 +22,7 @@ _FAMILIES = {
 
 def kind_features(episode: Episode, subject: str, explained: float, explained_first: float) -> Features:
     """`subject` is the last commit's. Then come the best chances of a cause: ever, and before any edit."""
-    request = episode.task[:_REQUEST_CHARS].removeprefix(PLAN_OPENING).lstrip("#\n ").removeprefix("Plan:")
+    request = episode.task[:_REQUEST_CHARS]
     first_line = request.partition("\n")[0]
     title = tokens_of(first_line)[:_TITLE_WORDS]
     texts = {"title": first_line, "request": request, "prose": episode.prose, "answer": episode.answer}

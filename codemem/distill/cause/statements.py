@@ -1,13 +1,14 @@
-"""The texts in which a cause may be stated: the agent's prose, a plan, and a commit's message."""
+"""The texts in which a cause may be stated: a report, the agent's prose, a plan and a commit's message."""
 
 import re
 from typing import Literal, NamedTuple
 
 from codemem.model.events import Event, Planned, Ran
 from codemem.model.records import Prompt, Prose
+from codemem.parsing.prompts import plan_in, typed_in
+from codemem.parsing.requests import task_of
 
-PLAN_OPENING = "Implement the following plan:"
-_SCANNED_CHARS = 12_000
+_SCANNED_CHARS, _REPORT_CHARS = 12_000, 2_500
 _GIT_COMMIT = re.compile(r"\bgit (?:-[cC] \S{1,300} ){0,3}commit\b")
 _HERE_DOCUMENT = re.compile(r"[^\n]{0,200}?<<-? ?['\"]?(\w{1,20})['\"]?[^\n]{0,200}\n")
 _MESSAGE_OPTION = re.compile(
@@ -18,7 +19,7 @@ _QUOTED = ("    ", "\t", "Traceback (")
 
 
 class Statement(NamedTuple):
-    origin: Literal["prose", "plan", "commit"]
+    origin: Literal["report", "prose", "plan", "commit"]
     text: str
     subject: str = ""
     """A commit's first line, which says what was done and so is never the cause."""
@@ -30,8 +31,9 @@ def statement_in(event: Event) -> Statement | None:
             return Statement("prose", event.text)
         case Planned():
             return Statement("plan", event.text)
-        case Prompt() if event.text.lstrip().startswith(PLAN_OPENING):
-            return Statement("plan", event.text.lstrip().removeprefix(PLAN_OPENING))
+        case Prompt() if typed := typed_in(event.text):
+            plan = plan_in(typed)
+            return Statement("plan", plan) if plan else Statement("report", task_of(typed)[:_REPORT_CHARS])
         case Ran() if message := _message_in(event.command):
             return commit_statement(message)
     return None
