@@ -173,7 +173,9 @@ def _task(episode: Episode) -> str:
     prose = (
         line for text in body.split("```")[::2] for line in text.split("\n") if not _NO_PROSE.match(line)
     )
-    if (len(title) < _TERSE_TITLE_CHARS or not episode.cause) and (more := " ".join(prose).strip()):
+    more = " ".join(prose).strip()
+    is_nudge = episode.titled_by != "request" and len(more) < _TERSE_TITLE_CHARS
+    if more and not is_nudge and (len(title) < _TERSE_TITLE_CHARS or not episode.cause):
         return clip(f"{title} — {more}", max(_TASK_CHARS, min(len(title), _LINE_CHARS)))
     return clip(title, _LINE_CHARS)
 

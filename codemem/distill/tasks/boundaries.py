@@ -40,6 +40,7 @@ class Pieces:
         self.task = task
         self._candidates: list[_Candidate] = []
         self._backlog: list[tuple[Event | Noted, int]] = []
+        self._has_used_tools = False
 
     def apply(self, event: Event | Noted, at: int) -> list[tuple[OpenTask, int]]:
         """The pieces that this event closes, each with its end."""
@@ -52,6 +53,7 @@ class Pieces:
                 return self._start_at(at, self.task, [(event, at)])
             self._consider(message)
         self.task.apply(event, at)
+        self._has_used_tools |= self.task.conversation.topic.has_tools
         if not self._candidates:
             return []
         self._backlog.append((event, at))
@@ -63,7 +65,7 @@ class Pieces:
             return bool(self.task.workspace.changes())
         if declares_new_work(message.text):
             return True
-        if talk.is_answered or (talk.turn and talk.turn.message.is_command):
+        if talk.is_answered or self._has_used_tools or (talk.turn and talk.turn.message.is_command):
             return False
         # Short statements in a row, with no reply, are separate notes. One that is sent again is not.
         is_short = max(len(talk.request), len(message.text)) <= _NOTE_CHARS and "\n" not in message.text
@@ -86,7 +88,7 @@ class Pieces:
         is_over = len(turn.edited) == FILES_WEIGHED or len(self._backlog) > _MAX_BACKLOG
         if not (is_heard or is_over or (turn.reply, turn.edited) != (latest.reply, latest.edited)):
             return []
-        is_all_known = is_over or turn.edited or (turn.reply and not self.task.conversation.topic.has_tools)
+        is_all_known = is_over or turn.edited or (turn.reply and not self._has_used_tools)
         closed = self._cut(IN_THE_END if is_all_known else ON_A_REPLY if turn.reply else AT_ONCE)
         if is_over and not closed:
             self._keep([])

@@ -135,7 +135,7 @@ class Conversation:
             return self.request, "request"
         titles: dict[TitleSource, str] = {
             "plan": self.heading,
-            "commit": subject_among(commits),
+            "commit": subject_among(commits, changed),
             "request": request_among(self.later_requests, changed),
             "summary": summary_of(self._closings(), changed),
         }

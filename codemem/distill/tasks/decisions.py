@@ -32,7 +32,10 @@ def decision_in(turn: Turn, after: Topic, interjection: Interjected | None = Non
         is_amendment = model("amendment").probability(wording_of(message.text)) >= AMENDS
         return Decision(words, message.at, rule=_rule(after, words)) if is_amendment else None
     if interjection and interjection.question:
-        return Decision(words, message.at, question=interjection.question, is_firm=not interjection.is_choice)
+        answer = Decision(
+            words, message.at, question=interjection.question, is_firm=not interjection.is_choice
+        )
+        return answer if subjects_of(words) else None
     chance = model("decision").probability(turn.features)
     refused = interjection.refused if interjection else ""
     option = _option(words, proposals) or _option(words, message.topic.said)

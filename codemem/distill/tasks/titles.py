@@ -49,9 +49,13 @@ def heading_of(plan: str) -> str:
     return found[1].strip() if found and subjects_of(found[1]) else ""
 
 
-def subject_among(subjects: Iterable[str]) -> str:
-    """The first commit is the work itself; later ones mostly tidy it."""
-    return next((each for each in subjects if _says_something(each)), "")
+def subject_among(subjects: Iterable[str], changed: Set[str]) -> str:
+    """That of the commit with most to do with the change. Of equals the first, since later ones tidy up."""
+    return max(filter(_says_something, subjects), key=lambda each: _shared(each, changed), default="")
+
+
+def _shared(line: str, changed: Set[str]) -> int:
+    return min(len(subjects_of(line) & changed), _ENOUGH_SHARED)
 
 
 def _says_something(subject: str) -> bool:
@@ -61,7 +65,7 @@ def _says_something(subject: str) -> bool:
 def request_among(lines: Iterable[str], changed: Set[str]) -> str:
     """The one that has most to do with the change."""
     fitting = (line for line in lines if names_the_change(line, changed))
-    return max(fitting, key=lambda line: min(len(subjects_of(line) & changed), _ENOUGH_SHARED), default="")
+    return max(fitting, key=lambda line: _shared(line, changed), default="")
 
 
 def names_the_change(line: str, changed: Set[str]) -> bool:
@@ -71,21 +75,23 @@ def names_the_change(line: str, changed: Set[str]) -> bool:
 
 def describes_the_change(line: str, changed: Set[str]) -> bool:
     """Whether it has so much to do with the changed code that its wording does not matter."""
-    return len(subjects_of(line) & changed) >= _ENOUGH_SHARED
+    return _shared(line, changed) == _ENOUGH_SHARED
 
 
 def summary_of(closings: Sequence[str], changed: Set[str]) -> str:
     """The sentence of the agent's closing words that tells of a change, and has most to do with this one."""
     # The first sentences of the first turn sum up, and later ones list details.
     scores = {
-        each.text: min(len(subjects_of(each.text) & changed), _ENOUGH_SHARED) - turn - number / 3
+        each.text: _shared(each.text, changed) - turn - number / 3 - _vagueness(each.text)
         for turn, closing in enumerate(closings)
         for number, each in enumerate(sentences_of(closing)[:_SUMMARY_SENTENCES])
-        if _TELLS_OF_A_CHANGE.match(each.text)
-        and len(each.text) <= _SUMMARY_CHARS
-        and each.text[-1] not in ":?"
+        if len(each.text) <= _SUMMARY_CHARS and each.text[-1] not in ":?"
     }
     return max((text for text in scores if scores[text] > 0), key=scores.__getitem__, default="")
+
+
+def _vagueness(sentence: str) -> float:
+    return 0 if _TELLS_OF_A_CHANGE.match(sentence) else _ENOUGH_SHARED - 1.5
 
 
 def terms_changed_by(fix: Sequence[FileChange]) -> set[str]:
