@@ -26,6 +26,8 @@ class Diagnosis:
     """The same chances, summed over its sentences."""
     terms: frozenset[str]
     code_share: float
+    core: str = ""
+    """Its best sentence, if that can be read by itself."""
 
 
 def choice_features(kept: Sequence[Diagnosis], episode: Episode) -> Iterator[Features]:

@@ -9,7 +9,14 @@ from dataclasses import dataclass, replace
 
 from codemem.distill.cause.choice import Diagnosis, choice_features
 from codemem.distill.cause.kind import kind_features
-from codemem.distill.cause.passages import MAX_QUOTE_CHARS, Sentence, passage_around, quote_of, sentences_of
+from codemem.distill.cause.passages import (
+    MAX_QUOTE_CHARS,
+    Sentence,
+    leans_back,
+    passage_around,
+    quote_of,
+    sentences_of,
+)
 from codemem.distill.cause.statements import Statement, commit_statement, statement_in
 from codemem.distill.cause.wording import code_share, sentence_features
 from codemem.distill.linear_model import Features, LinearModel, model
@@ -20,12 +27,13 @@ from codemem.parsing.words import terms
 MAX_KEPT = 12
 _PER_STATEMENT = 3
 _WORTH_KEEPING = 0.2
-# Chosen by cross-validation.
+# These three were chosen by cross-validation.
 _SURE_OF_CHANGE, _SURE_OF_FIX = 0.35, 0.7
 """Bounds on the chance that the work is a fix."""
 _SURE_OF_CAUSE = 0.5
 """The least chance that the work is a fix and that the passage states its cause."""
-_WORTH_ADDING, _NEW_SHARE = 0.4, 0.3
+_REPORT_FACTOR = 0.7
+_WORTH_ADDING, _NEW_SHARE = 0.3, 0.3
 """For a second passage: its least chance, and how many of its terms the first must lack."""
 
 
@@ -70,7 +78,7 @@ class Diagnoses:
             return replace(episode, kind="change") if episode.fix else episode
         chances = list(map(choice.probability, choice_features(self.kept, episode)))
         if fix_chance * max(chances, default=0.0) >= _SURE_OF_CAUSE:
-            ranked = sorted(zip(chances, self.kept, strict=True), key=lambda pair: -pair[0])
+            ranked = sorted(zip(chances, self.kept, strict=True), key=_rank)
             others = [each for chance, each in ranked[1:] if chance >= _WORTH_ADDING]
             episode = replace(episode, cause=_completed(ranked[0][1], others), cause_at=ranked[0][1].at)
         is_fix = episode.fix and (episode.cause or fix_chance >= _SURE_OF_FIX)
@@ -81,13 +89,17 @@ def explained_commit(episode: Episode) -> Episode:
     return Diagnoses().reading(commit_statement(episode.task), 0).explain(episode)
 
 
+def _rank(weighed: tuple[float, Diagnosis]) -> float:
+    """The agent's explanation was checked against the code, and a report's is on the card as the task."""
+    chance, diagnosis = weighed
+    return -chance * (_REPORT_FACTOR if diagnosis.origin == "report" else 1)
+
+
 def _completed(best: Diagnosis, others: Sequence[Diagnosis]) -> str:
     """An agent often explains one half of a mechanism as it finds it, and the other as it sums up."""
-    for other in others:
-        is_new = len(other.terms - best.terms) >= _NEW_SHARE * len(other.terms)
-        if is_new and len(quote := f"{best.quote} … {other.quote}") <= MAX_QUOTE_CHARS:
-            return quote
-    return best.quote
+    new = (other for other in others if len(other.terms - best.terms) >= _NEW_SHARE * len(other.terms))
+    quotes = (f"{best.quote} … {text}" for other in new for text in (other.quote, other.core) if text)
+    return next((quote for quote in quotes if len(quote) <= MAX_QUOTE_CHARS), best.quote)
 
 
 def _diagnoses_in(
@@ -102,4 +114,7 @@ def _diagnoses_in(
         passages.append(span := passage_around(sentences, chances, index))
         if quote := quote_of(sentences[span.start : span.stop]):
             weight, said = sum(chances[span.start : span.stop]), frozenset(terms(quote))
-            yield Diagnosis(quote, statement.origin, at, chances[index], weight, said, code_share(quote))
+            core = "" if leans_back(sentences[index].text) else quote_of(sentences[index : index + 1])
+            yield Diagnosis(
+                quote, statement.origin, at, chances[index], weight, said, code_share(quote), core
+            )
