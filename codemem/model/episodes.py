@@ -10,6 +10,7 @@ from typing import Literal
 Outcome = Literal["passed", "failed", "unverified"]
 TitleSource = Literal["request", "plan", "commit", "summary", "none"]
 Freshness = Literal["current", "changed", "moved", "gone", "unknown"]
+FIRM_DECISION = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,12 +129,16 @@ class Decision:
     """The tool call that the person did not allow."""
     rule: str = ""
     """How the agent put it, or the option that was picked."""
-    is_firm: bool = True
-    """False if it may be no more than a request."""
+    chance: float = 1.0
+    """That it is a decision, and not merely a request."""
     is_unheeded: bool = False
     """It objects to an edit, and no edit came after it."""
     is_last_word: bool = False
     """The agent said nothing after it, so the episode's answer is what it responds to."""
+
+    @property
+    def is_firm(self) -> bool:
+        return self.chance >= FIRM_DECISION
 
 
 @dataclass(frozen=True, slots=True)

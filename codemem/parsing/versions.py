@@ -33,6 +33,7 @@ def stated_version(text: str) -> Version:
     text = text[:_SCANNED_CHARS]
     named = _REPO.search(text)
     repo = repo_name(named[1] or named[2].replace("__", "/", 1)) if named else ""
+    repo = repo if "/" in repo else ""
     return Version(repo, _first(_COMMIT, text), _first(_BRANCH, text), _release(text, repo))
 
 
@@ -42,7 +43,9 @@ def version_in_run(command: str, output: str) -> Version:
         return Version()
     output = output[:_SCANNED_CHARS]
     branch = _first(_BRANCH, output) if output.startswith("On branch") else ""
-    return Version(repo_name(_first(_CLONE, command)), _first(_CHECKED_OUT, output), branch)
+    cloned = _first(_CLONE, command)
+    repo = "" if cloned.startswith((".", "/", "~", "$")) else repo_name(cloned)
+    return Version(repo, _first(_CHECKED_OUT, output), branch)
 
 
 def repo_name(url: str) -> str:

@@ -8,11 +8,13 @@ from codemem.model.episodes import Decision, Episode
 from codemem.parsing.words import terms
 from codemem.search.card_text import clip
 
+SURE = 0.55
+"""Below this chance, a card says only that the person said it."""
 _ALL_WORDS_CHARS, _FEWEST_CHARS, _DOUBTFUL_CHARS = 1_500, 200, 300
-_MAX_DOUBTFUL, _MAX_REJECTED = 4, 2
+_MOST_LINES, _MAX_REJECTED = 6, 2
 _QUOTE_CHARS, _RULE_CHARS, _RECAP_CHARS = 200, 400, 1_200
 _TERSE_CHARS = 60
-_RECAP_SUBJECTS = 3
+_RECAP_SUBJECTS, _RECAP_SHARE = 3, 0.25
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s{1,9}(?=[A-Z`])|\n{1,9}")
 
 
@@ -27,12 +29,13 @@ def decision_lines(episode: Episode) -> Iterator[tuple[str, str]]:
             yield "Rejected", each.refused or f'the agent\'s "{clip(each.rejected, _QUOTE_CHARS)}"'
         taken_up = set(terms(f"{each.rule} {episode.answer}"))
         words = f'"{_excerpt(each.words, limit if each.is_firm else min(limit, _DOUBTFUL_CHARS), taken_up)}"'
-        is_final = each.is_firm and each is decisions[-1] and not recap
+        is_sure = each.chance >= SURE or bool(each.rejected)
+        is_final = is_sure and each is decisions[-1] and not recap
         if each.question:
             words = f'{words} (asked "{clip(each.question, _QUOTE_CHARS)}")'
         elif each.rule and len(each.words) < _TERSE_CHARS and not (is_final or each.rule in episode.answer):
             words = f'{words} (in the agent\'s words, "{clip(each.rule, _QUOTE_CHARS)}")'
-        yield "Person decided" if each.is_firm else "Person said", words
+        yield "Person decided" if is_sure else "Person said", words
         if each.rule and is_final:
             yield "Final rule", f'"{clip(each.rule, _RULE_CHARS)}" (the agent\'s words)'
     if episode.fix and any(each.is_unheeded for each in decisions):
@@ -45,7 +48,8 @@ def ends_in_recap(episode: Episode) -> bool:
     if episode.fix or not decided or episode.answer.endswith("?") or decided[-1].is_last_word:
         return False
     subjects = {subject for each in decided for subject in subjects_of(each.words)}
-    return len(subjects & set(terms(episode.answer))) >= _RECAP_SUBJECTS
+    said = subjects_of(episode.answer)
+    return len(subjects & said) >= max(_RECAP_SUBJECTS, _RECAP_SHARE * len(said))
 
 
 def _shown(episode: Episode) -> list[Decision]:
@@ -53,8 +57,8 @@ def _shown(episode: Episode) -> list[Decision]:
     later = [each for each in episode.decisions if each.words not in episode.task]
     if not (episode.fix or any(each.is_firm for each in later)):
         return []
-    doubtful = [each for each in later if not each.is_firm][:_MAX_DOUBTFUL]
-    return [each for each in later if each.is_firm or each in doubtful]
+    likeliest = sorted(later, key=lambda each: (not each.refused, -each.chance))[:_MOST_LINES]
+    return [each for each in later if each.chance >= SURE or each in likeliest]
 
 
 def _even_limit(lengths: Sequence[int]) -> int:

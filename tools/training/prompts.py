@@ -18,6 +18,7 @@ from codemem.model.events import Event, Interjected
 from codemem.model.records import Prompt, Prose, Record
 from codemem.parsing.requests import task_of
 from codemem.parsing.words import terms
+from codemem.search.decision_lines import SURE
 from codemem.sources.reader import Reader
 from training.corpus import Corpus, Row, check_of, labelled
 from training.fitting import Example, fit
@@ -50,7 +51,7 @@ _RECIPES = {
 }
 _REGULARIZATION = 0.05
 _THRESHOLDS = {
-    "decision": (decisions.FIRM, decisions.WORTH_QUOTING),
+    "decision": (SURE, decisions.WORTH_QUOTING),
     "rejection": (decisions.REJECTS,),
     "amendment": (decisions.AMENDS,),
     "request": (titles.IS_A_REQUEST,),

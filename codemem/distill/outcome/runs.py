@@ -54,6 +54,7 @@ _DENIED = re.compile(
 # An answer of no, after a word of success.
 _ANSWERED_NO = re.compile(r"(?i)[:?=] {0,3}(?:false|no|0)$")
 _HELP = re.compile(r"(?mi)^usage:(?s:.{0,2000}?)^ {1,8}(?:-\w, )?--\w|^Help on \w")
+_EXAMPLE_COMMAND = re.compile(r"^\W{0,9}[a-z][\w-]{0,30}(?: [a-z][\w-]{0,30}){0,3} --[a-z][\w-]{1,30}=")
 _ECHO = re.compile(r"(?m)^(?:\[[\w:-]{1,40}\] )?[$>] (?!\S{1,100}@)(.{1,200})$")
 _COUNT = re.compile(r"\d{1,9}")
 _FAILURE_PATTERN = re.compile(r"(?i)fail|test result")
@@ -194,6 +195,8 @@ def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
 
 
 def _complains(line: str) -> bool:
+    if _EXAMPLE_COMMAND.search(line):
+        return False
     if _SAYS_FAILED.search(line):
         return not _EXCUSED.search(_DENIED.sub("", line))
     return bool(_DENIED.search(line)) and not (

@@ -104,7 +104,7 @@ class Pieces:
     def _start_at(
         self, at: int, before: OpenTask, events: list[tuple[Event | Noted, int]]
     ) -> list[tuple[OpenTask, int]]:
-        self.task = OpenTask(at, before.workspace.next_task(), before.version)
+        self.task = before.next_task(at)
         self._keep([])
         return [(before, at), *(piece for event in events for piece in self.apply(*event))]
 

@@ -13,6 +13,7 @@ from codemem.distill.tasks.titles import (
     first_line,
     heading_of,
     is_a_request,
+    is_mere_reaction,
     names_the_change,
     request_among,
     subject_among,
@@ -29,7 +30,7 @@ from codemem.parsing.requests import task_of
 
 MAX_TASK_CHARS = 12_000
 _PLEASANTRY_CHARS = 40
-_MAX_CLOSINGS, _MAX_REQUESTS, _TITLE_CHARS = 3, 4, 400
+_MAX_CLOSINGS, _MAX_REQUESTS, _TITLE_CHARS = 3, 2, 400
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Conversation:
     interjection: Interjected | None = None
     settled: tuple[Decision, ...] = ()
     later_requests: tuple[str, ...] = ()
-    """The first lines of later messages, before any edit, that would do as titles."""
+    """The first lines of the last messages before the first edit, the latest first."""
     heading: str = ""
     is_plan: bool = False
     closings: tuple[str, ...] = ()
@@ -77,9 +78,9 @@ class Conversation:
             return replace(heard, request=text[:MAX_TASK_CHARS], is_plan=message.is_plan, turn=opening)
         if not self.is_answered:  # One request may come in several messages.
             return replace(heard, request=f"{self.request}\n\n{text}"[:MAX_TASK_CHARS], turn=self.turn)
-        has_room = len(self.later_requests) < _MAX_REQUESTS and not self.topic.edited
-        if has_room and not message.is_log and chance_of_title(text) >= SAYS_WHAT:
-            return replace(heard, later_requests=(*self.later_requests, first_line(text)[:_TITLE_CHARS]))
+        if not (self.topic.edited or message.is_log or is_mere_reaction(text)):
+            later = (first_line(text)[:_TITLE_CHARS], *self.later_requests)
+            return replace(heard, later_requests=later[:_MAX_REQUESTS])
         return heard
 
     def after(self, event: Event, at: int) -> "Conversation":
@@ -129,14 +130,17 @@ class Conversation:
         changed = terms_changed_by(fix)
         line = first_line(self.request)
         says_what = is_request and chance >= (SAYS_WHAT if "?" in line else MAY_SAY_WHAT)
-        if says_what and (chance >= SURELY_SAYS_WHAT or names_the_change(line, changed)):
+        later = request_among(self.later_requests, changed, line)
+        if says_what and chance >= SURELY_SAYS_WHAT:
             return self.request, "request"
-        if describes_the_change(line, changed):
+        if not later and (
+            (says_what and names_the_change(line, changed)) or describes_the_change(line, changed)
+        ):
             return self.request, "request"
         titles: dict[TitleSource, str] = {
             "plan": self.heading,
             "commit": subject_among(commits, changed),
-            "request": request_among(self.later_requests, changed),
+            "request": later,
             "summary": summary_of(self._closings(), changed),
         }
         for source, title in titles.items():

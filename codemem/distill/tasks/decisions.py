@@ -8,11 +8,11 @@ from codemem.distill.linear_model import model
 from codemem.distill.tasks.topic import Topic
 from codemem.distill.tasks.turns import Turn
 from codemem.distill.tasks.wording import subjects_of, wording_of
-from codemem.model.episodes import Decision
+from codemem.model.episodes import FIRM_DECISION, Decision
 from codemem.model.events import Interjected
 from codemem.parsing.words import terms
 
-FIRM, WORTH_QUOTING, REJECTS, AMENDS = 0.4, 0.2, 0.4, 0.4
+WORTH_QUOTING, REJECTS, AMENDS = 0.2, 0.5, 0.4
 _SURELY_REJECTS = 0.55
 _MAX_DECISIONS, _RULE_SENTENCES = 12, 8
 _WORDS_CHARS, _PASSAGE_CHARS = 1_000, 400
@@ -33,7 +33,10 @@ def decision_in(turn: Turn, after: Topic, interjection: Interjected | None = Non
         return Decision(words, message.at, rule=_rule(after, words)) if is_amendment else None
     if interjection and interjection.question:
         answer = Decision(
-            words, message.at, question=interjection.question, is_firm=not interjection.is_choice
+            words,
+            message.at,
+            question=interjection.question,
+            chance=WORTH_QUOTING if interjection.is_choice else 1.0,
         )
         return answer if subjects_of(words) else None
     chance = model("decision").probability(turn.features)
@@ -41,12 +44,13 @@ def decision_in(turn: Turn, after: Topic, interjection: Interjected | None = Non
     option = _option(words, proposals) or _option(words, message.topic.said)
     if not refused and (chance < WORTH_QUOTING or not (option or _says_something(turn))):
         return None
-    if chance < FIRM and not refused:
-        return Decision(words, message.at, rule=option, is_firm=False)
+    if chance < FIRM_DECISION and not refused:
+        return Decision(words, message.at, rule=option, chance=chance)
     rejection = model("rejection").probability(turn.features)
     return Decision(
         words,
         message.at,
+        chance=max(chance, FIRM_DECISION),
         refused=refused,
         rejected=_proposal(proposals, words, rejection) if rejection >= REJECTS and not refused else "",
         rule=option or _rule(after, words),
@@ -55,11 +59,11 @@ def decision_in(turn: Turn, after: Topic, interjection: Interjected | None = Non
 
 
 def with_decision(kept: tuple[Decision, ...], decision: Decision | None) -> tuple[Decision, ...]:
-    """When there are too many, the oldest doubtful one goes, or else the oldest."""
+    """When there are too many, the least likely goes."""
     if decision is None or any(each.words == decision.words for each in kept):
         return kept
     if len(kept) == _MAX_DECISIONS:
-        gone = next((each for each in kept if not each.is_firm), kept[0])
+        gone = min(kept, key=lambda each: each.chance)
         kept = tuple(each for each in kept if each is not gone)
     return (*kept, decision)
 

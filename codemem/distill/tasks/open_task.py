@@ -83,6 +83,11 @@ class OpenTask:
     def take_as_it_stands(self, note: str, version: Version) -> None:
         self.conversation, self._given = Conversation(note[:MAX_TASK_CHARS]), version
 
+    def next_task(self, start: int) -> "OpenTask":
+        following = OpenTask(start, self.workspace.next_task(), self.version)
+        following._given = Version(self._given.repo)  # A pasted text may name another repository.
+        return following
+
     def fork(self) -> "OpenTask":
         twin = copy.copy(self)
         twin.workspace, twin._attempts = self.workspace.fork(), self._attempts.fork()

@@ -62,10 +62,11 @@ def _says_something(subject: str) -> bool:
     return len(terms(subject)) > 1 and bool(subjects_of(subject)) and not subject.startswith("Merge ")
 
 
-def request_among(lines: Iterable[str], changed: Set[str]) -> str:
-    """The one that has most to do with the change."""
-    fitting = (line for line in lines if names_the_change(line, changed))
-    return max(fitting, key=lambda line: _shared(line, changed), default="")
+def request_among(lines: Iterable[str], changed: Set[str], opening: str) -> str:
+    """The first that asks for something and has more to do with the change than the opening has."""
+    least = max(1, _shared(opening, changed))
+    fitting = (line for line in lines if _shared(line, changed) > least and not line.endswith(":"))
+    return next(filter(is_a_request, fitting), "")
 
 
 def names_the_change(line: str, changed: Set[str]) -> bool:
