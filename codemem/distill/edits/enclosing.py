@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
-from codemem.distill.edits.partial_file import sides
+from codemem.distill.edits.partial_file import PartialFile, sides
 from codemem.model.episodes import FileChange, Hunk
 from codemem.model.events import Viewed
 from codemem.parsing.symbols import symbols_in, with_symbols
@@ -20,6 +20,35 @@ _MAX_ANCHOR_LINES = 6
 _MIN_ANCHOR_CHARS = 30
 
 
+@dataclass(frozen=True, slots=True)
+class NamedChange:
+    """A change with all the symbols that its file shows."""
+
+    change: FileChange
+    owners: tuple[str, ...] = ()
+    """For each of the first hunks, the last class seen above it, where unseen lines may hide another."""
+
+    def with_classes(self, members: Collection[str]) -> FileChange:
+        """An owner counts only if `members` bears it out."""
+        hunks = list(self.change.hunks)
+        for at, owner in enumerate(self.owners):
+            names = tuple(
+                f"{owner}.{name}" if f"{owner}.{name}" in members else name for name in hunks[at].symbols
+            )
+            if names != hunks[at].symbols:
+                hunks[at] = replace(hunks[at], symbols=names)
+        return replace(self.change, hunks=tuple(hunks))
+
+
+def named(change: FileChange, after: PartialFile | None, views: Sequence[Viewed]) -> NamedChange:
+    """`after` is the file with the change made, if the change could be placed."""
+    lines = after.listed() if after else []
+    if after and after.whole:
+        return NamedChange(with_symbols(change, lines, whole=True))
+    change = with_fuller_symbols(with_symbols(change, lines), views)
+    return NamedChange(change, tuple(_owner(change.path, hunk, lines) for hunk in change.hunks[:_MAX_HUNKS]))
+
+
 def with_fuller_symbols(change: FileChange, views: Sequence[Viewed]) -> FileChange:
     """A name is only ever lengthened, and only if all views agree."""
     if not views or change.status == "added":
@@ -32,19 +61,11 @@ def members_named(text: str) -> list[str]:
     return _MEMBER.findall(text[:_MAX_TEXT_CHARS])
 
 
-def with_classes(change: FileChange, lines: Sequence[str | None], members: Collection[str]) -> FileChange:
-    """Unseen lines may hide another class, so the last one seen counts only if `members` bears it out."""
-
-    def qualified(hunk: Hunk) -> Hunk:
-        is_nested = all(line[1:2] in " \t" for line in hunk.lines)
-        if not (is_nested and any(member.partition(".")[2] in hunk.symbols for member in members)):
-            return hunk
-        above = (line for line in reversed(lines[: hunk.new_start]) if line and line[0].isalpha())
-        owner = "".join(symbols_in(change.path, list(islice(above, 1))))
-        names = (f"{owner}.{name}" if f"{owner}.{name}" in members else name for name in hunk.symbols)
-        return replace(hunk, symbols=tuple(names))
-
-    return replace(change, hunks=(*map(qualified, change.hunks[:_MAX_HUNKS]), *change.hunks[_MAX_HUNKS:]))
+def _owner(path: str, hunk: Hunk, lines: Sequence[str | None]) -> str:
+    if not (hunk.symbols and all(line[1:2] in " \t" for line in hunk.lines)):
+        return ""
+    above = (line for line in reversed(lines[: hunk.new_start]) if line and line[0].isalpha())
+    return "".join(symbols_in(path, list(islice(above, 1))))
 
 
 def _fuller(change: FileChange, hunk: Hunk, views: Sequence[Viewed]) -> Hunk:

@@ -4,8 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from codemem.distill.edits.buffer import MAX_STRANDED_HUNKS, Buffer
+from codemem.distill.edits.enclosing import NamedChange, named
 from codemem.distill.edits.hunks import hunks_of
+from codemem.distill.edits.memo import Memo
 from codemem.distill.edits.partial_file import PartialFile, sides
+from codemem.distill.edits.seen_text import SeenText
 from codemem.distill.edits.spellings import Parts
 from codemem.model.episodes import FileChange, Hunk
 from codemem.model.events import Viewed
@@ -51,6 +54,22 @@ class Tracked:
     def change(self) -> FileChange | None:
         change = self.buffer.change
         return change and replace(change, path=self.name)
+
+    @cached_property
+    def text(self) -> SeenText:
+        return SeenText(self.name, self.buffer)
+
+    def with_symbols(self, change: FileChange) -> NamedChange:
+        """`change` is the file's own, or one that it had earlier."""
+        return self._named.get(change, lambda: named(change, self._after(change), self.views))
+
+    @cached_property
+    def _named(self) -> Memo[FileChange, NamedChange]:
+        return Memo()
+
+    def _after(self, change: FileChange) -> PartialFile | None:
+        partial = self.buffer.partial
+        return partial if change == self.change else partial.unedited().patched(change.hunks)
 
     @property
     def attested(self) -> bool:

@@ -6,10 +6,9 @@ from copy import copy
 from dataclasses import replace
 
 from codemem.distill.edits.authorship import Authorship
-from codemem.distill.edits.enclosing import members_named, with_classes, with_fuller_symbols
+from codemem.distill.edits.enclosing import members_named
 from codemem.distill.edits.files import Files
 from codemem.distill.edits.links import links_of
-from codemem.distill.edits.partial_file import PartialFile
 from codemem.distill.edits.scratch import is_litter, is_probe, scratch_among
 from codemem.distill.edits.spellings import split
 from codemem.distill.edits.tracked import Tracked
@@ -31,7 +30,6 @@ from codemem.model.records import Prompt, Prose, WorkContext
 from codemem.parsing.languages import language_of
 from codemem.parsing.path_mentions import file_names, files_committed_anew
 from codemem.parsing.paths import is_temporary, role
-from codemem.parsing.symbols import with_symbols
 
 MAX_POSITIONS = 40
 MAX_MEMBERS = 200
@@ -325,10 +323,4 @@ def _finished(file: Tracked, change: FileChange, members: Collection[str]) -> Fi
     change = replace(change, path=file.name)
     if role(file.name) == "generated":
         return replace(change, hunks=(), exact=False)
-    after: PartialFile | None = file.buffer.partial
-    if change != file.change:
-        after = file.buffer.partial.unedited().patched(change.hunks)
-    if after and after.whole:
-        return with_symbols(change, after.listed(), whole=True)
-    lines = after.listed() if after else []
-    return with_classes(with_fuller_symbols(with_symbols(change, lines), file.views), lines, members)
+    return file.with_symbols(change).with_classes(members)

@@ -32,6 +32,10 @@ _HANDLES_FILES = re.compile(
     r"|mkdir|rmdir|rm|cp|mv|ln|touch|chmod|stat|du|tar|which|type|man|curl|wget|sleep|source|\.|[pk]*kill"
     r"|pgrep|ps|pip[\d.]*|gh|glab|git|Get-Content|Select-String"
 )
+_PRINTERS = {
+    *("cat", "bat", "head", "tail", "less", "more", "tac", "sed", "awk", "jq", "grep", "egrep", "rg", "ag"),
+    *("curl", "gh", "glab", "log", "logs", "show", "Get-Content", "Select-String"),
+}
 _OTHER_VERBS = {
     *("install", "add", "remove", "uninstall", "show", "list", "info", "why", "new", "init", "activate"),
     *("build", "lint", "fmt", "format", "check", "vet", "create", "pip"),
@@ -83,6 +87,8 @@ class Invocation:
     """Which of the project's suites it is, as in `test:integration`."""
     filters: tuple[str, ...] = ()
     """The commands that its output went through."""
+    prints_files: bool = False
+    """The same line prints a file, a search or a history, so some of the output may be old text."""
 
     def repeats(self, other: "Invocation") -> bool:
         return (self.kind, self.part, self.targets, self.selection) == (
@@ -124,7 +130,15 @@ def find_invocation(command: str) -> Invocation | None:
             found.append(replace(run, owns_exit_code=owns_exit_code))
     best = min(reversed(found), key=_preference, default=None)
     programs = sum(run.kind == "other" for run in found)
-    return replace(best, is_alone=not programs) if best else None
+    prints_files = any(map(_prints_files, pipelines))
+    return replace(best, is_alone=not programs, prints_files=prints_files) if best else None
+
+
+def _prints_files(pipeline: Pipeline) -> bool:
+    """Later commands only filter what the first printed, unless they are handed files."""
+    first, *later = pipeline.commands
+    sources = (first, *(command for command in later if "xargs" in command.words))
+    return any(_PRINTERS.intersection(command.words[:_LEADING_WORDS]) for command in sources)
 
 
 def _preference(run: Invocation) -> int:

@@ -10,6 +10,7 @@ from codemem.distill.outcome.invocations import Invocation, find_invocation
 from codemem.model.episodes import Failure
 from codemem.model.events import Ran
 from codemem.parsing.testlogs import TestReport, read_test_log
+from codemem.parsing.testlogs.plain_summary import read_plain_summary
 from codemem.parsing.traces import MAX_ERROR, final_failure, find_failures, plain
 
 Status = Literal["passed", "failed", "clean", "unknown"]
@@ -93,6 +94,8 @@ def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
     report = read_test_log(output)
     own = invocation.kind == "inline" or any(scratch(name.partition("::")[0]) for name in invocation.targets)
     is_remote = invocation.kind == "remote"
+    if not (own or (report and (report.complete or report.failures))):
+        report = _summed_up(invocation, output, ran.exit_code) or report
     if report and not own:
         invocation = replace(invocation, kind="suite", command=invocation.command or _echoed(output))
     elif invocation.kind not in ("suite", "script", "inline"):
@@ -104,6 +107,20 @@ def read_run(ran: Ran, at: int, scratch: Callable[[str], bool]) -> Run | None:
     if run.scratch and not report and not ran.exit_code and run.status != "unknown":
         run = replace(run, ended_well=not any(failure.frames for failure in run.failures))
     return replace(run, failures=tuple(replace(failure, at=at) for failure in run.failures[:MAX_FAILURES]))
+
+
+def _summed_up(invocation: Invocation, output: str, exit_code: int | None) -> TestReport | None:
+    """A bare line of counts is weak evidence: a program must have printed it, and not failed after a pass."""
+    if invocation.kind in ("hook", "remote") or invocation.prints_files:
+        return None
+    if (report := read_plain_summary(output)) is None:
+        return None
+    if not report.failed:
+        return None if exit_code else report
+    if (failure := final_failure(output)).error:
+        return replace(report, failures=(failure,))
+    # Another program's output may hold more than the tests', so its first complaint may be beside the point.
+    return replace(report, failures=_line_with(_COMPLAINT, output)) if invocation.kind == "suite" else report
 
 
 def _echoed(output: str) -> str:

@@ -130,3 +130,24 @@ def test_tests_count_for_an_edit_that_a_script_made_before_them():
 def test_no_output_that_is_cut_off_passes(command, parts):
     found = read_run(Ran(command, "\n".join(parts), 0, cut_off=True), 0, lambda path: False)
     assert found is None or found.status in ("failed", "unknown")
+
+
+@pytest.mark.parametrize(
+    ("command", "summary", "exit_code", "status"),
+    [
+        ("mise run t", "12 tests, 1 failure", 1, "failed"),
+        ("mix test | tail -5", "12 tests, 1 failure", 0, "failed"),
+        ("mise run t", "12 tests, 0 failures", 0, "passed"),
+        ("mix test", "0 tests, 0 failures", 0, "unknown"),
+        ("mix test --cover", "12 tests, 0 failures", 3, "failed"),
+        ("mise run t", "12 tests, 0 failures", 1, None),
+        ("make && cat notes.txt", "12 tests, 0 failures", 0, None),
+        ("make; ls | xargs grep -h failure", "12 tests, 0 failures", 0, None),
+        ("docker exec ci cat old.log", "12 tests, 1 failure", 0, None),
+        ("make; git log -1 --format=%b", "12 tests, 0 failures", 0, None),
+        ("git commit -F message.txt", "12 tests, 0 failures", 0, None),
+    ],
+)
+def test_a_line_of_counts_makes_a_test_run_if_a_program_printed_it(command, summary, exit_code, status):
+    found = read_run(Ran(command, f"Finished in 0.1 seconds\n{summary}", exit_code), 0, lambda _: False)
+    assert (found and found.status) == status
