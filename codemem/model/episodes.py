@@ -135,6 +135,8 @@ class Decision:
     """It objects to an edit, and no edit came after it."""
     is_last_word: bool = False
     """The agent said nothing after it, so the episode's answer is what it responds to."""
+    objects: bool = False
+    """It says no to what the agent last said or did."""
 
     @property
     def is_firm(self) -> bool:

@@ -1,11 +1,11 @@
 """A later session that changes what an earlier one decided."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from codemem.distill.tasks.wording import subjects_of
-from codemem.model.episodes import Decision, Episode
+from codemem.model.episodes import Decision, Episode, Hunk
 from codemem.parsing.words import is_identifier, words
 from codemem.search.hits import Amendment, Hit
 
@@ -37,22 +37,33 @@ def _on_one_point(old: Hit, new: Hit) -> tuple[Decision, Decision] | None:
     repositories = {before.version.repo, after.version.repo} - {""}
     if len(repositories) > 1 or before.is_commit or after.is_commit or not _same_code(before, after):
         return None
+    topic = _subjects(before.title) & _subjects(after.title)  # Any two decisions on this code share it.
     best, most = None, _SHARED_SUBJECTS - 1
     for first in (each for each in before.decisions if each.is_firm):
         for second in (each for each in after.decisions if each.is_firm):
             one, other = _subjects(f"{first.words} {first.rule}"), _subjects(f"{second.words} {second.rule}")
             shared = len(one & other)
             is_repeat = _spelled(second.words) <= _spelled(first.words)
-            if shared > most and shared >= _SHARE * min(len(one), len(other)) and not is_repeat:
+            is_same_point = shared >= _SHARE * min(len(one), len(other)) and len((one & other) - topic) > 1
+            if shared > most and is_same_point and not is_repeat:
                 best, most = (first, second), shared
     return best
 
 
 def _same_code(one: Episode, other: Episode) -> bool:
-    """By their files; where one changed none, by a name that both use, or by what both ask about."""
-    if one.locations and other.locations:
-        return not {at.path for at in one.locations}.isdisjoint(at.path for at in other.locations)
+    """Whether the later rewrote the earlier's lines; with no diff, by a name or a subject that both use."""
+    if one.fix and other.fix:
+        written = {(path, line) for path, hunk in _hunks(one) for line in _code(hunk.added)}
+        return any((path, line) in written for path, hunk in _hunks(other) for line in _code(hunk.removed))
     return bool(_names(one) & _names(other)) or len(_subjects(one.task) & _subjects(other.task)) > 1
+
+
+def _hunks(episode: Episode) -> Iterator[tuple[str, Hunk]]:
+    return ((change.path, hunk) for change in episode.fix for hunk in change.hunks)
+
+
+def _code(lines: Iterable[str]) -> Iterator[str]:
+    return (line.strip() for line in lines if any(map(str.isalnum, line)))
 
 
 def _names(episode: Episode) -> set[str]:

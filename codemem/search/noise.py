@@ -47,13 +47,22 @@ def _with_votes(hit: Hit) -> Hit:
     return hit.scaled(*["helpful" if votes > 0 else "misleading"] * abs(votes))
 
 
+def _is_paperwork(hit: Hit) -> bool:
+    """A session that only changed docs or generated files. A changelog repeats the words of the fixes."""
+    episode = hit.kept.episode
+    if episode.is_commit or not episode.fix or hit.signals.get("path"):
+        return False
+    is_decided = any(each.is_firm for each in episode.decisions)
+    return not is_decided and all(role(change.path) in ("doc", "generated") for change in episode.fix)
+
+
 def _kinds(hit: Hit) -> Iterator[str]:
     episode = hit.kept.episode
     if episode.verdict.outcome != "passed":
         yield episode.verdict.outcome
     if not episode.fix and episode.symptom and episode.verdict.outcome != "passed":
         yield "no_change"
-    elif episode.is_idle:
+    elif episode.is_idle or _is_paperwork(hit):
         yield "no_work"
     lines = sum(
         len(hunk.lines) for change in episode.fix if role(change.path) != "test" for hunk in change.hunks

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.histories import add, assistant, search, sessions, user
+from tests.histories import add, assistant, edit, search, sessions, user
 
 QUERY = "How many attempts should retry_upload make?"
 FIRST = [
@@ -49,3 +49,11 @@ def test_another_point_or_the_same_rule_again_amends_nothing(memory, later):
     add(memory, "later", later)
     items = search(memory, QUERY, min_score=0)
     assert len(items) == 2 and not any("Amend" in item["content"] for item in items)
+
+
+@pytest.mark.parametrize(("rewritten", "amends"), [("ATTEMPTS = 5", True), ("PAUSE = 1", False)])
+def test_work_with_a_diff_amends_only_work_whose_lines_it_rewrote(memory, rewritten, amends):
+    later = AMENDING["in a correction"]
+    add(memory, "first", [*FIRST[:-1], *edit("upload.py", "ATTEMPTS = 1", "ATTEMPTS = 5"), FIRST[-1]])
+    add(memory, "later", [*later[:-1], *edit("upload.py", rewritten, "ATTEMPTS = 8"), later[-1]])
+    assert ("Amends: " in search(memory, QUERY)[0]["content"]) == amends

@@ -10,6 +10,7 @@ from tests.histories import (
     WRONG,
     add,
     assistant,
+    edit,
     failed,
     patch_session,
     pricing_session,
@@ -159,3 +160,12 @@ def test_the_reply_keeps_to_its_budget(stocked, max_chars, top_k):
     assert 1 <= len(items) <= top_k
     assert all(item["content"] for item in items)
     assert sum(len(item["content"]) for item in items) <= max_chars
+
+
+def test_a_changelog_entry_ranks_below_the_fix_that_it_tells_of(memory):
+    note = "Totals are no longer off by one cent for discounted items"
+    add(memory, "notes", [user(f"Add to the changelog: {note}"), *edit("CHANGELOG.md", "## Next", note)])
+    add(memory, "fix", pricing_session())
+    fix, notes = search(memory, TASK, explain=True)
+    assert (fix["session_id"], "no_work" in notes["signals"]) == ("fix", True)
+    assert all("no_work" not in each["signals"] for each in search(memory, "CHANGELOG.md", explain=True))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from codemem.distill.cause.statements import Statement, commit_statement, statement_in
 from codemem.distill.commits import commit_episode
@@ -10,12 +11,15 @@ from codemem.distill.edits.workspace import Workspace
 from codemem.distill.tasks.open_task import OpenTask
 from codemem.model.episodes import Episode, FileChange, Version
 from codemem.model.events import Event, Planned, Ran, Replaced
-from codemem.model.records import Commit, Copied, Erased, Note, Prompt, Prose, WorkContext
+from codemem.model.records import Commit, Copied, Erased, Note, Prompt, Prose, Record, WorkContext
 from codemem.plumbing.git import Git
 from codemem.sources.reader import Reader
 from training.corpus import LABELS, Corpus, Row, check_of, labelled
+from training.invented import invented_sessions
 
 INVENTED = "invented"
+REQUESTS = "invented requests"
+"""The source of work that is labelled with its kind only."""
 _MARKED = re.compile(r"«([^»]*)»")
 _RECORDS_PER_STEP = 2
 
@@ -68,21 +72,37 @@ def invented_pieces() -> Iterator[Piece]:
         )
 
 
+def invented_requests() -> Iterator[Piece]:
+    """The work of the invented conversations: as written, and from an agent that only says "Done."."""
+    for number, (row, records) in enumerate(invented_sessions()):
+        muted = [Prose("Done.") if isinstance(each, Prose) else each for each in records]
+        starts = [(at, rest[0]) for at, _, label, *rest in row["prompts"] if label == "new"]
+        for (start, kind), (end, _) in pairwise([*starts, (len(records), "")]):
+            for told in (records, muted) if kind in ("fix", "change") else ():
+                episode, said = _read_session(_events(told[:end], start), start, end)
+                name, fold = f"{REQUESTS} {number}", f"{INVENTED} {number % 5}"
+                yield Piece(REQUESTS, name, fold, INVENTED, kind == "fix", episode, said, [])
+
+
 def _event(who: str, text: str) -> Event:
     if who in "ER":
         return (Replaced if who == "E" else Ran)(*text.split(" | "))
     return {"U": Prompt, "A": Prose, "P": Planned}[who](text)
 
 
-def _session(corpus: Corpus, row: Row) -> Piece:
+def _events(records: Sequence[Record], start: int) -> list[tuple[int, Event]]:
     reader = Reader()
-    events = [
+    return [
         (at, event)
-        for at, record in enumerate(corpus.records(row)[: row["end"]])
+        for at, record in enumerate(records)
         if not isinstance(record, Erased | Copied | Note)
         for event in reader.feed(record)
-        if at >= row["start"] or isinstance(event, WorkContext)
+        if at >= start or isinstance(event, WorkContext)
     ]
+
+
+def _session(corpus: Corpus, row: Row) -> Piece:
+    events = _events(corpus.records(row)[: row["end"]], row["start"])
     texts = {check_of(text): text for _, event in events if (text := _labelled_text(event))}
     causes = [texts[check][first:end] for _, check, first, end in row["causes"] if check in texts]
     name = row.get("session") or row["path"]

@@ -12,14 +12,21 @@ from codemem.distill.cause.statements import Statement
 from codemem.distill.cause.wording import sentence_features
 from codemem.distill.linear_model import Features, LinearModel
 from codemem.model.episodes import Episode
-from training.cause_labels import INVENTED, Piece, invented_pieces, labelled_pieces
+from training.cause_labels import (
+    INVENTED,
+    REQUESTS,
+    Piece,
+    invented_pieces,
+    invented_requests,
+    labelled_pieces,
+)
 from training.corpus import Corpus
 from training.fitting import Example, fit
 
 _WORDING_C, _KIND_C, _CHOICE_C = 1.0, 2.0, 0.5
 _RANK_WEIGHTS = (2.0, 1.5, 1.2, 1.0, 0.7)  # Of the passages that state a cause, best first.
 _RANK_WORTH = (1.0, 0.9, 0.8, 0.65, 0.5)
-_INVENTED_WEIGHT = 3.0
+_INVENTED_WEIGHT, _REQUEST_WEIGHT = 3.0, 0.1
 _PICKED_FIX_WEIGHT = 0.4
 """Benchmark runs, commits and invented work were picked for being fixes; people's sessions were not."""
 _FOLDS = 5
@@ -37,11 +44,13 @@ class _Work:
 
     def example(self, features: Features, label: bool, weight: float = 1.0) -> Example:
         piece = self.piece
-        weight *= _INVENTED_WEIGHT if piece.agent == INVENTED else 1.0
+        weight *= {INVENTED: _INVENTED_WEIGHT, REQUESTS: _REQUEST_WEIGHT}.get(piece.source, 1.0)
         return Example(features, label, piece.name, piece.project, piece.agent, weight)
 
     def wording_examples(self) -> Iterator[Example]:
         """Not from the prose of a change: a bug met on the way is worded like any other, but has no label."""
+        if self.piece.source == REQUESTS:
+            return
         causes = list(map(_plain, self.piece.causes))
         for _, statement, sentences, features in self.read:
             if (
@@ -82,16 +91,13 @@ class _Weighed:
 
     def kind_examples(self) -> Iterator[Example]:
         piece = self.work.piece
-        weight = (
-            _PICKED_FIX_WEIGHT
-            if piece.is_fix and (piece.is_benchmark_run or piece.agent in ("commit", INVENTED))
-            else 1.0
-        )
+        is_picked = piece.is_benchmark_run or piece.agent == "commit" or piece.source == INVENTED
+        weight = _PICKED_FIX_WEIGHT if piece.is_fix and is_picked else 1.0
         yield self.work.example(self.diagnoses.kind_features(piece.episode), piece.is_fix, weight)
 
     def choice_examples(self) -> Iterator[Example]:
         """Only fixes get this far."""
-        if not self.work.piece.is_fix:
+        if not self.work.piece.is_fix or self.work.piece.source == REQUESTS:
             return
         features = choice_features(self.diagnoses.kept, self.work.piece.episode)
         for diagnosis, each in zip(self.diagnoses.kept, features, strict=True):
@@ -105,7 +111,7 @@ class _Weighed:
 
 def train(corpus: Corpus, without: Sequence[str] = ()) -> None:
     """Prints the cross-validation and saves the weights. `without` names projects to leave out."""
-    works = [_Work(piece) for piece in (*labelled_pieces(corpus, without), *invented_pieces())]
+    works = list(map(_Work, (*labelled_pieces(corpus, without), *invented_pieces(), *invented_requests())))
     for by, group_of in (("project", _project), ("agent", lambda piece: piece.agent)):
         _report(by, _cross_validated(works, group_of), group_of)
     _save(works)
@@ -158,15 +164,18 @@ def _report(by: str, results: Sequence[tuple[_Work, Episode]], group_of: Callabl
     print(
         f"\n| Held-out {by} | Pieces | Cause right | Cause found | Kind right | Kind given |\n{'|---' * 6}|"
     )
-    names = [INVENTED if work.piece.agent == INVENTED else group_of(work.piece) for work, _ in results]
+    names = [
+        work.piece.source if work.piece.agent == INVENTED else group_of(work.piece) for work, _ in results
+    ]
     for name in sorted(set(names)):
         print(_row(name, [each for each, own in zip(results, names, strict=True) if own == name]))
     print(_row("all but invented", [each for each in results if each[0].piece.agent != INVENTED]))
 
 
 def _row(name: str, results: Sequence[tuple[_Work, Episode]]) -> str:
+    labelled = [each for each in results if each[0].piece.source != REQUESTS]
     columns = (
-        [work.worth_of(episode.cause) > 0 for work, episode in results if episode.cause],
+        [work.worth_of(episode.cause) > 0 for work, episode in labelled if episode.cause],
         [work.worth_of(episode.cause) > 0 for work, episode in results if work.piece.causes],
         [(episode.kind == "fix") == work.piece.is_fix for work, episode in results if episode.kind],
         [bool(episode.kind) for _, episode in results if episode.fix],

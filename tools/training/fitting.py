@@ -1,11 +1,12 @@
-"""Fitting a `LinearModel`, and trying it on projects and agents that it has not seen."""
+"""Fitting a `LinearModel`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from sklearn.feature_extraction import DictVectorizer
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from codemem.distill.linear_model import SCALE, Features, LinearModel, feature_hash
@@ -22,34 +23,32 @@ class Example:
     agent: str
     weight: float = 1.0
 
+    @cached_property
+    def hashes(self) -> NDArray[np.uint32]:
+        return np.fromiter(map(feature_hash, self.features), np.uint32, len(self.features))
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        return np.fromiter(self.features.values(), np.float64, len(self.features))
+
 
 def fit(
-    examples: Sequence[Example], regularization: float, factor: Callable[[str], float] = lambda name: 1.0
+    examples: Sequence[Example], regularization: float, factor: Callable[[str], float] | None = None
 ) -> LinearModel:
     """`regularization` is scikit-learn's C. The larger it or a feature's `factor`, the closer the fit."""
-    names: dict[str, set[str]] = defaultdict(set)
-    for example in examples:
-        names[example.session].update(example.features)
-    sessions = Counter(name for each in names.values() for name in each)
-    factors = {name: factor(name) for name, count in sessions.items() if count >= _FEWEST_SESSIONS}
-    by_hash = {feature_hash(name): value for name, value in factors.items()}
-    vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform(
-        {str(feature_hash(k)): v * factors[k] for k, v in each.features.items() if k in factors}
-        for each in examples
-    )
+    hashes, columns = np.unique(np.concatenate([each.hashes for each in examples]), return_inverse=True)
+    rows = np.repeat(np.arange(len(examples)), [len(each.features) for each in examples])
+    sessions = np.unique([each.session for each in examples], return_inverse=True)[1]
+    is_kept = csr_matrix((np.ones(len(rows)), (sessions[rows], columns))).getnnz(axis=0) >= _FEWEST_SESSIONS
+    factors = np.ones(len(hashes))
+    if factor:
+        for name in set[str]().union(*(each.features for each in examples)):
+            factors[np.searchsorted(hashes, np.uint32(feature_hash(name)))] = factor(name)
+    values = np.concatenate([each.values for each in examples]) * factors[columns]
     fitted = LogisticRegression(C=regularization, max_iter=2000).fit(
-        matrix, [each.label for each in examples], sample_weight=[each.weight for each in examples]
+        csr_matrix((values, (rows, columns)))[:, is_kept],
+        [each.label for each in examples],
+        sample_weight=[each.weight for each in examples],
     )
-    hashes = np.array([int(name) for name in vectorizer.feature_names_], np.uint32)
-    order = np.argsort(hashes)
-    weights = np.rint(fitted.coef_[0] * [by_hash[each] for each in hashes.tolist()] * SCALE).astype(np.int16)
-    return LinearModel(hashes[order], weights[order], round(fitted.intercept_[0] * SCALE))
-
-
-def held_out(
-    examples: Sequence[Example], by: str, regularization: float
-) -> Iterator[tuple[str, LinearModel]]:
-    """For each value of `by`, which is "project" or "agent", a model that was fitted on all the others."""
-    for group in sorted({getattr(each, by) for each in examples}):
-        yield group, fit([each for each in examples if getattr(each, by) != group], regularization)
+    weights = np.rint(fitted.coef_[0] * factors[is_kept] * SCALE).astype(np.int16)
+    return LinearModel(hashes[is_kept], weights, round(fitted.intercept_[0] * SCALE))

@@ -11,7 +11,9 @@ from codemem.parsing.words import is_identifier, terms, terms_of, words
 
 _SCANNED_FILES, _SCANNED_HUNKS, _SCANNED_LINES, _SCANNED_CHARS = 8, 6, 40, 3_000
 _NEXT_TO = 3  # Records between a diagnosis and the edit that follows from it.
+_TRIED_WITHIN = 12  # Records between a diagnosis and the setback that it led to.
 _SENTENCE_CHARS = 150
+_STATES_A_CAUSE, _SAID_AGAIN = 0.5, 0.45
 _HEDGES = frozenset(("likely", "probably", "might", "maybe", "perhaps", "possibly", "suspect"))
 
 
@@ -57,16 +59,36 @@ def choice_features(kept: Sequence[Diagnosis], episode: Episode) -> Iterator[Fea
         }
 
 
+def is_refuted(diagnosis: Diagnosis, kept: Sequence[Diagnosis], episode: Episode) -> bool:
+    """Whether a failed attempt or an objection followed it, and then another explanation took its place.
+
+    A failed attempt alone refutes only a guess, since a right diagnosis may be followed by a wrong edit.
+    """
+    setbacks = [each.failure.at for each in episode.attempts]
+    setbacks += [each.at for each in episode.decisions if each.objects]
+    first = min((at for at in setbacks if at and 0 < at - diagnosis.at <= _TRIED_WITHIN), default=None)
+    if first is None:
+        return False
+    later = [other for other in kept if other.at >= first and other.chance >= _STATES_A_CAUSE]
+    if any(likeness(diagnosis, other) >= _SAID_AGAIN for other in later):
+        return False
+    return bool(later) or _is_guess(diagnosis)
+
+
+def _is_guess(diagnosis: Diagnosis) -> bool:
+    return not _HEDGES.isdisjoint(diagnosis.quote.lower().split())
+
+
 def _among(diagnosis: Diagnosis, kept: Sequence[Diagnosis]) -> Features:
     """A true cause is said again in other words; a guess gives way to a later one."""
     others = [other for other in kept if other.at != diagnosis.at]
     rivals = sum(other.chance for other in others)
-    agreement = [_likeness(diagnosis, other) * other.chance for other in others]
+    agreement = [likeness(diagnosis, other) * other.chance for other in others]
     later = max((other.chance for other in others if other.at > diagnosis.at), default=0.0)
     return {
         "rivals": math.log1p(rivals),
         "later rival": later,
-        "a guess that gave way": 2 * later * (not _HEDGES.isdisjoint(diagnosis.quote.split())),
+        "a guess that gave way": 2 * later * _is_guess(diagnosis),
         "said again": 2 * max(agreement, default=0.0),
         "agreed on": 4 * sum(agreement) / (0.5 + rivals),
     }
@@ -86,7 +108,7 @@ def _timing(at: int, episode: Episode) -> Iterator[str]:
         yield "closing"
 
 
-def _likeness(one: Diagnosis, other: Diagnosis) -> float:
+def likeness(one: Diagnosis, other: Diagnosis) -> float:
     return len(one.terms & other.terms) / math.sqrt(max(1, len(one.terms) * len(other.terms)))
 
 

@@ -7,10 +7,10 @@ the best passages against the finished work.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from codemem.distill.cause.choice import Diagnosis, choice_features
+from codemem.distill.cause.choice import Diagnosis, choice_features, is_refuted
+from codemem.distill.cause.completion import completed_quote
 from codemem.distill.cause.kind import kind_features
 from codemem.distill.cause.passages import (
-    MAX_QUOTE_CHARS,
     Sentence,
     leans_back,
     passage_around,
@@ -30,11 +30,9 @@ _WORTH_KEEPING = 0.2
 # These three were chosen by cross-validation.
 _SURE_OF_CHANGE, _SURE_OF_FIX = 0.35, 0.7
 """Bounds on the chance that the work is a fix."""
-_SURE_OF_CAUSE = 0.5
-"""The least chance that the work is a fix and that the passage states its cause."""
+_SURE_OF_CAUSE = 0.45
+"""The least chance that the work is a fix and that the quote states its cause."""
 _REPORT_FACTOR = 0.7
-_WORTH_ADDING, _NEW_SHARE = 0.3, 0.3
-"""For a second passage: its least chance, and how many of its terms the first must lack."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,11 +74,12 @@ class Diagnoses:
     def judged(self, episode: Episode, fix_chance: float, choice: LinearModel) -> Episode:
         if fix_chance <= _SURE_OF_CHANGE:
             return replace(episode, kind="change") if episode.fix else episode
-        chances = list(map(choice.probability, choice_features(self.kept, episode)))
-        if fix_chance * max(chances, default=0.0) >= _SURE_OF_CAUSE:
-            ranked = sorted(zip(chances, self.kept, strict=True), key=_rank)
-            others = [each for chance, each in ranked[1:] if chance >= _WORTH_ADDING]
-            episode = replace(episode, cause=_completed(ranked[0][1], others), cause_at=ranked[0][1].at)
+        standing = [each for each in self.kept if not is_refuted(each, self.kept, episode)]
+        chances = map(choice.probability, choice_features(standing, episode))
+        ranked = sorted(zip(chances, standing, strict=True), key=_rank)
+        quote, chance = completed_quote(ranked)
+        if fix_chance * chance >= _SURE_OF_CAUSE:
+            episode = replace(episode, cause=quote, cause_at=ranked[0][1].at)
         is_fix = episode.fix and (episode.cause or fix_chance >= _SURE_OF_FIX)
         return replace(episode, kind="fix") if is_fix else episode
 
@@ -95,13 +94,6 @@ def _rank(weighed: tuple[float, Diagnosis]) -> float:
     return -chance * (_REPORT_FACTOR if diagnosis.origin == "report" else 1)
 
 
-def _completed(best: Diagnosis, others: Sequence[Diagnosis]) -> str:
-    """An agent often explains one half of a mechanism as it finds it, and the other as it sums up."""
-    new = (other for other in others if len(other.terms - best.terms) >= _NEW_SHARE * len(other.terms))
-    quotes = (f"{best.quote} … {text}" for other in new for text in (other.quote, other.core) if text)
-    return next((quote for quote in quotes if len(quote) <= MAX_QUOTE_CHARS), best.quote)
-
-
 def _diagnoses_in(
     statement: Statement, sentences: Sequence[Sentence], chances: Sequence[float], at: int
 ) -> Iterator[Diagnosis]:
@@ -114,7 +106,8 @@ def _diagnoses_in(
         passages.append(span := passage_around(sentences, chances, index))
         if quote := quote_of(sentences[span.start : span.stop]):
             weight, said = sum(chances[span.start : span.stop]), frozenset(terms(quote))
-            core = "" if leans_back(sentences[index].text) else quote_of(sentences[index : index + 1])
+            stands_alone = not (leans_back(sentences[index].text) or sentences[index].is_open)
+            core = quote_of(sentences[index : index + 1]) if stands_alone else ""
             yield Diagnosis(
                 quote, statement.origin, at, chances[index], weight, said, code_share(quote), core
             )

@@ -10,6 +10,7 @@ from codemem.parsing.paths import role
 from codemem.parsing.words import terms, words
 
 _SCANNED_FILES, _TITLE_WORDS, _OPENING_CHARS, _REQUEST_CHARS = 40, 25, 400, 3_000
+_TERSE_CHARS = 200
 _FAMILIES = {
     "fix": "fix fixes fixed fixing",
     "bug": "bug bugs cause",
@@ -34,6 +35,7 @@ def kind_features(episode: Episode, subject: str, explained: float, explained_fi
         f"explained first in a {origin}": 1.5 * explained_first,
         "symptom": 0.4 * bool(episode.symptom),
         **_shape(episode),
+        **(_request_alone(title) if len(episode.prose) < _TERSE_CHARS and not episode.is_commit else {}),
         **bag_of("title", title, 1.0),
         **bag_of("opens", ["^", *title[:2]], 0.8),
         **bag_of("commit", (title if episode.is_commit else tokens_of(subject))[:1], 0.8),
@@ -44,6 +46,17 @@ def kind_features(episode: Episode, subject: str, explained: float, explained_fi
             for family, members in _FAMILIES.items()
             for place, count in counts.items()
         },
+    }
+
+
+def _request_alone(title: list[str]) -> Features:
+    """An agent that says next to nothing explains no fix either, so the request's wording has to tell."""
+    endings = [word[-2:] if word.isascii() else word[-1:] for word in title]
+    return {
+        "terse": 1.0,
+        **bag_of("terse title", title, 2.5),
+        **bag_of("terse opens", ["^", *title[:1]], 1.5),
+        **bag_of("terse endings", ["^", *endings], 1.5),
     }
 
 

@@ -9,7 +9,9 @@ from dataclasses import dataclass, replace
 
 from codemem.distill.linear_model import model
 from codemem.distill.tasks.open_task import Noted, OpenTask
+from codemem.distill.tasks.topic import is_question
 from codemem.distill.tasks.turns import FILES_WEIGHED, Turn, Utterance
+from codemem.distill.tasks.wording import subjects_of
 from codemem.model.events import Event
 from codemem.model.records import Prompt
 from codemem.parsing.prompts import declares_new_work
@@ -21,6 +23,7 @@ AT_ONCE, ON_A_REPLY, IN_THE_END = 0.9, 0.75, 0.5
 _IF_UNFINISHED = 0.7
 _MAX_OPEN_QUESTIONS, _MAX_BACKLOG = 4, 1_000
 _NOTE_CHARS = 400
+_SHARED_SUBJECTS = 2
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Pieces:
         talk = self.task.conversation
         if not talk.request:
             return bool(self.task.workspace.changes())
-        if declares_new_work(message.text):
+        if declares_new_work(message.text) and not _may_be_an_aside(message):
             return True
         if talk.is_answered or self._has_used_tools or (talk.turn and talk.turn.message.is_command):
             return False
@@ -74,8 +77,11 @@ class Pieces:
         return is_short and bool(second) and not (talk.request.endswith(":") or is_retyped)
 
     def _consider(self, message: Utterance) -> None:
-        # After an edit, more talk tells nothing new about where the work began.
-        self._keep([each for each in self._candidates if not each.turn.edited][1 - _MAX_OPEN_QUESTIONS :])
+        # After an edit, more talk tells nothing new about where the work began. An aside is over by now.
+        undecided = [
+            each for each in self._candidates if not (each.turn.edited or _may_be_an_aside(each.turn.message))
+        ]
+        self._keep(undecided[1 - _MAX_OPEN_QUESTIONS :])
         if self.task.conversation.request and self.task.conversation.is_answered:
             self._candidates.append(_Candidate(Turn(message), self.task.fork(), len(self._backlog)))
 
@@ -114,8 +120,20 @@ class Pieces:
         self._backlog = self._backlog[first:]
 
 
+def _may_be_an_aside(message: Utterance) -> bool:
+    """A question in the midst of work. A cut there would give the rest of the work to the question."""
+    return is_question(message.text) and message.topic.is_unfinished
+
+
+def _answers_the_agent(message: Utterance) -> bool:
+    asked = message.topic.last_words
+    return is_question(asked) and len(subjects_of(message.text) & subjects_of(asked)) >= _SHARED_SUBJECTS
+
+
 def _chance_of_new_work(turn: Turn) -> float:
     topic = turn.message.topic
+    if not turn.edited and (_may_be_an_aside(turn.message) or _answers_the_agent(turn.message)):
+        return 0.0
     if turn.message.is_log and topic.edited and not turn.edited:
         return 0.0  # It is a run of the edit, until the next edits show otherwise.
     chance = model("new_work").probability(turn.features)

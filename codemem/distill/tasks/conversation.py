@@ -20,7 +20,7 @@ from codemem.distill.tasks.titles import (
     summary_of,
     terms_changed_by,
 )
-from codemem.distill.tasks.topic import Topic, edited_by
+from codemem.distill.tasks.topic import Topic, edited_by, is_question
 from codemem.distill.tasks.turns import Turn, Utterance
 from codemem.model.episodes import Decision, FileChange, TitleSource
 from codemem.model.events import Event, Interjected, Planned
@@ -111,12 +111,12 @@ class Conversation:
     def answer(self) -> str:
         """The agent's closing words on the request, and not those on a side question or on thanks."""
         words, earlier = self.topic.last_answer, self.earlier_answer
-        if not (words and earlier and self.turn) or earlier.endswith(("?", "\uff1f")):
+        if not (words and earlier and self.turn) or is_question(earlier):
             return words or earlier
         message = self.turn.message
         if self.turn.edited or any(each.at == message.at and each.is_firm for each in self.decisions()):
             return words
-        is_aside = message.text.endswith(("?", "\uff1f")) or is_a_request(message.text)
+        is_aside = is_question(message.text) or is_a_request(message.text)
         return earlier if is_aside or len(words) < _PLEASANTRY_CHARS else words
 
     def task(self, commits: Iterable[str], fix: Sequence[FileChange]) -> tuple[str, TitleSource]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from codemem.distill.cause.passages import sentences_of
 from codemem.distill.linear_model import model
@@ -16,7 +17,8 @@ WORTH_QUOTING, REJECTS, AMENDS = 0.2, 0.5, 0.4
 _SURELY_REJECTS = 0.55
 _MAX_DECISIONS, _RULE_SENTENCES = 12, 8
 _WORDS_CHARS, _PASSAGE_CHARS = 1_000, 400
-_SHARED_SUBJECTS, _TERSE_CHARS = 2, 24
+_SHARED_SUBJECTS, _TERSE_CHARS, _BRIEF_CHARS = 2, 24, 80
+_RULE_WORDS = 5
 _PROPOSES = re.compile(
     r"(?i)\b(?:i|we)(?:['\u2019](?:ll|d)| will| would| can| could| should| suggest| propose| recommend)\b"
     r"|\b(?:my plan|let's)\b|\bi(?:'ve| have)? (?:chang|switch|add|replac|mov)ed\b"
@@ -27,7 +29,7 @@ _OPTION = re.compile(r"(?i)\b(?:option|approach|number|#) ?(\d|[a-d])\b|^(\d|[a-
 def decision_in(turn: Turn, after: Topic, interjection: Interjected | None = None) -> Decision | None:
     """None for a message that only moves the work along. `after` is the topic as the turn left it."""
     message = turn.message
-    words, proposals = message.text[:_WORDS_CHARS], message.topic.last_words
+    words = message.text[:_WORDS_CHARS]
     if not message.topic.messages:  # A request is no decision, unless it changes an earlier one.
         is_amendment = model("amendment").probability(wording_of(message.text)) >= AMENDS
         return Decision(words, message.at, rule=_rule(after, words)) if is_amendment else None
@@ -41,7 +43,7 @@ def decision_in(turn: Turn, after: Topic, interjection: Interjected | None = Non
         return answer if subjects_of(words) else None
     chance = model("decision").probability(turn.features)
     refused = interjection.refused if interjection else ""
-    option = _option(words, proposals) or _option(words, message.topic.said)
+    option = _option(words, message.topic.last_words) or _option(words, message.topic.said)
     if not refused and (chance < WORTH_QUOTING or not (option or _says_something(turn))):
         return None
     if chance < FIRM_DECISION and not refused:
@@ -52,9 +54,28 @@ def decision_in(turn: Turn, after: Topic, interjection: Interjected | None = Non
         message.at,
         chance=max(chance, FIRM_DECISION),
         refused=refused,
-        rejected=_proposal(proposals, words, rejection) if rejection >= REJECTS and not refused else "",
+        rejected=_proposal(turn, rejection) if rejection >= REJECTS and not refused else "",
         rule=option or _rule(after, words),
         is_unheeded=rejection >= _SURELY_REJECTS and message.topic.just_edited,
+        objects=rejection >= REJECTS,
+    )
+
+
+def without_reinstated(decisions: tuple[Decision, ...]) -> tuple[Decision, ...]:
+    """A proposal is not marked as rejected if the person went back to it later."""
+    return tuple(
+        replace(each, rejected="")
+        if each.rejected and any(_returns_to(each, later) for later in decisions[number + 1 :])
+        else each
+        for number, each in enumerate(decisions)
+    )
+
+
+def _returns_to(rejection: Decision, later: Decision) -> bool:
+    """In doubt it does: a second word on the same proposal leaves its standing unclear."""
+    proposed = subjects_of(rejection.rejected)
+    return later.is_firm and len(proposed & subjects_of(later.words)) >= max(
+        _SHARED_SUBJECTS, len(proposed) / 2
     )
 
 
@@ -75,9 +96,13 @@ def _says_something(turn: Turn) -> bool:
     return len(words) > _TERSE_CHARS or not subjects_of(words).isdisjoint(known)
 
 
-def _proposal(said: str, objection: str, chance: float) -> str:
+def _proposal(turn: Turn, chance: float) -> str:
     """What the agent offered, or said that it had done, that the objection is about."""
-    subjects = subjects_of(objection)
+    topic, subjects = turn.message.topic, subjects_of(turn.message.text[:_WORDS_CHARS])
+    # An agent that edits often says what it will do first, and closes with a bare "Done."
+    said = (
+        topic.last_turn if topic.just_edited and len(topic.last_words) <= _BRIEF_CHARS else topic.last_words
+    )
     sentences = [each.text for each in sentences_of(said) if len(each.text) <= _PASSAGE_CHARS]
     offers = [each for each in sentences if _PROPOSES.search(each) and not each.endswith("?")]
     best = max(reversed(offers), key=lambda offer: len(subjects & subjects_of(offer)), default="")
@@ -93,7 +118,7 @@ def _rule(after: Topic, words: str) -> str:
     subjects = subjects_of(words)
     for sentence in list(_statements(after.last_words))[:_RULE_SENTENCES]:
         is_about_it = len(subjects & set(terms(sentence))) >= min(_SHARED_SUBJECTS, len(subjects) or 1)
-        if is_about_it:
+        if is_about_it and (len(sentence.split()) >= _RULE_WORDS or not sentence.isascii()):
             return sentence
     return ""
 

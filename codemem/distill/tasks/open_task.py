@@ -7,6 +7,7 @@ from codemem.distill.cause.diagnosis import Diagnoses
 from codemem.distill.edits.workspace import Workspace
 from codemem.distill.outcome.attempts import Attempts
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
+from codemem.distill.tasks.decisions import without_reinstated
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.distill.tasks.topic import MAX_ANSWER_CHARS
@@ -106,7 +107,7 @@ class OpenTask:
             end=end,
             task=task or self._early_prose[:MAX_ANSWER_CHARS].strip(),
             titled_by=titled_by,
-            decisions=self.conversation.decisions(),
+            decisions=without_reinstated(self.conversation.decisions()),
             fix=fix,
             locations=locations,
             related=related_to(locations, symptom, tests, self.workspace.links(locations), fix),

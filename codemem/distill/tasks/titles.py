@@ -20,6 +20,8 @@ _TELLS_OF_A_CHANGE = re.compile(
     r"|(?:Done\W{1,3})?Now (?:the |`)"
 )
 _SUMMARY_SENTENCES, _SUMMARY_CHARS = 10, 240
+_OPENING_CHARS, _SECTION_TERMS = 1_000, 3
+_PLAN_TERMS = frozenset(terms("implementation plan proposed problem statement"))
 _ENOUGH_SHARED = 4
 _SCANNED_FILES, _SCANNED_LINES = 12, 40
 
@@ -45,8 +47,18 @@ def first_line(text: str) -> str:
 
 
 def heading_of(plan: str) -> str:
-    found = _HEADING.search(plan.lstrip()[:400])
-    return found[1].strip() if found and subjects_of(found[1]) else ""
+    """Its first heading. If that only names a section, as "Context" does, the sentence below it."""
+    plan = plan.lstrip()[:_OPENING_CHARS]
+    if not (found := _HEADING.search(plan[:400])):
+        return ""
+    if (
+        len(terms(heading := found[1].strip())) > _SECTION_TERMS
+        or len(subjects_of(heading) - _PLAN_TERMS) > 1
+    ):
+        return heading
+    body = "\n".join(line for line in plan[found.end() :].split("\n") if not line.startswith("#"))
+    first = next((each.text for each in sentences_of(body)), "")
+    return first if len(first) <= _SUMMARY_CHARS and first in plan and not first.endswith(":") else ""
 
 
 def subject_among(subjects: Iterable[str], changed: Set[str]) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from codemem.model.events import Event, Patched, Ran, Replaced, Spliced, Viewed, Wrote
 from codemem.model.records import Prose
+from codemem.parsing.testlogs import TestReport, read_test_log
 from codemem.parsing.words import terms
 
 MAX_ANSWER_CHARS = 2_500
@@ -22,6 +23,8 @@ class Topic:
     code: str = ""
     last_words: str = ""
     """The agent's, since the person last spoke."""
+    last_turn: str = ""
+    """All that it said since then."""
     last_answer: str = ""
     """The start of the same message, where `last_words` is its end."""
     edited: frozenset[str] = frozenset()
@@ -41,16 +44,26 @@ class Topic:
         asked = f"{self.asked}\n{message[: _ASKED_CHARS // 2]}"
         asked = asked[: _ASKED_CHARS // 2] + asked[_ASKED_CHARS // 2 :][-_ASKED_CHARS // 2 :]
         return replace(
-            self, asked=asked, last_words="", last_answer="", messages=self.messages + 1, just_edited=False
+            self,
+            asked=asked,
+            last_words="",
+            last_turn="",
+            last_answer="",
+            messages=self.messages + 1,
+            just_edited=False,
         )
 
     def after(self, event: Event) -> "Topic":
         if isinstance(event, Prose) and event.text.strip():
             words = event.text.strip()[-_LAST_CHARS:]
             answer = event.text.strip()[:MAX_ANSWER_CHARS]
-            said = f"{self.said}\n{words}"[-_SAID_CHARS:]
             return replace(
-                self, said=said, last_words=words, last_answer=answer, time=event.time or self.time
+                self,
+                said=f"{self.said}\n{words}"[-_SAID_CHARS:],
+                last_words=words,
+                last_turn=f"{self.last_turn}\n{words}"[-_LAST_CHARS:],
+                last_answer=answer,
+                time=event.time or self.time,
             )
         if isinstance(event, Viewed):
             return replace(self, read=_with(self.read, [event.path]), has_acted=True, has_tools=True)
@@ -81,10 +94,25 @@ class Topic:
         return self
 
     @cached_property
+    def last_report(self) -> TestReport | None:
+        return next(filter(None, map(read_test_log, self.outputs)), None)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Its tests fail; or code was read for a request that wants more than an answer, and not edited."""
+        if self.last_report and self.last_report.failed:
+            return True
+        return bool(self.read) and not self.edited and not is_question(self.asked.strip().partition("\n")[0])
+
+    @cached_property
     def vocabularies(self) -> dict[str, frozenset[str]]:
         texts = {"asked": self.asked, "said": self.said, "code": self.code, "last": self.last_words}
         found = {name: frozenset(terms(text)) for name, text in texts.items()}
         return found | {"any": frozenset().union(*found.values())}
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "\uff1f"))
 
 
 def edited_by(event: Event) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import log1p
 
 from codemem.distill.linear_model import bag_of
-from codemem.distill.tasks.topic import Topic, edited_by, file_key, written_by
+from codemem.distill.tasks.topic import Topic, edited_by, file_key, is_question, written_by
 from codemem.distill.tasks.wording import OPENING_CHARS, tokens_of, wording_of
 from codemem.model.events import Event, Viewed
 from codemem.model.records import Prose
@@ -49,7 +49,7 @@ class Utterance:
         topic, own = self.topic, _terms_of(self.text)
         known = topic.vocabularies
         pause = (self.time - topic.time) / 60_000 if self.time and topic.time else 0
-        report = next(filter(None, map(read_test_log, topic.outputs)), None)
+        report = topic.last_report
         return wording_of(self.text) | {
             "after a pass": bool(report and not report.failed and topic.edited),
             "after a failure": bool(report and report.failed),
@@ -57,8 +57,8 @@ class Utterance:
             "just after edits": topic.just_edited,
             "after a commit": topic.is_committed,
             "after tools": topic.has_acted,
-            "after a question": topic.last_words.endswith(("?", "\uff1f")),
-            "after a question, before edits": topic.last_words.endswith(("?", "\uff1f")) and not topic.edited,
+            "after a question": is_question(topic.last_words),
+            "after a question, before edits": is_question(topic.last_words) and not topic.edited,
             "interrupts": not topic.last_words,
             "pause": min(log1p(max(0, pause)), _LONGEST_PAUSE) / 2,
             "is a log": self.is_log,

@@ -55,7 +55,7 @@ def cause(*said):
         ),
         (
             "The problem is that:\n1. `line_total` starts at the second item\n2. The first is never added",
-            "The problem is that: 1. `line_total` starts at the second item 2. The first is never added",
+            "1. `line_total` starts at the second item 2. The first is never added",
         ),
     ],
 )
@@ -187,3 +187,28 @@ def test_any_prose_gives_a_few_short_quotes_on_one_line(pieces):
         found = found.after(Prose("".join(pieces)), at)
     assert len(found.kept) <= MAX_KEPT
     assert all(0 < len(each.quote) <= MAX_QUOTE_CHARS + 2 and "\n" not in each.quote for each in found.kept)
+
+
+RED = call(
+    "Bash", "FAILED tests/test_cart.py::test_total - assert 5 == 6\n1 failed in 0.1s", command="pytest"
+)
+GREEN = call("Bash", "4 passed in 0.1s", command="pytest")
+ROUNDING = "The root cause is that `line_total` rounds each price down, so a cent is lost on every line."
+TRIED = edit("floor(price)", "ceil(price)")
+MENDED = [*edit("ceil(price)", "floor(price)"), *edit("range(1, n)", "range(n)"), *GREEN]
+
+
+@pytest.mark.parametrize(
+    "setback", [RED, [Message("user", "No, that's wrong. Don't touch the rounding, it must stay as it is.")]]
+)
+def test_an_explanation_that_gave_way_is_not_quoted(setback):
+    found = say(f"I found the bug! {PLAIN}")
+    episode = work(REPORT, say(ROUNDING), *TRIED, *setback, found, *MENDED)
+    assert PLAIN in episode.cause and "rounds" not in episode.cause
+
+
+def test_a_failed_attempt_refutes_a_guess_but_not_a_finding():
+    guess = ROUNDING.replace("is that", "is probably that")
+    mended = [*edit("ceil(price)", "round(price)"), *GREEN]
+    assert work(REPORT, say(guess), *TRIED, *RED, *mended).cause == ""
+    assert work(REPORT, say(ROUNDING), *TRIED, *RED, *mended).cause == ROUNDING

@@ -28,11 +28,15 @@ def test_a_commit_message_is_read_from_its_command(command):
     [
         Ran("git commit --amend --no-edit && git tag -m 'The sum lost a cent'", ""),
         Ran("git log -m 'x'", ""),
-        Prompt("I think the sum loses a cent because it rounds."),
     ],
 )
-def test_other_commands_and_the_persons_guesses_are_no_statements(event):
+def test_other_commands_are_no_statements(event):
     assert statement_in(event) is None
+
+
+def test_the_persons_words_are_a_report():
+    words = "The sum loses a cent because it rounds."
+    assert statement_in(Prompt(words)) == Statement("report", words)
 
 
 @given(st.text('ab "$<;&|-', min_size=1).map(lambda text: f"Fix {text}."))

@@ -169,3 +169,20 @@ def test_an_aside_does_not_replace_the_answer():
         ["thanks", "Any time!"],
     ):
         assert [each.answer for each in chat("How do I build the stubs?", advice, *aside)] == [advice]
+
+
+@pytest.mark.parametrize("aside", ["btw which python version are we on?", "Unrelated: what branch am I on?"])
+@pytest.mark.parametrize("so_far", [[], [*edit("cart/pricing.py", "x = 1", "x = 1.0"), *run(LOG)]])
+def test_a_side_question_does_not_take_the_fix_that_follows_it(aside, so_far):
+    answered = [user(aside), *run("3.12.1 main", "python -V; git branch"), assistant("Python 3.12, on main.")]
+    (episode,) = distill(session(*DIAGNOSED, *so_far, *answered, user("ok go on"), *MENDED))
+    assert (episode.task, episode.verdict.outcome) == (TASK, "passed")
+
+
+def test_a_question_that_leads_to_edits_elsewhere_is_new_work_even_after_a_failure():
+    stuck = [*DIAGNOSED, *edit("cart/pricing.py", "x = 1", "x = 2"), *run(LOG), assistant("It still fails.")]
+    asked = user("Different bug: why does the footer show the wrong year?")
+    assert [each.verdict.outcome for each in distill(session(*stuck, asked, *FOOTER[1:]))] == [
+        "failed",
+        "unverified",
+    ]

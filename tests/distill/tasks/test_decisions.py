@@ -79,3 +79,22 @@ def test_a_picked_option_is_spelled_out_even_after_a_side_question():
 )
 def test_moving_the_work_along_decides_nothing(nudge):
     assert "Person " not in card(*LOOKED, assistant(PROPOSAL), user(nudge), *MENDED)
+
+
+def test_a_proposal_that_was_carried_out_and_then_turned_down_is_marked():
+    wrong = [assistant(PROPOSAL), *edit("cart/pricing.py", BUG, WRONG), assistant("Done.")]
+    text = card(*LOOKED, *wrong, user(CORRECTION), *edit("cart/pricing.py", WRONG, RIGHT), assistant(RULE))
+    assert f'Rejected: the agent\'s "{PROPOSAL}"' in text
+
+
+def test_a_proposal_that_the_person_went_back_to_is_not_marked():
+    back = "Actually no, I was wrong: round each line up with ceil after all, totals must never be too low."
+    turned_down = [*LOOKED, assistant(PROPOSAL), user(CORRECTION), *MENDED, assistant(RULE)]
+    text = card(*turned_down, user(back), *edit("cart/pricing.py", RIGHT, WRONG), assistant("Done."))
+    assert in_order(text, CORRECTION, back) and "Rejected" not in text and RULE not in text
+
+
+def test_a_few_words_are_no_final_rule():
+    assert "Final rule" not in card(
+        *LOOKED, assistant(PROPOSAL), user(CORRECTION), *MENDED, assistant("Totals rounded.")
+    )

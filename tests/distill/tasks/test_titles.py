@@ -54,3 +54,10 @@ def test_a_request_that_says_nothing_gives_way(request_, more, expected):
 
 def test_with_nothing_better_the_request_stays():
     assert titled(user("ok do it"), *WORK, assistant("Done.")) == ("ok do it", "none")
+
+
+@pytest.mark.parametrize("headings", ["## Context", "# Implementation Plan\n\n## Overview", "# Plan"])
+def test_a_heading_that_only_names_a_section_is_no_title(headings):
+    sentence = "Discounted totals lose a cent."
+    plan = f"Implement the following plan:\n\n{headings}\n\n{sentence} Each line is rounded before summing."
+    assert titled(user(plan), *WORK) == (sentence, "plan")
