@@ -31,10 +31,11 @@ from codemem.agents.hook.log import recent_errors
 from codemem.agents.hook.recall import SPEAKING_SCORE, cards_for
 from codemem.agents.hook.sessions import Session
 from codemem.local.project import Project
+from codemem.search.weights import MIN_SCORE
 
 MIN_RIGHT, MIN_SPOKEN = 0.6, 0.2
 MAX_SHARE, MAX_MEGABYTES = 0.5, 300
-THRESHOLDS = (0.275, 0.4, 0.45, 0.5, 0.55, 0.6)
+THRESHOLDS = (MIN_SCORE, 0.4, 0.45, 0.5, 0.55, 0.6)
 REPEATS = 5
 HOOK = ("-m", "codemem", "hook")
 

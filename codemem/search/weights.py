@@ -2,23 +2,23 @@
 
 # Fitted by tools/fit_weights.py, which rewrites this block.
 FITTED = {
-    "meaning": 0.103,
-    "place_meaning": 0.114,
+    "meaning": 0.08,
+    "place_meaning": 0.133,
     "task": 0.0,
-    "anchors": 0.106,
-    "edits": 0.169,
-    "text": 0.121,
+    "anchors": 0.104,
+    "edits": 0.165,
+    "text": 0.129,
     "title_in_task": 0.079,
-    "title_in_anchors": 0.062,
-    "title_in_edits": 0.027,
-    "title_in_text": 0.334,
-    "mentions": 0.183,
-    "symbol": 0.099,
-    "path": 0.108,
-    "file_vote": 0.381,
+    "title_in_anchors": 0.06,
+    "title_in_edits": 0.036,
+    "title_in_text": 0.346,
+    "mentions": 0.185,
+    "symbol": 0.098,
+    "path": 0.114,
+    "file_vote": 0.383,
 }
-MIN_SCORE = 0.275
-WITHOUT_MEANING = 1.85
+MIN_SCORE = 0.277
+WITHOUT_MEANING = 1.83
 # End of the fitted block.
 
 # The benchmarks have too few cases of these to fit them.
