@@ -11,7 +11,7 @@ import pytest
 
 from tests.cli.driving import COMMAND, DIFF, LOG, USER, answer, codemem, commit, git, transcript, write
 from tests.histories import TASK, patch
-from tests.servers import serving
+from tests.servers import heed_ctrl_c, serving
 from tests.sessions import claude_row, jsonl
 
 QUESTION = "Why does the invoice service fail to import its messages?"
@@ -185,10 +185,6 @@ def test_ingest_needs_a_path_and_agents_needs_a_repository():
 @pytest.mark.usefixtures("repo")
 def test_ctrl_c_is_quiet():
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-
-    def heed_ctrl_c():  # A test run in the background inherits that it is ignored.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     with subprocess.Popen([*COMMAND, "ingest", "-"], **pipes, preexec_fn=heed_ctrl_c) as process:
         assert process.stderr.readline().startswith(b"Reading standard input")
         process.send_signal(signal.SIGINT)
