@@ -19,7 +19,7 @@ _MARKER = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?$|-{3,80}$")
 _LABEL = re.compile(
     r"(?i)(?:the )?(?:root cause|cause|problem|issue|bug|thought|根本原因|原因)"
-    r"(?: analysis| identified| found)? ?[:\uff1a] ?"
+    r"(?: analysis| identified| found| is| is that)? ?[:\uff1a] ?"
     r"|(?:(?:ah|aha|oh|ok|okay|so|but|and|wait|actually|now|yes|i see(?=[,!:]))[,!:]? (?:- )?){1,3}"
 )
 _PRONOUN = re.compile(r"(?:This|That|These|It|They|Which|Here)\b(?! (?:bug|issue|commit|patch|change)\b)|这")
@@ -96,6 +96,8 @@ def passage_around(sentences: Sequence[Sentence], chances: Sequence[float], inde
 
 def quote_of(sentences: Sequence[Sentence]) -> str:
     """On one line; empty if it is too short to explain anything."""
+    if len(sentences) > 1 and not (_bare(sentences[0].text) or sentences[0].code):
+        return quote_of(sentences[1:])
     first, *rest = sentences
     quote = first.marker * any(each.marker for each in rest) + _bare(first.text)
     if len(words(" ".join([quote, *(each.text for each in rest)]))) < _MIN_WORDS:

@@ -48,6 +48,7 @@ def cause(*said):
         (f"I found the bug! {PLAIN} Let me fix it.", PLAIN),
         (f"## Root cause\n\n{PLAIN}\n\n## Fix\n\nStart at zero.", PLAIN),
         (f"**Root cause:** {PLAIN} Wait, is that all?", PLAIN),
+        (f"The root cause is:\n{PLAIN}", PLAIN),
         ("The loop starts at 1, so the first\nitem is skipped.\n\nFixes #4", PLAIN),
         (
             "The range opens at 1. This causes the first item to be skipped.",
