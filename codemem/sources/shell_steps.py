@@ -138,6 +138,7 @@ def read_step(pipeline: Pipeline, directory: str, files: Files, result: ToolResu
             not (_QUIET.fullmatch(c.name) or _LOOKING.fullmatch(c.name)) for c in pipeline.commands
         )
         step.runs |= last.name in ("xargs", "find") and "sed -i" in " ".join(last.words)
+        step.runs |= last.name in ("awk", "sed") and "-f" in last.words and bool(last.target)  # A generator.
         step.shows_diff = first.name == "cat" and any(map(files.is_saved_diff, first.words))
         if _PYTHON.fullmatch(last.name):
             _read_python(step, stdin, files, result)

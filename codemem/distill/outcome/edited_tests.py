@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 
 from codemem.distill.outcome.code_state import same_file
 from codemem.model.episodes import Failure, FileChange
 from codemem.parsing.paths import role
 
 _TEST_FUNCTION = re.compile(r"\b([Tt]est\w{1,200}+)\(")
+_OPENS_A_TEST = re.compile(
+    r"(?:async )?def test|func Test(?!Main)|(?:it|test)[( ]['\"`]|#\[(?:\w{1,20}::)?test\]|@Test\b|\[Fact\]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +22,8 @@ class EditedTests:
     added: frozenset[str] = frozenset()
     removed: frozenset[str] = frozenset()
     """The names of the test functions that came and went."""
+    blocks: frozenset[tuple[int, bool]] = frozenset()
+    """A hash of each stretch of changed lines, and whether it is only a new test."""
 
     @classmethod
     def of(cls, changes: tuple[FileChange, ...]) -> "EditedTests":
@@ -26,7 +32,12 @@ class EditedTests:
         added = _names(line for hunk in hunks for line in hunk.added)
         removed = _names(line for hunk in hunks for line in hunk.removed)
         files = frozenset((change.path, _digest(change)) for change in tests)
-        return cls(files, added - removed, removed - added)
+        blocks = frozenset(block for change in tests for block in _blocks(change))
+        return cls(files, added - removed, removed - added, blocks)
+
+    def only_grew_since(self, earlier: "EditedTests") -> bool:
+        """Whether new tests were added, and the others left as they were."""
+        return earlier.blocks < self.blocks and all(is_new for _, is_new in self.blocks - earlier.blocks)
 
     def dropped(self, name: str, earlier: "EditedTests") -> bool:
         """Whether a test was renamed or deleted since."""
@@ -60,6 +71,26 @@ def _test_files(failure: Failure) -> list[str]:
 
 def _names(lines: Iterable[str]) -> frozenset[str]:
     return frozenset(_TEST_FUNCTION.findall("\n".join(lines)))
+
+
+def _blocks(change: FileChange) -> list[tuple[int, bool]]:
+    blocks = []
+    for hunk in change.hunks:
+        above = ""
+        for is_changed, group in groupby(hunk.lines, key=lambda line: line.startswith(("+", "-"))):
+            lines = tuple(group)
+            if is_changed:
+                blocks.append((hash(lines), _is_new_test(lines, above)))
+            above = lines[-1][1:].strip()
+    return blocks or [(hash(change.status), False)]
+
+
+def _is_new_test(lines: tuple[str, ...], above: str) -> bool:
+    """A diff may take the next test's attribute for the new one's, and so end with it."""
+    code = [text for line in lines if (text := line[1:].strip())]
+    if not code or any(line.startswith("-") for line in lines):
+        return False
+    return bool(_OPENS_A_TEST.match(code[0]) or (code[-1] == above and _OPENS_A_TEST.match(above)))
 
 
 def _digest(change: FileChange) -> int:

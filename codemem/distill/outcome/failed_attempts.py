@@ -47,7 +47,8 @@ class Stage:
         return replace(self, cured_on=state, cured_by_tests=self._is_outdated(run.tests))
 
     def _is_outdated(self, tests: EditedTests) -> bool:
-        return any(tests.outdate(f, run.tests) for run in self.failed_runs[-1:] for f in run.failures[:1])
+        runs = (run for run in self.failed_runs[-1:] if not tests.only_grew_since(run.tests))
+        return any(tests.outdate(failure, run.tests) for run in runs for failure in run.failures[:1])
 
     def attempt(self, final: CodeState, tests: EditedTests, judge: Judge) -> Attempt | None:
         state = self.tested.state

@@ -13,7 +13,7 @@ _MAX_COMMANDS = 3
 _TAIL_CHARS = 2_000
 _OPT_IN = re.compile(r" (?:--(?:include-)?ignored|--run-?slow|--all-features|--features|-tags|-race)\b")
 _BUILD_STEP = re.compile(r"(?:make|just|task|(?!go |cargo |docker |uv |poetry )\w{1,12} run) |\./|scripts/")
-_GENERATOR = re.compile(r"(?:go|buf) generate|protoc |(?:awk|sed|jq|m4) -f \S{1,200}/")
+_GENERATOR = re.compile(r"(?:go|buf) generate|protoc |(?:awk|sed|jq|m4) -f (\S{1,200}/\S{1,200})")
 
 
 def with_extra_command(
@@ -28,8 +28,9 @@ def with_extra_command(
 
 def _errand(ran: Ran, is_scratch: Callable[[str], bool]) -> str:
     command = ran.command
-    if _GENERATOR.match(command):
-        return command if len(command) <= MAX_SHOWN and "\n" not in command else ""
+    if generator := _GENERATOR.match(command):
+        is_own = bool(generator[1]) and is_scratch(generator[1])
+        return "" if is_own or len(command) > MAX_SHOWN or "\n" in command else command
     if (run := find_invocation(command)) is None:
         return ""
     if run.kind == "suite":

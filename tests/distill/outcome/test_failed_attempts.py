@@ -45,6 +45,27 @@ def test_an_attempt_outlasts_later_work_on_the_tests():
     assert len(episode(*TEST_FIRST, edit_test(), run()).attempts) == 1
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "attempts"),
+    [
+        ("// end", "func TestTax(t *testing.T) {\n\tcheck(t)\n}\n\n// end", 1),
+        ("#[test]\nfn sum() {", "#[test]\nfn tax() {\n    check();\n}\n\n#[test]\nfn sum() {", 1),
+        ("// end", "it('adds tax', () => {\n  check()\n})\n// end", 1),
+        ("\twant := 8", "\tt.Skip()\n\twant := 8", 0),
+        ("// end", "func TestMain(m *testing.M) {\n\tsetUp()\n}\n\n// end", 0),
+        ("func TestSum(t *testing.T) {", "func TestTotal(t *testing.T) {", 0),
+    ],
+)
+def test_a_new_test_beside_the_failing_one_does_not_excuse_the_edit(old, new, attempts):
+    steps = edit(BUG, WRONG), fail(), edit(WRONG, RIGHT), edit_test(old, new), run()
+    assert len(episode(*steps).attempts) == attempts
+
+
+def test_a_test_of_the_agent_s_own_that_it_then_rewrote_blames_no_edit():
+    written = edit_test("// end", "func TestSum(t *testing.T) {\n\twant := 8\n}\n\n// end")
+    assert episode(written, edit(BUG, WRONG), fail(), edit(WRONG, RIGHT), edit_test(), run()).attempts == ()
+
+
 def test_lines_that_the_cure_kept_are_not_blamed():
     first, last = "\trate = clamp(rate)", "\trate = bound(rate)"
     steps = edit(BUG, f"{first}\n{WRONG}"), fail(), edit(WRONG, RIGHT), run(), edit(first, last), run()
