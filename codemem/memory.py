@@ -19,7 +19,7 @@ from codemem.errors import InvalidInput
 from codemem.index.browsing import CodeMap, SourceMessage
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import digest
-from codemem.model.episodes import StoredEpisode, Version
+from codemem.model.episodes import Lead, StoredEpisode, Version
 from codemem.model.records import History, Ingested, KnownCommit, Note
 from codemem.model.reports import Health, Repairs, Status
 from codemem.search.cards import full_card
@@ -93,9 +93,11 @@ class Memory:
             return {"data": []}
         wanted = min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT)
         text = "\n".join([query, *(options or ())])
-        hits = ordered_hits(
-            partial(self._backend.matches, user_id, text, version, min_score=min_score), wanted, here
-        )
+
+        def matches(count: int, leads: list[Lead]) -> list[Hit]:
+            return self._backend.matches(user_id, text, version, count, min_score, leads, list(without))
+
+        hits = ordered_hits(matches, text, wanted, here)
         unseen = [hit for hit in hits if hit.kept.id not in without]
         return {"data": items_for(unseen[:top_k], max_chars, explain)}
 

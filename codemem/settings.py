@@ -31,7 +31,7 @@ class Settings:
     store: str | None = None
     retention_days: float | None = None
     max_chars: int = 12_000
-    min_score: float | None = None  # None leaves the threshold to the ranker.
+    min_score: float | None = None  # None leaves silence to the confidence.
     embedder: str = "onnx"
     embedding_url: str | None = field(default=None, repr=False)  # A URL can hold a password.
     embedding_api_key: str | None = field(default=None, repr=False)
@@ -41,6 +41,7 @@ class Settings:
     keys_file: Path | None = None
     workers: int | None = None  # None leaves it to the number of cores.
     max_body_bytes: int = 64 << 20
+    reranker: str | None = None
 
     def __post_init__(self) -> None:
         kind, _ = parse_embedder(self.embedder)
@@ -112,6 +113,7 @@ _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "max_chars": (_count, "a whole number above 0"),
     "min_score": (_number, "a finite number"),
     "embedder": (str, "text"),
+    "reranker": (str, "text"),
     "embedding_url": (_url, "an http:// or https:// URL"),
     "embedding_api_key": (_key, "printable ASCII"),
     "embedding_batch_size": (_count, "a whole number above 0"),

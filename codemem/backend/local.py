@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from codemem.backend.batches import cleaned_chunks
 from codemem.embedding import Encoder, load_embedder
+from codemem.embedding.reranker import Reranker
 from codemem.errors import EmbeddingError, InvalidInput, StoreError
 from codemem.index.browsing import CodeMap, SourceMessage, code_map_of, latest, messages_in
 from codemem.index.catalog import Counts, Source
@@ -15,12 +16,12 @@ from codemem.index.joins import joined
 from codemem.index.places import Past, past_of
 from codemem.model.chunks import HistoryChunk, history_key
 from codemem.model.entries import Request, digest
-from codemem.model.episodes import StoredEpisode, Version
+from codemem.model.episodes import Lead, StoredEpisode, Version
 from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
-from codemem.search.pipeline import matches_in
+from codemem.search.pipeline import Question, matches_in
 from codemem.settings import Settings
 from codemem.sources.cleaning import encodable, storable
 from codemem.store.layout import Layout, episode_table_name
@@ -38,6 +39,7 @@ class LocalBackend:
         self._settings = settings
         self._layout = Layout(settings.home, settings.store)
         self._encoder = Encoder(load_embedder(settings), self._layout.cache)
+        self._reranker = Reranker(settings.reranker) if settings.reranker else None
         self._stores = UserStores(self._layout, self._encoder)
         self._maintenance = Maintenance(self._stores, settings.retention_days)
         self._upkeep = Upkeep(self._tend, self._finish)
@@ -66,14 +68,22 @@ class LocalBackend:
         return self._read(user_id, lambda store: store.catalog.known_commits(), {})
 
     def matches(
-        self, user_id: str, text: str, version: Version, count: int, min_score: float | None
+        self,
+        user_id: str,
+        text: str,
+        version: Version,
+        count: int,
+        min_score: float | None,
+        leads: Sequence[Lead] | None = None,
+        without: Sequence[str] | None = None,
     ) -> list[Hit]:
         if count < 1:
             raise InvalidInput("count must be at least 1")
         min_score = self._settings.min_score if min_score is None else min_score
+        question = Question(text, version, count, min_score, leads or (), frozenset(without or ()))
 
         def search(store: UserStore) -> list[Hit]:
-            return matches_in(self._checked(store).corpus, self._encoder, text, version, count, min_score)
+            return matches_in(self._checked(store).corpus, self._encoder, self._reranker, question)
 
         return self._read(user_id, search, [])
 

@@ -7,7 +7,7 @@ from codemem.index.browsing import CodeMap, SourceMessage
 from codemem.index.places import Past
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
-from codemem.model.episodes import StoredEpisode, Version
+from codemem.model.episodes import Lead, StoredEpisode, Version
 from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
@@ -25,7 +25,14 @@ class Backend(Protocol):
     def known(self, user_id: str) -> dict[str, int]: ...
     def known_commits(self, user_id: str) -> dict[str, KnownCommit]: ...
     def matches(
-        self, user_id: str, text: str, version: Version, count: int, min_score: float | None
+        self,
+        user_id: str,
+        text: str,
+        version: Version,
+        count: int,
+        min_score: float | None,
+        leads: Sequence[Lead] | None = None,
+        without: Sequence[str] | None = None,
     ) -> list[Hit]: ...
     def lookup(self, user_id: str, prefix: str) -> StoredEpisode: ...
     def session(self, user_id: str, session_id: str) -> list[StoredEpisode]: ...

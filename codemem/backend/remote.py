@@ -12,13 +12,13 @@ from codemem.index.browsing import CodeMap, SourceMessage
 from codemem.index.places import Past
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
-from codemem.model.episodes import StoredEpisode, Version
+from codemem.model.episodes import Lead, StoredEpisode, Version
 from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
 from codemem.search.query import sendable
-from codemem.sources.cleaning import cleaned, storable
+from codemem.sources.cleaning import cleaned, encodable, storable
 
 
 class RemoteBackend:
@@ -54,7 +54,14 @@ class RemoteBackend:
             return {name: KnownCommit(records) for name, records in self.known(user_id).items()}
 
     def matches(
-        self, user_id: str, text: str, version: Version, count: int, min_score: float | None
+        self,
+        user_id: str,
+        text: str,
+        version: Version,
+        count: int,
+        min_score: float | None,
+        leads: Sequence[Lead] | None = None,
+        without: Sequence[str] | None = None,
     ) -> list[Hit]:
         found = self._call(
             "hits",
@@ -63,6 +70,8 @@ class RemoteBackend:
             version=cleaned(version),
             count=count,
             min_score=min_score,
+            leads=cleaned(list(leads or ())),
+            without=[encodable(name) for name in without or ()],
         )
         return cast(list[Hit], found)
 

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
-from codemem.model.episodes import Episode, Standing, Version
+from codemem.model.episodes import Anchor, Episode, Lead, Standing, Version
 from codemem.parsing.release_tags import release_in
 from codemem.plumbing.git import Git, GitError
+
+if TYPE_CHECKING:
+    from codemem.checkout.tree import Tree
 
 _SETTINGS = r"^(codemem\.|remote\.origin\.url$)"
 _RELEASE_TAGS = "*[0-9][._][0-9]*", "v[0-9]*"
@@ -126,13 +130,25 @@ class Checkout:
         """How each episode stands to the code. Where git fails, the standing is unknown."""
         # A hook that only needs the identity does not pay for the parsers.
         from codemem.checkout.freshness import standings
-        from codemem.checkout.tree import Tree
 
         try:
-            tree = Tree(self._git, self._pinned or ("HEAD" if self._is_bare else ""))
-            return standings(tree, episodes, self._repo)
+            return standings(self._tree(), episodes, self._repo)
         except GitError:
             return [Standing() for _ in episodes]
+
+    def leads(self, names: Sequence[Anchor]) -> list[Lead]:
+        """Where today's code defines these names, and what it calls there. None where git fails."""
+        from codemem.checkout.leads import leads_from
+
+        try:
+            return leads_from(self._tree(), names) if names else []
+        except GitError:
+            return []
+
+    def _tree(self) -> "Tree":
+        from codemem.checkout.tree import Tree
+
+        return Tree(self._git, self._pinned or ("HEAD" if self._is_bare else ""))
 
     @property
     def _git(self) -> Git:

@@ -31,7 +31,11 @@ def standings(tree: Tree, episodes: Sequence[Episode], repo: str) -> list[Standi
             else []
             for episode, commit in cases
         ]
-        findings = _findings(tree, places)
+        flat = [place for own in places for place in own]
+        tree.load((commit, place.anchor.path) for place in flat for commit in (TODAY, place.commit))
+        lacked = {place.anchor.path for place in flat if tree.lacks(place.anchor.path)}
+        renames = renamed(tree, lacked)
+        findings, lost = _findings(tree, places, renames), lacked - renames.keys()
         unmerged = walk.result()
 
     results = []
@@ -43,7 +47,8 @@ def standings(tree: Tree, episodes: Sequence[Episode], repo: str) -> list[Standi
         merged = (commit not in unmerged or _has_landed(own)) if commit else None
         moves = tuple(dict.fromkeys(to for _, to in found if to))
         is_missing = freshness == "changed" and all(place.is_as_before for place in own)
-        results.append(Standing(freshness, moves, merged, is_missing, qualified(own)))
+        deleted = tuple(dict.fromkeys(place.anchor.path for place in own if place.anchor.path in lost))
+        results.append(Standing(freshness, moves, merged, is_missing, qualified(own), deleted))
     return results
 
 
@@ -67,11 +72,8 @@ def _is_foreign(theirs: str, ours: str) -> bool:
     return bool(theirs and ours) and theirs.lower().rpartition("/")[2] != ours.lower().rpartition("/")[2]
 
 
-def _findings(tree: Tree, places: list[list[Place]]) -> list[list[_Finding]]:
-    flat = [place for own in places for place in own]
-    tree.load((commit, place.anchor.path) for place in flat for commit in (TODAY, place.commit))
-    paths = renamed(tree, {place.anchor.path for place in flat if tree.lacks(place.anchor.path)})
-    judged = [_judge_enough(own, paths) for own in places]
+def _findings(tree: Tree, places: list[list[Place]], renames: dict[str, str]) -> list[list[_Finding]]:
+    judged = [_judge_enough(own, renames) for own in places]
     moves = new_places(tree, (each for own in judged for each in own if isinstance(each, Lost)))
 
     def settled(each: _Finding | Lost) -> _Finding:

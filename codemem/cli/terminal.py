@@ -66,7 +66,8 @@ def print_cards(items: Iterable[Mapping[str, Any]], scores: bool = False) -> Non
 
 
 def _heading(item: Mapping[str, Any], score: bool) -> Iterator[str]:
-    parts = [item["id"], f"score {item['score']:.2f}" if score else "", short_name(item["session_id"])]
+    rating = f"score {item['score']:.2f} · confidence {item.get('confidence', 0):.0%}"
+    parts = [item["id"], rating if score else "", short_name(item["session_id"])]
     yield click.style(plain_line("── " + " · ".join(filter(None, parts))), fg="yellow")
     if signals := item.get("signals"):
         shares = ", ".join(f"{name} {share:.2f}" for name, share in signals.items())

@@ -23,17 +23,17 @@ class SentenceTransformerEmbedder:
         try:
             with self._lock:
                 if self._model is None:
-                    self._model = _load(self._source)
+                    self._model = library().SentenceTransformer(self._source)
                 return unit_rows(self._model.encode(inputs, show_progress_bar=False))
         except Exception as error:  # torch, transformers and the hub have no narrower common class.
             raise EmbeddingError(f"{self.name} could not be run: {error}") from error
 
 
-def _load(source: str) -> Any:
+def library() -> Any:
     try:
-        from sentence_transformers import SentenceTransformer
+        import sentence_transformers
     except ImportError as error:
         raise ImportError(
             f"{error}. Install the extra, in codemem's checkout: pip install '.[sentence-transformers]'"
         ) from error
-    return SentenceTransformer(source)
+    return sentence_transformers

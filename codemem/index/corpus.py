@@ -15,6 +15,7 @@ from codemem.model.episodes import StoredEpisode
 
 _DECODED_EPISODES = 400
 _BYTES_DECODED = 30_000  # A generous guess for one episode.
+_PASSAGE_CHARS = 6_000_000
 _PAGE = 2_000
 
 
@@ -30,11 +31,13 @@ class Corpus:
         self._signs = np.zeros((0, 0), np.uint64)
         self.catalog, self._model, self._seq = catalog, model, 0
         self._decoded: LRUCache[int, StoredEpisode] = LRUCache(_DECODED_EPISODES)
+        self.passages: LRUCache[int, str] = LRUCache(_PASSAGE_CHARS, len)
+        """Episodes' text as it is searched, by number, for as long as they do not change."""
 
     @property
     def nbytes(self) -> int:
         arrays = self.fields.nbytes + self.mentions.nbytes + self._vectors.nbytes + self._signs.nbytes
-        return arrays + len(self._decoded) * _BYTES_DECODED
+        return arrays + len(self._decoded) * _BYTES_DECODED + 2 * int(self.passages.currsize)
 
     @property
     def dimensions(self) -> int:
@@ -96,6 +99,7 @@ class Corpus:
         self._make_room(numbers[-1] + 1)
         for number, model, vectors, postings in rows:
             self._decoded.pop(number, None)
+            self.passages.pop(number, None)
             self.present[number] = postings is not None
             self.embedded[number] = model == self._model and self._set_vectors(number, vectors)
         postings = np.frombuffer(b"".join(row[3] or b"" for row in rows), np.uint64)

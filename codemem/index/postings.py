@@ -76,13 +76,13 @@ class Postings:
             if gone := held.intersection(episodes):
                 self._segments[index] = (segment[~np.isin(_episode(segment), list(gone))], held - gone)
 
+    def count(self, hashes: Packed) -> Ints:
+        """How many postings each term has."""
+        return sum((end - start for _, start, end in self._spans(hashes)), np.zeros(len(hashes), np.int64))
+
     def find(self, hashes: Packed, budget: int) -> Matches:
         """The postings of the rarest terms, up to about `budget` postings in all."""
-        first, last = hashes << _TERM, hashes << _TERM | np.uint64(2**32 - 1)
-        spans = [
-            (segment, segment.searchsorted(first), segment.searchsorted(last, "right"))
-            for segment, _ in self._segments
-        ]
+        spans = self._spans(hashes)
         counts = sum((end - start for _, start, end in spans), np.zeros(len(hashes), np.int64))
         rarest = np.argsort(counts, kind="stable")
         skipped = np.zeros(len(hashes), np.bool_)
@@ -97,6 +97,13 @@ class Postings:
         field = (packed >> _FIELD).view(np.int64) & (FIELDS - 1)
         weight = np.square((packed.view(np.int64) & _LEVELS) / _LEVELS)
         return Matches(np.concatenate(terms), field, _episode(packed), weight, skipped)
+
+    def _spans(self, hashes: Packed) -> list[tuple[Packed, Ints, Ints]]:
+        first, last = hashes << _TERM, hashes << _TERM | np.uint64(2**32 - 1)
+        return [
+            (segment, segment.searchsorted(first), segment.searchsorted(last, "right"))
+            for segment, _ in self._segments
+        ]
 
 
 def _episode(packed: Packed) -> Ints:

@@ -11,7 +11,6 @@ from codemem.memory import Memory
 from codemem.model.episodes import Episode, StoredEpisode
 from codemem.parsing.diffs import format_diff
 from codemem.search.cards import kind_of
-from codemem.search.silence import default_threshold
 
 _PAGE = 50
 _NEAR_MISSES = 5
@@ -57,7 +56,7 @@ def _search(visit: Visit, memory: Memory, user: str) -> Page:
         items=items,
         misses=[(item, memory.episode(user_id=user, id=item["id"])) for item in misses],
         count=count,
-        threshold=default_threshold(count) if visit.site.min_score is None else visit.site.min_score,
+        threshold=visit.site.min_score,
         latest=[] if query.strip() else memory.latest(user_id=user, skip=0, limit=_NEAR_MISSES),
         reasons=reasons,
         kind_of=kind_of,

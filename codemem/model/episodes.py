@@ -11,6 +11,7 @@ Outcome = Literal["passed", "failed", "unverified"]
 TitleSource = Literal["request", "plan", "commit", "summary", "none"]
 Freshness = Literal["current", "changed", "moved", "gone", "unknown"]
 FIRM_DECISION = 0.4
+PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,7 +162,7 @@ class Episode:
     attempts: tuple[Attempt, ...] = ()
     verdict: Verdict = Verdict()
     prose: str = ""
-    """What the agent said along the way, bounded. It is searched, not shown."""
+    """What was said along the way, bounded. It is for searching."""
     answer: str = ""
     """The agent's closing words, which are the card's body when nothing was changed."""
     edits_at: tuple[int, ...] = ()
@@ -229,3 +230,13 @@ class Standing:
     """The code is as it was before the fix, which was therefore lost or never arrived."""
     locations: tuple[Anchor, ...] = ()
     """The episode's own, if the checkout names them more fully."""
+    deleted: tuple[str, ...] = ()
+    """The files of its locations that are no more, under any name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lead:
+    """Today's code that a query names, or with `is_called` a name which that code calls."""
+
+    anchor: Anchor
+    is_called: bool = False

@@ -70,6 +70,7 @@ _LANGUAGES = (
     Language("php", "php:language_php", "php", ("<?php %s", f"<?php {_IN_CLASS}"), decorators=("#[",)),
 )
 _BY_SUFFIX = {suffix: language for language in _LANGUAGES for suffix in language.suffixes.split()}
+SUFFIXES = tuple(_BY_SUFFIX)
 
 
 def language_of(path: str) -> Language | None:

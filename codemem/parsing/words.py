@@ -1,14 +1,19 @@
-"""Text to search terms: identifiers whole and in parts, stemmed, and Chinese by character pairs."""
+"""Text to search terms: identifiers whole and in parts, stemmed, without accents; Chinese by pairs."""
 
 import re
 import threading
-from functools import lru_cache
+import unicodedata
+from functools import cache, lru_cache
 
 import Stemmer
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _IDEOGRAPH_RUN = re.compile(f"[{_IDEOGRAPHS}]+")
-_WORD = re.compile(f"[^\\W{_IDEOGRAPHS}]+")
+_VOWEL_SIGNS = "\u064b-\u0652\u0900-\u0963\u0980-\u0dff"  # Arabic's and India's, which \w leaves out.
+_WORD = re.compile(f"(?:[^\\W{_IDEOGRAPHS}]|[{_VOWEL_SIGNS}])+")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_ACCENTED = re.compile("[\u00df-\u045f\u1e00-\u1fff]+")
+_PLAIN_LETTERS = str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"})
 _ASCII_BREAKS = bytes(
     code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256)
 )
@@ -22,7 +27,15 @@ STOP_WORDS = frozenset(
     they think this those through to too until up us ve very want was we were what when where which while who
     why will with would you your""".split()  # noqa: SIM905
 )
-_stemmer = Stemmer.Stemmer("english", 0)
+# Latin letters do not tell the language. `search.spelling` sees to the endings of those other than English.
+_LANGUAGE_OF_SCRIPT = {
+    "CYRILLIC": "russian",
+    "GREEK": "greek",
+    "ARABIC": "arabic",
+    "ARMENIAN": "armenian",
+    "DEVANAGARI": "hindi",
+    "TAMIL": "tamil",
+}
 _stemming = threading.Lock()
 
 
@@ -36,6 +49,7 @@ def words(text: str) -> list[str]:
 
 
 def _unicode_words(text: str) -> list[str]:
+    text = unicodedata.normalize("NFC", text)
     pairs = [run[i : i + 2] for run in _IDEOGRAPH_RUN.findall(text) for i in range(max(1, len(run) - 1))]
     return _WORD.findall(text) + pairs
 
@@ -52,15 +66,43 @@ def is_identifier(word: str) -> bool:
 @lru_cache(maxsize=20_000)
 def terms_of(word: str) -> tuple[str, ...]:
     """`parseHeaders` gives `parseheaders`, `pars` and `header`; a stop word gives nothing."""
-    whole = word.lower()
+    if not word.isascii():
+        if language := _LANGUAGE_OF_SCRIPT.get(unicodedata.name(word[0], "").partition(" ")[0]):
+            return tuple(
+                dict.fromkeys(folded(stem(part, language)) for part in word.lower().split("_") if part)
+            )
+        word = _without_accents(word)
+    whole = folded(word)
     if whole in STOP_WORDS or (word.isascii() and len(word) < (3 if word.isdigit() else 2)):
         return ()
-    parts = [part.lower() for part in _PART.findall(word)]
-    with _stemming:
-        stems = _stemmer.stemWords([part for part in parts if len(part) > 1 and part not in STOP_WORDS])
+    parts = [folded(part) for part in _PART.findall(word)]
+    stems = [stem(part) for part in parts if len(part) > 1 and part not in STOP_WORDS]
     if parts == [whole] and stems:
         return tuple(stems)
     return tuple(dict.fromkeys([whole, *stems]))
+
+
+def folded(text: str) -> str:
+    """In lower case, and without accents."""
+    return text.lower() if text.isascii() else _ACCENTED.sub(_plain_letters, text.lower())
+
+
+def _plain_letters(found: re.Match[str]) -> str:
+    return _without_accents(found[0]).translate(_PLAIN_LETTERS)
+
+
+def stem(word: str, language: str = "english") -> str:
+    with _stemming:
+        return str(_stemmer(language).stemWord(word))
+
+
+def _without_accents(word: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    return Stemmer.Stemmer(language, 0)
 
 
 def squeezed(line: str) -> str:

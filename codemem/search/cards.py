@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from codemem.model.episodes import Episode, Link, Standing, StoredEpisode
+from codemem.model.episodes import Anchor, Episode, Link, Standing, StoredEpisode
 from codemem.parsing.inert import inert_line
 from codemem.search.attempt_lines import attempt_lines
 from codemem.search.card_text import clip, failure_text, places_text
 from codemem.search.decision_lines import decision_lines, ends_in_recap
 from codemem.search.hits import Amendment, Hit
-from codemem.search.patches import diff_block, essential_size
+from codemem.search.passage_lines import passage_lines
+from codemem.search.patches import diff_block, diff_size
+from codemem.search.weights import CONFIDENT
 
 _TITLE_CHARS, _TASK_CHARS, _ERROR_CHARS, _LINE_CHARS = 160, 260, 220, 420
 _ADVICE_CHARS, _TERSE_TITLE_CHARS = 1_200, 30
@@ -38,19 +40,20 @@ _DISPENSABLE = ("Related:", "Already failing:", "Also ran:", "Symptom:", "Check 
 def full_card(hit: Hit, room: int) -> str:
     episode = hit.kept.episode
     lines = _lines(hit)
-    wanted = min(essential_size(episode.fix), room // 2)
+    wanted = min(diff_size(episode.fix, hit.standing.deleted), room // 2)
     for label in _DISPENSABLE:
         if len("\n".join(lines)) + 1 + wanted > room:
             lines = [line for line in lines if not line.startswith(label)]
     text = "\n".join(lines)
     if len(text) > room:
         return text[: max(0, room - 1)] + "…"
-    return f"{text}\n{diff_block(episode.fix, room - len(text) - 1)}".rstrip("\n")
+    diff = diff_block(episode.fix, room - len(text) - 1, hit.terms, hit.standing.deleted)
+    return f"{text}\n{diff}".rstrip("\n")
 
 
-def size_needed(hit: Hit) -> int:
-    """The room in which the card is whole, tests aside."""
-    return size_of_words(hit) + essential_size(hit.kept.episode.fix)
+def size_needed(hit: Hit, with_tests: bool = False) -> int:
+    """The room in which the card is whole."""
+    return size_of_words(hit) + diff_size(hit.kept.episode.fix, hit.standing.deleted, with_tests)
 
 
 def size_of_words(hit: Hit) -> int:
@@ -60,9 +63,11 @@ def size_of_words(hit: Hit) -> int:
 
 def short_card(hit: Hit) -> str:
     episode = hit.kept.episode
-    lines = [f"{kind_of(episode)}: {clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"]
+    kind = kind_of(episode).replace("Past commit", f"Past commit ({episode.version.commit[:7]})")
+    kind += ", possibly related" if _is_doubtful(hit) else ""
+    lines = [f"{kind}: {clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"]
     if episode.locations:
-        places = clip(places_text(episode.locations[:2]), _TITLE_CHARS)
+        places = clip(places_text(_living(hit)[:2]), _TITLE_CHARS)
         lines.append(f"Where: {places}{_freshness(hit.standing)}")
     if hit.amended_by:
         lines.append(f"Amended by: {hit.amended_by.other.id}")
@@ -73,9 +78,12 @@ def short_card(hit: Hit) -> str:
 
 def _lines(hit: Hit) -> list[str]:
     lines = [_headline(hit), *(f"{label}: {text}" for label, text in _parts(hit) if text)]
-    if hit.quote and " ".join(hit.quote.needle.lower().split()) not in "\n".join(lines).lower():
-        lines.append(f"Seen: {clip(hit.quote.excerpt, _LINE_CHARS)}")
+    lines += (f"{label}: {text}" for label, text in passage_lines(hit, "\n".join(lines)))
     return [inert_line(line) for line in lines]
+
+
+def _is_doubtful(hit: Hit) -> bool:
+    return hit.confidence < CONFIDENT and not hit.reaches_min_score
 
 
 def _headline(hit: Hit) -> str:
@@ -86,10 +94,9 @@ def _headline(hit: Hit) -> str:
         if hit.standing.merged is False
         else version.branch
     )
-    return clip(
-        " · ".join(filter(None, [kind_of(episode), where, branch.strip(), version.release, _day(episode)])),
-        _LINE_CHARS,
-    )
+    parts = [kind_of(episode), where, branch.strip(), version.release, _day(episode)]
+    doubt = f" · {hit.confidence:.0%} likely to be related" if _is_doubtful(hit) else ""
+    return clip(" · ".join(filter(None, parts)), _LINE_CHARS) + doubt
 
 
 def _day(episode: Episode) -> str:
@@ -126,7 +133,7 @@ def kind_of(episode: Episode) -> str:
     kind = "Past change" if episode.kind == "change" else "Past fix"
     if verdict.outcome == "passed":
         return f"{kind} ({'only a scratch script' if verdict.scratch_only else 'tests'} passed)"
-    return "Past commit (unverified)" if episode.is_commit else f"{kind} (unverified)"
+    return "Past commit" if episode.is_commit else f"{kind} (unverified)"
 
 
 def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
@@ -135,8 +142,9 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
         yield "Task", _task(episode)
     else:
         yield "Task" if episode.answer not in episode.task else "Note", clip(episode.task, _ADVICE_CHARS)
-    more = len(episode.locations) - _MAX_PLACES
-    places = places_text(episode.locations[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")
+    yield "Warning", "this looks like what you propose, and it did not work" if _warns(hit) else ""
+    more = len(living := _living(hit)) - _MAX_PLACES
+    places = places_text(living[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")
     yield "Where", clip(places, _LINE_CHARS) + _freshness(hit.standing)
     yield "Feedback", "marked misleading" if hit.kept.votes < 0 else ""
     yield "Committed as", hit.kept.committed_as[:7]
@@ -165,6 +173,16 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     if not episode.fix and episode.answer not in episode.task and not ends_in_recap(episode):
         is_overruled = any(each.is_firm and each.is_last_word for each in episode.decisions)
         yield "Answer before that" if is_overruled else "Answer", clip(episode.answer, _ADVICE_CHARS)
+
+
+def _warns(hit: Hit) -> bool:
+    """Where a later attempt worked, the lines on what did not are the warning."""
+    return hit.is_warning and (hit.kept.episode.verdict.outcome == "failed" or not hit.kept.episode.fix)
+
+
+def _living(hit: Hit) -> Sequence[Anchor]:
+    locations = hit.kept.episode.locations
+    return [anchor for anchor in locations if anchor.path not in hit.standing.deleted] or locations
 
 
 def _task(episode: Episode) -> str:

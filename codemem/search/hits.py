@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from codemem.model.episodes import Standing, StoredEpisode
 from codemem.search.weights import FACTORS
@@ -14,6 +15,14 @@ class Quote:
     needle: str
     excerpt: str
     is_whole_query: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Words of an episode's source, verbatim."""
+
+    by: Literal["request", "commit", "person", "agent", "command"]
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +52,27 @@ class Hit:
     amended_by: Amendment | None = None
     only_if_missing: bool = False
     """Too weak to return, unless the asker's checkout lacks the fix."""
+    confidence: float = 1.0
+    """The chance that it is about the query's problem or code."""
+    reaches_min_score: bool = True
+    """The asker's own threshold let it through, so it is shown whatever its confidence."""
+    terms: Mapping[str, float] = field(default_factory=dict)
+    """The query's key terms, with their shares of it."""
+    passages: tuple[Passage, ...] = ()
+    """Those that hold most of the query, for the card to quote if it lacks their words."""
+    is_warning: bool = False
+    """What the query proposes was tried in it, and failed."""
 
     @property
     def score(self) -> float:
         return sum(self.shares.values())
 
     def with_standing(self, standing: Standing) -> "Hit":
-        episode = replace(self.kept.episode, locations=standing.locations or self.kept.episode.locations)
+        """Files that are no more go last."""
+        locations = standing.locations or self.kept.episode.locations
+        episode = replace(
+            self.kept.episode, locations=tuple(sorted(locations, key=lambda at: at.path in standing.deleted))
+        )
         return replace(self, kept=replace(self.kept, episode=episode), standing=standing)
 
     def scaled(self, *reasons: str) -> "Hit":

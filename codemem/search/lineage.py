@@ -8,8 +8,7 @@ from codemem.index.twins import are_alike, edits_of, may_be_twins
 from codemem.model.episodes import Episode
 from codemem.parsing.traces import error_signature
 from codemem.search.hits import Hit
-
-_LEAD = 1.01
+from codemem.search.weights import LEAD
 
 
 def merge_commits(hits: Sequence[Hit]) -> list[Hit]:
@@ -37,7 +36,7 @@ def supersede(hits: Sequence[Hit]) -> list[Hit]:
             old, new = result[earlier], result[later]
             if _replaces(new, old):
                 if new.score <= old.score:
-                    new = new.adjusted("supersedes", _LEAD * old.score - new.score)
+                    new = new.adjusted("supersedes", LEAD * old.score - new.score)
                 result[later] = replace(new, supersedes=(old.kept, *new.supersedes))
                 result[earlier] = replace(
                     old if old.superseded_by else old.scaled("superseded"), superseded_by=(new.kept,)
@@ -59,6 +58,8 @@ def _merged(session: Hit, commit: Hit) -> Hit:
         commit=known.version.commit,
         standing=commit.standing,
         quote=session.quote or commit.quote,
+        confidence=max(session.confidence, commit.confidence),
+        passages=session.passages or commit.passages,
     )
 
 

@@ -6,31 +6,28 @@ from functools import reduce
 
 import numpy as np
 
-from codemem.index.catalog import Catalog
 from codemem.index.corpus import Corpus
 from codemem.index.postings import Floats, Ints, term_hash
-from codemem.model.episodes import StoredEpisode
-from codemem.model.fingerprints import hashed_line
-from codemem.model.records import text_of
-from codemem.parsing.words import STOP_WORDS, is_identifier, words
+from codemem.parsing.words import STOP_WORDS, folded, is_identifier, words
 from codemem.search.hits import Quote
 from codemem.search.lexical import rarity
 from codemem.search.query import Query
+from codemem.search.source_text import texts_of
 
 _POSTINGS_BUDGET = 100_000
 _MAX_NEEDLES = 6
 _MAX_HOLDERS = 6  # Of a string's possible holders, the best-ranked are read to check.
+_FEW_EPISODES = 10
 _FEW = 3  # A name that more episodes mention singles none of them out.
 _MIN_NAME_CHARS, _MIN_PHRASE_WORDS = 6, 3
 _EXCERPT_CHARS = 150  # On each side of the match.
-_MARGIN = re.compile(r"^(?:\s{0,9}\d{1,9}[→\t:|]|[-+])")  # A line's number, or its sign in a diff.
 _QUOTED = re.compile(r"[\"`“]([^\"`”\n]{8,200})[\"`”]")
 
 
 class Mentions:
     def __init__(self, query: Query, corpus: Corpus) -> None:
         self._query, self._corpus = query, corpus
-        self._words = sorted({word.lower() for word in query.words} - STOP_WORDS)
+        self._words = sorted(set(map(folded, query.words)) - STOP_WORDS)
         found = corpus.mentions.find(
             np.array([term_hash(word) for word in self._words], np.uint64), _POSTINGS_BUDGET
         )
@@ -47,8 +44,14 @@ class Mentions:
         sums = np.bincount(self._episode, self._rarity[self._word], len(self._corpus.present))
         return np.asarray(sums / max(self._rarity.sum(), 1e-9), np.float64)
 
+    def usual_share(self) -> float:
+        """How much of the query's known words an episode mentions by chance. A few episodes cannot tell."""
+        others = self._rarity @ np.maximum(self._counts - 1, 0)
+        known = self._rarity[self._counts > 0].sum()
+        return float(others / max(known, 1e-9) / (self._corpus.size + _FEW_EPISODES))
+
     def rarity_of(self, word: str) -> float:
-        index = self._index.get(word.lower())
+        index = self._index.get(folded(word))
         return 0.0 if index is None else float(self._rarity[index])
 
     def quotes(self, scores: Floats) -> dict[int, Quote]:
@@ -62,7 +65,7 @@ class Mentions:
             best = holders[np.argsort(-scores[holders], kind="stable")[:_MAX_HOLDERS]]
             for kept in self._corpus.episodes([int(number) for number in best if number not in quotes]):
                 if kept.number not in texts:
-                    texts[kept.number] = _texts(kept, self._corpus.catalog)
+                    texts[kept.number] = texts_of(kept, self._corpus.catalog)
                 if excerpt := _excerpt(needle, texts[kept.number]):
                     quotes[kept.number] = Quote(needle, excerpt, whole)
         return quotes
@@ -80,7 +83,7 @@ class Mentions:
 
     def _holders(self, needle: str) -> Ints:
         """The episodes that mention every word of `needle`."""
-        wanted = {self._index[word] for word in words(needle.lower()) if word in self._index}
+        wanted = {self._index[word] for word in map(folded, words(needle)) if word in self._index}
         lists = [self._episode[slice(*self._word.searchsorted([index, index + 1]))] for index in wanted]
         return reduce(np.intersect1d, sorted(lists, key=len)) if lists else np.empty(0, np.int64)
 
@@ -94,20 +97,6 @@ def _is_name(word: str) -> bool:
 
 def _is_specific(phrase: str) -> bool:
     return sum(word.lower() not in STOP_WORDS for word in words(phrase)) >= _MIN_PHRASE_WORDS
-
-
-def _texts(kept: StoredEpisode, catalog: Catalog) -> list[str]:
-    """Without the lines that forgotten work wrote, which this episode may have read."""
-    episode = kept.episode
-    texts = list(map(text_of, catalog.records(kept.source, episode.start, episode.end)))
-    if not (gone := {line for tombstone in catalog.tombstones(kept.source) for line in tombstone.lines}):
-        return texts
-    paths = {anchor.path for anchor in (*episode.locations, *(link.anchor for link in episode.related))}
-
-    def stays(line: str) -> bool:
-        return gone.isdisjoint(hashed_line(path, _MARGIN.sub("", line)) for path in paths)
-
-    return ["\n".join(filter(stays, text.split("\n"))) for text in texts]
 
 
 def _excerpt(needle: str, texts: Sequence[str]) -> str:

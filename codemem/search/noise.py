@@ -7,6 +7,7 @@ from codemem.parsing.paths import role
 from codemem.search.amendments import amend
 from codemem.search.hits import Hit, in_order
 from codemem.search.lineage import merge_commits, supersede
+from codemem.search.proposals import warn
 from codemem.search.weights import FACTORS
 
 _BULK_FILES, _BULK_LINES = 20, 1_500
@@ -14,20 +15,20 @@ _BULK_FILES, _BULK_LINES = 20, 1_500
 
 def final_order(hits: Sequence[Hit]) -> list[Hit]:
     weighed, seen = [], set()
-    merged = merge_commits(in_order(hit.scaled(*_kinds(hit)) for hit in hits))
+    merged = merge_commits(in_order(hit.scaled(*kinds_of_noise(hit)) for hit in hits))
     # Votes count after the merge, since they were cast on the one result that a session and its commit make.
     for hit in in_order(map(_with_votes, merged)):
         episode = hit.kept.episode
         essence = (edits_of(episode) or (episode.task, episode.answer), episode.verdict.outcome == "failed")
         weighed.append(hit.scaled("duplicate") if essence in seen else hit)
         seen.add(essence)
-    return in_order(amend(in_order(supersede(list(_varied(weighed))))))
+    return warn(in_order(amend(in_order(supersede(list(_varied(weighed)))))))
 
 
 def is_beside_the_code(hit: Hit) -> bool:
-    """A commit to docs, tests or settings alone, which the query neither quotes nor names a file of."""
+    """A change to docs, tests or settings alone, which the query neither quotes nor names a file of."""
     episode = hit.kept.episode
-    if not episode.is_commit or hit.signals.get("path") or hit.signals.get("verbatim"):
+    if not (episode.is_commit or episode.fix) or hit.signals.get("path") or hit.signals.get("verbatim"):
         return False
     return all(role(anchor.path) != "source" for anchor in episode.locations)
 
@@ -47,7 +48,7 @@ def _with_votes(hit: Hit) -> Hit:
     return hit.scaled(*["helpful" if votes > 0 else "misleading"] * abs(votes))
 
 
-def _is_paperwork(hit: Hit) -> bool:
+def _changed_only_docs(hit: Hit) -> bool:
     """A session that only changed docs or generated files. A changelog repeats the words of the fixes."""
     episode = hit.kept.episode
     if episode.is_commit or not episode.fix or hit.signals.get("path"):
@@ -56,13 +57,13 @@ def _is_paperwork(hit: Hit) -> bool:
     return not is_decided and all(role(change.path) in ("doc", "generated") for change in episode.fix)
 
 
-def _kinds(hit: Hit) -> Iterator[str]:
+def kinds_of_noise(hit: Hit) -> Iterator[str]:
     episode = hit.kept.episode
     if episode.verdict.outcome != "passed":
         yield episode.verdict.outcome
     if not episode.fix and episode.symptom and episode.verdict.outcome != "passed":
         yield "no_change"
-    elif episode.is_idle or _is_paperwork(hit):
+    elif episode.is_idle or _changed_only_docs(hit):
         yield "no_work"
     lines = sum(
         len(hunk.lines) for change in episode.fix if role(change.path) != "test" for hunk in change.hunks

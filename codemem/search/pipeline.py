@@ -1,42 +1,79 @@
-"""From a query to ordered hits: candidates, their signals, the threshold, today's code, and noise.
+"""From a query to ordered hits: candidates, their signals, their confidence, today's code, and noise.
 
 `ordered_hits` is the one way. Its first steps need the index, so with a server they run there.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 from codemem.checkout import Checkout
 from codemem.embedding import Encoder
+from codemem.embedding.reranker import Reranker
 from codemem.index.corpus import Corpus
 from codemem.index.joins import joined
-from codemem.model.episodes import Version
+from codemem.model.episodes import Lead, Version
+from codemem.search.confidence import with_confidence
 from codemem.search.hits import Hit, in_order
 from codemem.search.noise import final_order
-from codemem.search.query import read_query
+from codemem.search.passages import best_passages
+from codemem.search.query import Query, read_query
 from codemem.search.ranking import SHORTLIST, find, meaning_of
-from codemem.search.silence import default_threshold, fitting
+from codemem.search.silence import worth_showing
+from codemem.search.spelling import respelled
+from codemem.search.weights import RERANKER_GAIN, WORTH_A_CARD
 
 _CHECKED_RESULTS = 15
+_QUOTED_RESULTS, _RERANKED_RESULTS = 3, 6
 
 
-def ordered_hits(matches: Callable[[int], list[Hit]], wanted: int, checkout: Checkout | None) -> list[Hit]:
-    """Best first. `matches` is `matches_in` for the query, wherever the index is, given how many to find."""
-    hits = matches(max(SHORTLIST, wanted))
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    version: Version = Version()
+    count: int = SHORTLIST
+    min_score: float | None = None
+    leads: Sequence[Lead] = ()
+    without: Collection[str] = ()
+
+
+def ordered_hits(
+    matches: Callable[[int, list[Lead]], list[Hit]], text: str, wanted: int, checkout: Checkout | None
+) -> list[Hit]:
+    """Best first. `matches` is `matches_in`, wherever the index is, given a count and the leads."""
+    hits = matches(max(SHORTLIST, wanted), checkout.leads(read_query(text).code_names) if checkout else [])
     if checkout:
         hits = checked(in_order(hits)[: max(_CHECKED_RESULTS, wanted)], checkout)
     return final_order([hit for hit in hits if hit.standing.is_missing or not hit.only_if_missing])
 
 
-def matches_in(
-    corpus: Corpus, encoder: Encoder, text: str, version: Version, count: int, min_score: float | None
-) -> list[Hit]:
-    """Those of the best `count` that pass the threshold, in no order."""
-    query = read_query(text, version)
-    hits = find(query, meaning_of(query, encoder), corpus, count)
-    hits = fitting(hits, default_threshold(corpus.size) if min_score is None else min_score)
+def matches_in(corpus: Corpus, encoder: Encoder, reranker: Reranker | None, question: Question) -> list[Hit]:
+    """Those of the best matches that are worth showing, in no order."""
+    query = understood(question, corpus)
+    found = find(query, meaning_of(query, encoder), corpus, question.count, question.leads, question.without)
+    hits = in_order(worth_showing(with_confidence(found), question.min_score))
+    read = _RERANKED_RESULTS if reranker else _QUOTED_RESULTS
+    with corpus.catalog.transaction():
+        hits[:read] = (
+            replace(hit, passages=best_passages(hit.kept, corpus.catalog, hit.terms))
+            if reranker or hit.confidence >= WORTH_A_CARD or hit.reaches_min_score
+            else hit
+            for hit in hits[:read]
+        )
+    if reranker:
+        hits[:read] = _reranked(hits[:read], query, reranker)
     episodes = joined(corpus.catalog, (hit.kept for hit in hits))
     return [replace(hit, kept=kept) for hit, kept in zip(hits, episodes, strict=True)]
+
+
+def understood(question: Question, corpus: Corpus) -> Query:
+    """A long query has enough words that are spelled as the store spells them."""
+    query = read_query(question.text, question.version)
+    if not query.is_short:
+        return query
+    with corpus.reading():
+        text = respelled(query.text, corpus)
+    return query if text == query.text else read_query(text, query.version)
 
 
 def checked(hits: Sequence[Hit], checkout: Checkout | None) -> list[Hit]:
@@ -45,3 +82,12 @@ def checked(hits: Sequence[Hit], checkout: Checkout | None) -> list[Hit]:
         return list(hits)
     standings = checkout.freshness([hit.kept.episode for hit in hits])
     return [hit.with_standing(standing) for hit, standing in zip(hits, standings, strict=True)]
+
+
+def _reranked(hits: list[Hit], query: Query, reranker: Reranker) -> list[Hit]:
+    """It moves them among themselves. Their confidence stays, since that was fitted without it."""
+    texts = ["\n".join([hit.kept.episode.title, *(each.text for each in hit.passages[:2])]) for hit in hits]
+    if len(hits) < 2 or not (logits := reranker.logits(query.text, texts)):
+        return hits
+    changes = (RERANKER_GAIN * (logit - fmean(logits)) for logit in logits)
+    return [hit.adjusted("reranker", change) for hit, change in zip(hits, changes, strict=True)]

@@ -1,6 +1,6 @@
-"""Candidates, their signals, and one absolute score that can also say "nothing fits"."""
+"""Candidates, their signals, and the score that orders them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,24 +10,23 @@ from codemem.embedding.base import Vectors
 from codemem.index.corpus import Corpus
 from codemem.index.fields import VECTORS, opening_of
 from codemem.index.postings import Floats, Ints
-from codemem.model.episodes import StoredEpisode
+from codemem.model.episodes import Lead, StoredEpisode
+from codemem.parsing.symbols import last_name
+from codemem.search.chores import is_unasked_chore
 from codemem.search.hits import Hit, Quote
-from codemem.search.lexical import lexical_signals
+from codemem.search.lexical import changing, lexical_signals
 from codemem.search.mentions import Mentions
 from codemem.search.noise import is_beside_the_code
+from codemem.search.passages import KeyTerms, searched
 from codemem.search.query import Query
-from codemem.search.signals import file_votes, part_signals
-from codemem.search.silence import allowance
-from codemem.search.weights import (
-    ADVICE_MEANING,
-    MIN_SCORE,
-    VERSION_GAIN,
-    WEIGHTS,
-    WITHOUT_MEANING,
-)
+from codemem.search.signals import distinctions, file_votes, is_advice, part_signals
+from codemem.search.weights import VERSION_GAIN, WEIGHTS, WITHOUT_MEANING
 
 SHORTLIST = 30
 _CANDIDATES = 200  # By words, and as many again by meaning.
+_BY_LEADS, _READ = 8, 12
+
+_Match = tuple[StoredEpisode, dict[str, float]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,44 +42,78 @@ def meaning_of(query: Query, encoder: Encoder) -> Meaning | None:
     return Meaning(vectors[0], scale) if scale and vectors is not None else None
 
 
-def find(query: Query, meaning: Meaning | None, corpus: Corpus, count: int) -> list[Hit]:
-    """The best matches, in no order, before noise is weighed and the threshold applied."""
+def find(
+    query: Query,
+    meaning: Meaning | None,
+    corpus: Corpus,
+    count: int,
+    leads: Sequence[Lead] = (),
+    without: Collection[str] = (),
+) -> list[Hit]:
+    """The best matches, in no order, before their confidence is known and noise is weighed."""
     with corpus.reading():
         if not corpus.size:
             return []
-        mentions = Mentions(query, corpus)
-        lexical = lexical_signals(query, corpus) | {"mentions": mentions.share()}
-        by_words = _weighted(lexical)
-        quotes = mentions.quotes(by_words)
-        if meaning and len(meaning.vector) != corpus.dimensions:
-            meaning = None
-        numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), list(quotes))
-        signals = {name: values[numbers] for name, values in lexical.items()}
-        signals |= _meanings(numbers, meaning, corpus, by_words[numbers])
-        scores = _weighted(signals)
-        rows = np.union1d(_best(scores, count), np.flatnonzero(np.isin(numbers, list(quotes))))
-        shortlist = corpus.episodes(numbers[rows].tolist())
-    votes = file_votes([kept.episode for kept in shortlist], scores[rows].tolist())
-    hits = []
-    for kept, row, vote in zip(shortlist, rows, votes, strict=True):
-        own = {name: float(values[row]) for name, values in signals.items()}
-        own |= part_signals(query, kept.episode, mentions.rarity_of) | {"file_vote": vote}
-        hits.append(_scored(query, kept, own, quotes.get(kept.number)))
-    return hits
+        mentions, lexical = Mentions(query, corpus), lexical_signals(query, corpus)
+        of_words = lexical.signals | {"mentions": mentions.share()}
+        quotes = mentions.quotes(_weighted(of_words))
+        certain = [*quotes, *_led_to(leads, _weighted(of_words), corpus)]
+        found = [
+            each
+            for each in _shortlist(of_words, meaning, corpus, count, certain)
+            if each[0].id not in without
+        ]
+        circumstances = {
+            "episodes": float(corpus.size),
+            "terms": float(len(query.terms)),
+            "unknown": lexical.unknown,
+            "usual_mentions": mentions.usual_share(),
+            "failure": float(bool(query.errors or query.frames)),
+        }
+        for kept, signals in found:
+            signals |= circumstances | part_signals(query, kept.episode, leads, mentions.rarity_of)
+        _add_closer_look(query, found, lexical.key_terms, corpus)
+    return [_scored(query, kept, own, quotes.get(kept.number), lexical.key_terms) for kept, own in found]
+
+
+def _shortlist(
+    of_words: Mapping[str, Floats], meaning: Meaning | None, corpus: Corpus, count: int, certain: list[int]
+) -> list[_Match]:
+    """The best by the signals that are known for every episode, and those that are `certain` of a place."""
+    by_words = _weighted(of_words)
+    if meaning and len(meaning.vector) != corpus.dimensions:
+        meaning = None
+    numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), certain)
+    signals = {name: values[numbers] for name, values in of_words.items()}
+    signals |= _meanings(numbers, meaning, corpus, by_words[numbers])
+    rows = np.union1d(_best(_weighted(signals), count), np.flatnonzero(np.isin(numbers, certain)))
+    return [
+        (kept, {name: float(values[row]) for name, values in signals.items()})
+        for kept, row in zip(corpus.episodes(numbers[rows].tolist()), rows, strict=True)
+    ]
+
+
+def _led_to(leads: Sequence[Lead], by_words: Floats, corpus: Corpus) -> list[int]:
+    """Work on code that the query does not name may share no word with it."""
+    if not leads:
+        return []
+    rarities = changing((last_name(lead.anchor.symbol) for lead in leads), corpus)
+    numbers = np.flatnonzero(rarities)
+    return list(numbers[_best(rarities[numbers] * (0.1 + by_words[numbers]), _BY_LEADS)])
 
 
 def _candidates(
-    by_words: Floats, meaning: Meaning | None, corpus: Corpus, count: int, quoted: list[int]
+    by_words: Floats, meaning: Meaning | None, corpus: Corpus, count: int, certain: list[int]
 ) -> Ints:
     matching = np.flatnonzero(by_words > 0)
-    numbers = [matching[_best(by_words[matching], count)], np.array(quoted, np.int64)]
+    numbers = [matching[_best(by_words[matching], count)], np.array(certain, np.int64)]
     if meaning:
         numbers.append(corpus.nearest(meaning.vector, count))
     return np.unique(np.concatenate(numbers))
 
 
 def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: Floats) -> dict[str, Floats]:
-    """Where there is no vector, the words stand in for it, so that the same threshold holds."""
+    """Where there is no vector, the words stand in for it, so that a score means the same."""
     cosines, known = np.zeros((len(numbers), VECTORS)), np.zeros(len(numbers), np.bool_)
     if meaning:
         known = corpus.embedded[numbers]
@@ -89,32 +122,37 @@ def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: 
     return {"meaning": cosines[:, 0], "place_meaning": cosines[:, 1], "words_for_meaning": guess}
 
 
-def _scored(query: Query, kept: StoredEpisode, signals: dict[str, float], quote: Quote | None) -> Hit:
+def _add_closer_look(query: Query, found: Sequence[_Match], wanted: KeyTerms, corpus: Corpus) -> None:
+    """The passages of the best few, and then the signals that depend on the other matches."""
+    read = _best(np.array([sum(_shares(signals).values()) for _, signals in found]), _READ)
+    held: list[KeyTerms] = []
+    for at, (kept, signals) in enumerate(found):
+        own, signals["passage"] = searched(kept, corpus, wanted) if at in read else ({}, 0.0)
+        held.append(own)
+    scores = [sum(_shares(signals).values()) for _, signals in found]
+    votes = file_votes([kept.episode for kept, _ in found], scores)
+    for (_, signals), vote, distinction in zip(found, votes, distinctions(query, held, scores), strict=True):
+        signals |= {"file_vote": vote, "distinction": distinction}
+
+
+def _scored(
+    query: Query, kept: StoredEpisode, signals: dict[str, float], quote: Quote | None, wanted: KeyTerms
+) -> Hit:
+    signals["exact_string"] = float(bool(quote))
     signals["verbatim"] = float(bool(quote and quote.is_whole_query))
-    shares = {name: share for name, value in signals.items() if (share := WEIGHTS.get(name, 0) * value)}
-    match = sum(shares.values())
-    for reason, floor in _floors(kept, signals, quote, match):
-        # Much advice is a little like a whole issue, and should not pass the fixes for that.
-        if match < floor and (query.is_short or reason != "advice"):
-            shares[reason] = floor - match
-        match = max(match, floor)
-    hit = Hit(kept, signals, shares, quote, match + allowance(query, kept.episode))
+    signals["advice"] = is_advice(kept.episode) * max(signals["meaning"], signals["place_meaning"])
+    shares = _shares(signals)
+    hit = Hit(kept, signals, shares, quote, sum(shares.values()), terms=wanted)
     if signals["version"]:
         hit = hit.adjusted("version", hit.score * VERSION_GAIN * signals["version"])
     # Weighed this early, or such commits would fill the few places that are checked against the code.
-    return hit.scaled("no_source") if is_beside_the_code(hit) else hit
+    if not signals["path"] and is_unasked_chore(kept.episode, query):
+        hit = hit.scaled("chore")
+    return hit.scaled("no_source") if kept.episode.is_commit and is_beside_the_code(hit) else hit
 
 
-def _floors(
-    kept: StoredEpisode, signals: Mapping[str, float], quote: Quote | None, match: float
-) -> Iterator[tuple[str, float]]:
-    """Evidence that is worth a place in the reply by itself, though not a high one."""
-    meaning = max(signals["meaning"], signals["place_meaning"])
-    is_advice = not (kept.episode.fix or signals["other_repository"])
-    if is_advice and meaning >= ADVICE_MEANING:  # Advice has no code that could match.
-        yield "advice", MIN_SCORE * (meaning / ADVICE_MEANING) ** 0.3
-    if quote:
-        yield "exact_string", MIN_SCORE + 0.1 * max(match, 0.01)
+def _shares(signals: Mapping[str, float]) -> dict[str, float]:
+    return {name: share for name, value in signals.items() if (share := WEIGHTS.get(name, 0) * value)}
 
 
 def _weighted(signals: Mapping[str, Floats]) -> Floats:

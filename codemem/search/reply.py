@@ -1,4 +1,4 @@
-"""Hits to the items of a reply, inside a hard budget."""
+"""Hits to the items of a reply. Each gets as much room as its confidence earns, inside a hard budget."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -7,12 +7,13 @@ from typing import NotRequired, TypedDict
 from codemem.model.episodes import Freshness, Outcome
 from codemem.search.cards import full_card, short_card, size_needed, size_of_words
 from codemem.search.hits import Hit
+from codemem.search.weights import CONFIDENT, WORTH_A_CARD
 
 _FULL_CARDS = 3
-_SMALL_FULL_CARDS = 6  # If all are small enough.
-_FULL_SHARE = 2 / 3  # Of the budget, when other results follow.
 _MIN_FULL_CHARS = 700
-_CLEAR_LEAD = 1.25
+# Of the budget: the most for a card that is then whole, and for one whose diff must be cut anyway.
+_CONFIDENT_SHARES, _LIKELY_SHARES = (2 / 3, 0.3), (0.22, 0.17)
+_SMALL_BUDGET = 12_000  # Below this, a card's limit falls no further. The budget itself still holds.
 
 
 class Location(TypedDict):
@@ -24,6 +25,7 @@ class Item(TypedDict):
     id: str
     content: str
     score: float
+    confidence: NotRequired[float]
     created_at: str
     session_id: str
     outcome: Outcome
@@ -34,20 +36,18 @@ class Item(TypedDict):
 
 def items_for(hits: Sequence[Hit], max_chars: int, explain: bool = False) -> list[Item]:
     """`hits` come best first."""
-    full = hits[: max(1, min(_FULL_CARDS, max_chars // _MIN_FULL_CHARS))]
-    cards = [full_card(hit, room) for hit, room in zip(full, _rooms(full, max_chars), strict=True)]
-    left = max_chars - sum(map(len, cards))
-    for hit in hits[len(full) :]:
-        # A fix that the asker's code lacks is worth its diff wherever it ranks.
-        spare = left if hit.standing.is_missing else left - int(max_chars * (1 - _FULL_SHARE))
-        is_full = (len(cards) < _SMALL_FULL_CARDS or hit.standing.is_missing) and (
-            size := size_needed(hit)
-        ) <= spare
-        card = full_card(hit, size) if is_full else short_card(hit)
-        if (left := left - len(card)) < 0:
-            break
-        cards.append(card)
-    return [item_for(hit, card, explain) for hit, card in zip(hits, cards, strict=False)]
+    rooms, left = _rooms(hits, max_chars), max_chars
+    items: list[Item] = []
+    for at, hit in enumerate(hits):
+        card = full_card(hit, rooms.pop(at)) if at in rooms else short_card(hit)
+        if len(card) > left - sum(rooms.values()):
+            if items:
+                continue
+            card = card[: max(1, left - sum(rooms.values())) - 1] + "…"
+        left -= len(card)
+        items.append(item_for(hit, card, explain))
+        items[-1]["confidence"] = round(hit.confidence, 3)
+    return items
 
 
 def item_for(hit: Hit, card: str, explain: bool = False) -> Item:
@@ -69,28 +69,25 @@ def item_for(hit: Hit, card: str, explain: bool = False) -> Item:
     return item
 
 
-def _rooms(hits: Sequence[Hit], max_chars: int) -> list[int]:
-    """Equal parts, with what a small card leaves going to the larger. A clear winner is served first."""
-    needs = [size_needed(hit) for hit in hits]
-    if not needs:
-        return []
-    pool = int(max_chars * _FULL_SHARE) if len(hits) == _FULL_CARDS else max_chars
-    if sum(needs) <= pool:
-        return [needs[0] + pool - sum(needs), *needs[1:]]  # The best one may show its tests.
-    floor = _MIN_FULL_CHARS * (len(hits) - 1)
-    if len(hits) > 1 and hits[0].score >= _CLEAR_LEAD * hits[1].score and needs[0] <= max_chars - floor:
-        return [needs[0], *_shared(needs[1:], max(floor, pool - needs[0]))]
-    rooms = _shared(needs, max(pool, min(max_chars, _MIN_FULL_CHARS * len(hits))))
-    if len(hits) > 1 and hits[0].kept.episode.decisions:  # Cut short, it would end on an overruled one.
-        first = min(needs[0], size_of_words(hits[0]) + _MIN_FULL_CHARS, max_chars - floor)
-        if first > rooms[0]:
-            return [first, *_shared(needs[1:], max(floor, pool - first))]
-    return rooms
+def _rooms(hits: Sequence[Hit], max_chars: int) -> dict[int, int]:
+    """By position, for those that get a full card. The first is served first, and leaves some over."""
+    earning = [at for at, hit in enumerate(hits) if hit.confidence >= WORTH_A_CARD or hit.reaches_min_score]
+    chosen = earning[: max(1, min(_FULL_CARDS, max_chars // _MIN_FULL_CHARS))]
+    left = max_chars if chosen[:1] == [0] else max_chars - min(_MIN_FULL_CHARS, max_chars // 2)
+    rooms = {}
+    for served, at in enumerate(chosen, 1):
+        spare = left - min(_MIN_FULL_CHARS, left // len(chosen)) * (len(chosen) - served)
+        rooms[at] = _room(hits[at], max(max_chars, _SMALL_BUDGET), spare, is_first=served == 1)
+        left -= rooms[at]
+    return {at: room for at, room in rooms.items() if room}
 
 
-def _shared(needs: Sequence[int], pool: int) -> list[int]:
-    rooms = [0] * len(needs)
-    for served, index in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
-        rooms[index] = min(needs[index], pool // (len(needs) - served))
-        pool -= rooms[index]
-    return rooms
+def _room(hit: Hit, budget: int, spare: int, is_first: bool) -> int:
+    is_sure = hit.confidence >= CONFIDENT or hit.reaches_min_score
+    whole, cut = (int(share * budget) for share in (_CONFIDENT_SHARES if is_sure else _LIKELY_SHARES))
+    if is_first and is_sure and (size := size_needed(hit, with_tests=True)) <= min(cut, spare):
+        return size
+    if (size := size_needed(hit)) <= min(whole, spare):
+        return size
+    # Cut short, its words could end on a decision that was overruled.
+    return min(spare, max(cut, size_of_words(hit) + _MIN_FULL_CHARS))

@@ -1,31 +1,47 @@
 """Signals that compare the query with one episode's parts. They are worked out for the shortlist only."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from math import exp
+from math import exp, log
 
-from codemem.model.episodes import Anchor, Episode, Version
+from codemem.model.episodes import Anchor, Episode, Lead, Version
+from codemem.parsing.paths import role
 from codemem.parsing.release_tags import comparable_numbers
+from codemem.parsing.symbols import last_name
 from codemem.parsing.traces import error_signature
 from codemem.parsing.words import is_identifier, squeezed
+from codemem.search.passages import KeyTerms, starts_of
 from codemem.search.query import MIN_CODE_CHARS, Query
 
 _COMPARED_LINES = 200
 _FULL_QUOTE_LINES = 3
-_VOTE_SHARPNESS = 12.0
+_VOTE_SHARPNESS = 6.0
+_RIVALS = 10
+_ADVICE_CHARS = 400
+_TEST_MARKS = re.compile(r"^tests?_|[._-](?:tests?|spec)$|Tests?$")
 
 
-def part_signals(query: Query, episode: Episode, rarity_of: Callable[[str], float]) -> dict[str, float]:
+def part_signals(
+    query: Query, episode: Episode, leads: Sequence[Lead], rarity_of: Callable[[str], float]
+) -> dict[str, float]:
     return {
         "symbol": _named_symbol(query, episode.locations, rarity_of),
         "path": _named_path(query, episode.locations),
         "frame": _shared_frame(query, episode.locations),
         "error": _same_error(query, episode),
         "quoted_code": _quoted_code(query, episode),
-        "short_query": float(query.is_short),
+        "under_test": _under_test(query, episode),
+        "defined": _defined(leads, episode.locations),
+        "called": _called(leads, episode.locations),
         "version": version_match(query.version, episode.version),
         "other_repository": float(other_repository(query.version, episode.version)),
     }
+
+
+def is_advice(episode: Episode) -> bool:
+    """A note or a short exchange. It has no code and few words that could match, so its meaning must do."""
+    return not (episode.fix or episode.attempts) and len(episode.prose) < _ADVICE_CHARS
 
 
 def file_votes(episodes: Sequence[Episode], scores: Sequence[float]) -> list[float]:
@@ -39,9 +55,26 @@ def file_votes(episodes: Sequence[Episode], scores: Sequence[float]) -> list[flo
             votes[path] += ballot / len(paths)
     total = sum(ballots)
     return [
-        best * max((votes[path] - ballot / len(paths) for path in paths), default=0.0) / total
+        best * max(votes[path] - ballot / len(paths) for path in paths) / total / len(paths) ** 0.5
+        if paths
+        else 0.0
         for paths, ballot in zip(files, ballots, strict=True)
     ]
+
+
+def distinctions(query: Query, held: Sequence[KeyTerms], scores: Sequence[float]) -> list[float]:
+    """How much of the title each episode holds that the best of its rivals do not."""
+    rivals = sorted(range(len(held)), key=scores.__getitem__)[-_RIVALS:]
+    counts, title = Counter(term for at in rivals for term in held[at]), starts_of(query.title)
+    whole = len(query.terms) / max(1, len(query.title_terms))
+    return [
+        min(1.0, whole * sum(own[term] * _scarcity(counts[term]) for term in title & own.keys()))
+        for own in held
+    ]
+
+
+def _scarcity(count: int) -> float:
+    return log((_RIVALS + 1) / (count + 1)) / log(_RIVALS + 1)
 
 
 def version_match(asked: Version, known: Version) -> float:
@@ -98,6 +131,38 @@ def _shared_frame(query: Query, anchors: Sequence[Anchor]) -> float:
                 same = frame.symbol and frame.symbol.rpartition(".")[2] == anchor.symbol.rpartition(".")[2]
                 best = max(best, (1.0 if same else 0.5) / (1 + 0.2 * depth))
     return best
+
+
+def _under_test(query: Query, episode: Episode) -> float:
+    """A failing test is named after a changed symbol; less if only its file is named after a changed one."""
+    tests = [_letters(test) for test in query.tests]
+    names = (_letters(last_name(anchor.symbol)) for anchor in episode.locations)
+    if any(test.startswith(f"test{name}") for name in names if len(name) > 3 for test in tests):
+        return 1.0
+    files = {_TEST_MARKS.sub("", _stem(frame.path)) for frame in query.frames if role(frame.path) == "test"}
+    return 0.5 * any(_stem(anchor.path).lstrip("_") in files for anchor in episode.locations)
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[0]
+
+
+def _defined(leads: Sequence[Lead], anchors: Sequence[Anchor]) -> float:
+    """Today's code defines a name of the query at one of `anchors`; less if only in the same file."""
+    named = (lead.anchor for lead in leads if not lead.is_called)
+    pairs = ((lead, anchor) for lead in named for anchor in anchors if anchor.path == lead.path)
+    return max((1.0 if f".{lead.symbol}." in f".{at.symbol}." else 0.4 for lead, at in pairs), default=0.0)
+
+
+def _called(leads: Sequence[Lead], anchors: Sequence[Anchor]) -> float:
+    """That code calls a changed symbol. This says less of work that changed many."""
+    called = {lead.anchor.symbol for lead in leads if lead.is_called}
+    count = sum(not called.isdisjoint(anchor.symbol.split(".")[-1:]) for anchor in anchors) if called else 0
+    return float((count / max(1, len(anchors))) ** 0.5)
 
 
 def _same_error(query: Query, episode: Episode) -> float:

@@ -2,41 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import log
+from math import prod
 
-from codemem.model.episodes import Episode
 from codemem.search.hits import Hit
-from codemem.search.query import Query
-from codemem.search.signals import other_repository
-from codemem.search.weights import FULL_STORE, LONE_EPISODE, MIN_SCORE, MISSING_FIX, OWN_REPOSITORY, RUNNER_UP
+from codemem.search.weights import WORTH_A_LINE, WORTH_A_REPLY
+
+_READ_FIRST = 3
 
 
-def default_threshold(episodes: int) -> float:
-    """Among few episodes, a high match by chance is rarer."""
-    growth = min(1.0, log(max(episodes, 1)) / log(FULL_STORE))
-    return MIN_SCORE * (LONE_EPISODE + (1 - LONE_EPISODE) * growth)
+def worth_showing(hits: Sequence[Hit], min_score: float | None) -> list[Hit]:
+    """By their confidence; or, if the asker gives `min_score`, by that alone."""
+    if min_score is not None:
+        return [hit for hit in hits if hit.match >= min_score]
+    plausible = [hit for hit in hits if hit.confidence >= WORTH_A_LINE and "chore" not in hit.shares]
+    if chance_of_one([hit.confidence for hit in plausible]) < WORTH_A_REPLY:
+        return []
+    return [replace(hit, reaches_min_score=False) for hit in plausible]
 
 
-def allowance(query: Query, episode: Episode) -> float:
-    """The threshold is set to turn away other repositories' issues, which this one is known not to be.
-
-    Not for a few words, or among thousands of commits: either finds a weak match for anything.
-    """
-    is_own = (
-        query.version.repo and episode.version.repo and not other_repository(query.version, episode.version)
-    )
-    return OWN_REPOSITORY if is_own and not (query.is_short or episode.is_commit) else 0.0
-
-
-def fitting(hits: Sequence[Hit], min_score: float) -> list[Hit]:
-    """Nothing, unless the best match reaches `min_score`; then also the runners-up that come near it.
-
-    Verified fixes that fall a little short come too, marked, in case the asker's code turns out to lack them.
-    """
-    best = max((hit.match for hit in hits), default=0.0)
-    bar = min(min_score, max(RUNNER_UP * min_score, best / 2)) if best >= min_score else min_score
-    return [
-        replace(hit, only_if_missing=hit.match < bar)
-        for hit in hits
-        if hit.match + MISSING_FIX * (hit.kept.episode.verdict.outcome == "passed") >= bar
-    ]
+def chance_of_one(confidences: Sequence[float]) -> float:
+    """That at least one of the likeliest few is right."""
+    return 1 - prod(1 - each for each in sorted(confidences)[-_READ_FIRST:])

@@ -2,42 +2,86 @@
 
 # Fitted by tools/fit_weights.py, which rewrites this block.
 FITTED = {
-    "meaning": 0.08,
-    "place_meaning": 0.133,
+    "meaning": 0.072,
+    "place_meaning": 0.082,
     "task": 0.0,
-    "anchors": 0.104,
-    "edits": 0.165,
-    "text": 0.129,
-    "title_in_task": 0.079,
-    "title_in_anchors": 0.06,
-    "title_in_edits": 0.036,
-    "title_in_text": 0.346,
-    "mentions": 0.185,
-    "symbol": 0.098,
-    "path": 0.114,
-    "file_vote": 0.383,
+    "anchors": 0.087,
+    "edits": 0.193,
+    "text": 0.032,
+    "title_in_task": 0.069,
+    "title_in_anchors": 0.053,
+    "title_in_edits": 0.0,
+    "title_in_text": 0.301,
+    "mentions": 0.152,
+    "symbol": 0.095,
+    "path": 0.08,
+    "file_vote": 0.338,
+    "passage": 0.09,
+    "distinction": 0.185,
+    "under_test": 0.125,
+    "defined": 0.085,
+    "called": 0.042,
+    "exact_string": 0.027,
+    "frame": 0.025,
+    "advice": 0.178,
 }
-MIN_SCORE = 0.277
-WITHOUT_MEANING = 1.83
+WITHOUT_MEANING = 1.68
+CONFIDENCE = {
+    "session": {
+        "bias": 3.15,
+        "evidence": 2.62,
+        "lead": 0.97,
+        "usual_mentions": -3.61,
+        "few_episodes": -0.41,
+        "novelty": -0.95,
+        "looked_up": 0.7,
+        "failure": -0.62,
+        "beside_the_code": -1.09,
+        "words_only": -0.15,
+    },
+    "commit": {
+        "bias": 0.84,
+        "evidence": 2.11,
+        "lead": 0.85,
+        "usual_mentions": -0.54,
+        "few_episodes": 0.23,
+        "novelty": 0.79,
+        "looked_up": 1.02,
+        "breadth": 0.5,
+        "beside_the_code": 0.25,
+        "words_only": 0.06,
+    },
+    "advice": {
+        "bias": -1.0,
+        "evidence": 0.77,
+        "lead": 0.68,
+        "usual_mentions": -1.85,
+        "few_episodes": 0.4,
+        "meaning": 4.07,
+        "words_only": 1.82,
+    },
+}
 # End of the fitted block.
 
-# The benchmarks have too few cases of these to fit them.
+# The histories have too few cases of these to fit them.
 CHOSEN = {
     "error": 0.04,
-    "frame": 0.04,
     "quoted_code": 0.02,
     "other_repository": -0.1,
-    "short_query": 0.035,  # A few words cannot gather as much evidence as a whole issue.
     "verbatim": 0.1,
     "words_for_meaning": 1.0,
 }
 WEIGHTS = FITTED | CHOSEN
-ADVICE_MEANING = 0.46  # Advice this near in meaning is returned even if it shares no word with the query.
-RUNNER_UP = 0.8  # Of the threshold, once the best match has passed it.
-LONE_EPISODE, FULL_STORE = 0.85, 30  # The threshold's share for one episode, and the size where it is whole.
-OWN_REPOSITORY = 0.08  # These two count towards the threshold, and not towards the score.
-MISSING_FIX = 0.1
 
+# What a chance of being right is worth. They weigh an agent's reading against what it may gain.
+WORTH_A_REPLY = 0.22  # That one of the likeliest three is right.
+WORTH_A_LINE = 0.04
+WORTH_A_CARD = 0.15
+CONFIDENT = 0.5
+WORTH_INTERRUPTING = 0.6  # The hook speaks unasked.
+
+LEAD = 1.01  # What must go before another result gets this much of its score.
+RERANKER_GAIN = 0.01  # For each logit.
 VERSION_GAIN = 0.15  # The same commit raises a score by this much of itself.
 
 # Noise, staleness and feedback multiply the score.
@@ -46,6 +90,7 @@ FACTORS = {
     "unverified": 0.98,
     "no_change": 0.9,
     "no_work": 0.8,
+    "chore": 0.5,
     "bulk": 0.8,
     "duplicate": 0.8,
     "no_source": 0.6,  # These two are for commits only, and were chosen with `codemem replay history`.
@@ -53,7 +98,7 @@ FACTORS = {
     "superseded": 0.9,
     "changed": 0.95,
     "moved": 0.97,
-    "gone": 0.7,
+    "gone": 0.6,
     "unmerged": 0.85,
     "helpful": 1.1,  # These two count once for each vote, up to three.
     "misleading": 0.75,

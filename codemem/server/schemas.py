@@ -171,6 +171,7 @@ class Item(BaseModel):
     id: str
     content: str = Field(description="The card: all that an agent needs.")
     score: float
+    confidence: float = Field(description="The chance that it is about the same problem or code.")
     created_at: str = Field(description="ISO 8601.")
     session_id: str
     outcome: Literal["passed", "failed", "unverified"]

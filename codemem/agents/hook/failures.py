@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from codemem.model.episodes import Failure
 from codemem.parsing.shell import Command, parse_shell
+from codemem.search.failure_query import described
 
 # What these print is a file's text or a commit's, whatever errors it names.
 _VIEWERS = frozenset(
@@ -19,16 +20,13 @@ _COMPILER_ERROR = re.compile(
 )
 _ERROR_LINE = re.compile(r"^[^\n]{0,200}?\b(?:error|fatal)\b[^\n]{0,20}?: .{1,300}", re.MULTILINE | re.I)
 _COMMAND_CHARS = 20_000
-_FAILURES, _FRAMES = 3, 4
 
 
 def failure_query(command: str, output: str, exit_code: int | None) -> str:
-    """The errors, tests and innermost frames. The rest of a log would match any run of the same runner."""
     commands = [each for line in parse_shell(command[:_COMMAND_CHARS]) for each in line.commands]
     if commands and all(map(_only_views, commands)):
         return ""
-    lines = (_described(failure) for failure in _failures(command, output, exit_code)[:_FAILURES])
-    return "\n".join(dict.fromkeys(lines)).strip()
+    return described(_failures(command, output, exit_code), output)
 
 
 def _only_views(command: Command) -> bool:
@@ -60,8 +58,3 @@ def _failures(command: str, output: str, exit_code: int | None) -> Sequence[Fail
         return [last]
     found = _COMPILER_ERROR.search(output) or (result.exit_code and _ERROR_LINE.search(output))
     return [Failure(found[0])] if found else []
-
-
-def _described(failure: Failure) -> str:
-    frames = (f"{frame.path} {frame.symbol}" for frame in reversed(failure.frames[-_FRAMES:]))
-    return "\n".join([f"{failure.error} {failure.test}".strip(), *frames])

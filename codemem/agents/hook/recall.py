@@ -8,15 +8,15 @@ from codemem.agents.hook.sessions import Session, Sessions
 from codemem.checkout import Checkout
 from codemem.local.project import Project, open_memory
 from codemem.search.reply import Item
+from codemem.search.weights import WORTH_INTERRUPTING
 from codemem.settings import Settings
 
-# Chosen with tools/bench_hook.py; docs/hooks.md has the curve. Measure again when the weights change.
-SPEAKING_SCORE = 0.49
 MAX_CARDS = 3
 _SERVER_SECONDS = 3.0
 _FRAME_BYTES = 500
 _LOOKED_AT = 15
 _SEARCHES = 4
+_REASONS_FOR_SILENCE = ("misleading", "gone", "chore")
 
 
 def recall(query: str, checkout: Checkout, session: Session, sessions: Sessions, max_bytes: int) -> str:
@@ -32,7 +32,6 @@ def recall(query: str, checkout: Checkout, session: Session, sessions: Sessions,
 def cards_for(query: str, project: Project, session: Session, max_bytes: int) -> list[Item]:
     """Nothing that the session has been shown or has done itself, and no more than fits once framed."""
     settings = Settings.from_env()
-    bar = max(SPEAKING_SCORE, settings.min_score or 0)
     without, max_chars = set(session.shown), min(settings.max_chars, max_bytes - _FRAME_BYTES)
     for _ in range(_SEARCHES):
         items: list[Item] = project.memory.search(
@@ -40,22 +39,27 @@ def cards_for(query: str, project: Project, session: Session, max_bytes: int) ->
             user_id=project.user_id,
             checkout=project.checkout,
             top_k=_LOOKED_AT,
-            min_score=bar,
             max_chars=max_chars,
+            explain=True,
             without=without,
         )["data"]
-        others = [item for item in items if not session.owns(item["session_id"])]
-        # The match that passed `min_score` may be one that is left out, or is stale or marked misleading.
-        if not others or others[0]["score"] < bar:
+        cards = items[:MAX_CARDS]
+        # The session's own work would take the place, and the confidence, of what it does not know.
+        if own := [item["id"] for item in items if session.owns(item["session_id"])]:
+            without.update(own)
+        elif not (cards and _is_worth_saying(cards[0])):
             return []
-        cards = others[:MAX_CARDS]
-        if cards != items[: len(cards)]:  # Only a reply's first cards are full ones.
-            without.update(item["id"] for item in items if item not in others)
         elif (size := _bytes(cards)) > max_bytes:
             max_chars = sum(len(card["content"]) for card in cards) * (max_bytes - _FRAME_BYTES) // size
         else:
             return cards
     return []
+
+
+def _is_worth_saying(card: Item) -> bool:
+    return card["confidence"] >= WORTH_INTERRUPTING and card["signals"].keys().isdisjoint(
+        _REASONS_FOR_SILENCE
+    )
 
 
 def _bytes(cards: Sequence[Item]) -> int:

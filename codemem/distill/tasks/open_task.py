@@ -11,13 +11,12 @@ from codemem.distill.tasks.decisions import without_reinstated
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.distill.tasks.topic import MAX_ANSWER_CHARS
-from codemem.model.episodes import Anchor, Episode, Failure, Outcome, Version
+from codemem.model.episodes import PROSE_CHARS, Anchor, Episode, Failure, Outcome, Version
 from codemem.model.events import Event, Interjected, Planned, Ran
 from codemem.model.records import Prompt, Prose, WorkContext
 from codemem.parsing.commit_output import MadeCommit, commits_made
 from codemem.parsing.versions import stated_version, version_in_run
 
-_PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
 _MAX_COMMITS = 20
 
 
@@ -172,10 +171,10 @@ class OpenTask:
             self._attempts.hear(prose)
 
     def _remember(self, text: str) -> None:
-        room = _PROSE_CHARS - len(self._early_prose)
+        room = PROSE_CHARS - len(self._early_prose)
         text = f"{text.strip()}\n"
         self._early_prose += text[:room]
-        self._late_prose = (self._late_prose + text[room:])[-_PROSE_CHARS:]
+        self._late_prose = (self._late_prose + text[room:])[-PROSE_CHARS:]
 
     def _anchored(self, failure: Failure | None) -> Failure | None:
         return failure and replace(failure, frames=self._in_repository(failure.frames))

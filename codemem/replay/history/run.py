@@ -19,7 +19,6 @@ from codemem.replay.history.fixes import fixes_of
 from codemem.replay.history.past import Past
 from codemem.replay.history.results import DEPTHS, HEADLINE_DEPTH, Case, HistoryReport
 from codemem.replay.history.timeline import Timeline
-from codemem.search.weights import MIN_SCORE
 from codemem.settings import Settings
 from codemem.sources.git import Commits
 from codemem.sources.git.repository import open_repository
@@ -55,7 +54,7 @@ def replay_history(
             answered[fix.commit] = _answered(fix, memory, past, checkout.as_of(parent), _files(git, parent))
             if memory.embedding_problem:  # The scores would be those of another ranker.
                 raise EmbeddingError(f"{memory.embedding_problem}. CODEMEM_EMBEDDER=none replays without it.")
-    min_score = MIN_SCORE if settings.min_score is None else settings.min_score
+    min_score = settings.min_score or 0.0
     cases = tuple(answered[fix.commit] for fix in fixes)
     return HistoryReport(str(checkout.root), head, len(timeline.parents), settings.embedder, min_score, cases)
 

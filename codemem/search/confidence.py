@@ -1,0 +1,74 @@
+"""The chance that a match is about the query's problem or code: a logistic regression on a few features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import exp, log, tanh
+
+from codemem.search.hits import Hit
+from codemem.search.noise import is_beside_the_code
+from codemem.search.signals import is_advice
+from codemem.search.weights import CONFIDENCE
+
+_SHARPNESS, _RIVALS = 15.0, 12
+_LEAST_MATCH, _LEAST_SHARE = 0.05, exp(-8)
+_MANY_EPISODES, _LARGE_STORE, _MANY_TERMS = 30, 100, 60
+
+
+def with_confidence(hits: Sequence[Hit]) -> list[Hit]:
+    """`hits` are a query's whole shortlist, since each is judged beside the others."""
+    return [
+        replace(hit, confidence=chance(own, CONFIDENCE[model_of(hit)]))
+        for hit, own in zip(hits, features_of(hits), strict=True)
+    ]
+
+
+def model_of(hit: Hit) -> str:
+    episode = hit.kept.episode
+    return "commit" if episode.is_commit else "advice" if is_advice(episode) else "session"
+
+
+def chance(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    return 0.5 + 0.5 * tanh(sum(weight * features[name] for name, weight in weights.items()) / 2)
+
+
+def features_of(hits: Sequence[Hit]) -> list[dict[str, float]]:
+    return [_features(hit, lead) for hit, lead in zip(hits, _leads(hits), strict=True)]
+
+
+def _features(hit: Hit, lead: float) -> dict[str, float]:
+    signals = hit.signals
+    brevity = min(1.0, max(0.0, log(_MANY_TERMS / (1 + signals["terms"])) / 2))
+    named = max(signals["path"], signals["symbol"], signals["exact_string"])
+    return {
+        "bias": 1.0,
+        # The votes of other matches settle the order, and are no evidence of their own.
+        "evidence": log(max(0.0, hit.match - hit.shares.get("file_vote", 0.0)) + _LEAST_MATCH),
+        "lead": log(max(lead, _LEAST_SHARE)),
+        "meaning": max(signals["meaning"], signals["place_meaning"]),
+        "usual_mentions": signals["usual_mentions"],
+        "few_episodes": max(0.0, log(_MANY_EPISODES / signals["episodes"])),
+        # A word of a short query that a large store has never seen is what the query is about.
+        "novelty": brevity * signals["unknown"] * min(1.0, log(signals["episodes"], _LARGE_STORE)) ** 2,
+        "breadth": log(1 + len(hit.kept.episode.locations)),
+        "looked_up": brevity * named,
+        "failure": signals["failure"],
+        "beside_the_code": float(is_beside_the_code(hit)),
+        "words_only": float(signals["words_for_meaning"] > 0),
+    }
+
+
+def _leads(hits: Sequence[Hit]) -> list[float]:
+    """Each match's part of a softmax over all, with that of its rivals as far as they changed its files."""
+    best = max((hit.match for hit in hits), default=0.0)
+    parts = [exp(_SHARPNESS * (hit.match - best)) for hit in hits]
+    files = [{anchor.path for anchor in hit.kept.episode.locations} for hit in hits]
+    rivals = sorted(range(len(hits)), key=parts.__getitem__)[-_RIVALS:]
+    total = sum(parts)
+    lent = (
+        sum(parts[r] * _overlap(own, files[r]) for r in rivals if r != at) for at, own in enumerate(files)
+    )
+    return [(part + more) / total for part, more in zip(parts, lent, strict=True)]
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / (len(one | other) or 1)

@@ -1,0 +1,1 @@
+"""Fitting and measuring the ranking and the confidence of `codemem.search`."""
