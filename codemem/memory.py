@@ -94,7 +94,7 @@ class Memory:
         wanted = min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT)
         text = "\n".join([query, *(options or ())])
 
-        def matches(count: int, leads: list[Lead]) -> list[Hit]:
+        def matches(count: int, leads: list[Lead] | None) -> list[Hit]:
             return self._backend.matches(user_id, text, version, count, min_score, leads, list(without))
 
         hits = ordered_hits(matches, text, wanted, here)

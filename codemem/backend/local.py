@@ -80,7 +80,7 @@ class LocalBackend:
         if count < 1:
             raise InvalidInput("count must be at least 1")
         min_score = self._settings.min_score if min_score is None else min_score
-        question = Question(text, version, count, min_score, leads or (), frozenset(without or ()))
+        question = Question(text, version, count, min_score, leads, frozenset(without or ()))
 
         def search(store: UserStore) -> list[Hit]:
             return matches_in(self._checked(store).corpus, self._encoder, self._reranker, question)

@@ -70,7 +70,7 @@ class RemoteBackend:
             version=cleaned(version),
             count=count,
             min_score=min_score,
-            leads=cleaned(list(leads or ())),
+            leads=leads and cleaned(list(leads)),
             without=[encodable(name) for name in without or ()],
         )
         return cast(list[Hit], found)

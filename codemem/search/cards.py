@@ -12,7 +12,6 @@ from codemem.search.decision_lines import decision_lines, ends_in_recap
 from codemem.search.hits import Amendment, Hit
 from codemem.search.passage_lines import passage_lines
 from codemem.search.patches import diff_block, diff_size
-from codemem.search.weights import CONFIDENT
 
 _TITLE_CHARS, _TASK_CHARS, _ERROR_CHARS, _LINE_CHARS = 160, 260, 220, 420
 _ADVICE_CHARS, _TERSE_TITLE_CHARS = 1_200, 30
@@ -64,7 +63,7 @@ def size_of_words(hit: Hit) -> int:
 def short_card(hit: Hit) -> str:
     episode = hit.kept.episode
     kind = kind_of(episode).replace("Past commit", f"Past commit ({episode.version.commit[:7]})")
-    kind += ", possibly related" if _is_doubtful(hit) else ""
+    kind += ", possibly related" if hit.is_doubtful else ""
     lines = [f"{kind}: {clip(episode.title if episode.fix else episode.task, _TITLE_CHARS)}"]
     if episode.locations:
         places = clip(places_text(_living(hit)[:2]), _TITLE_CHARS)
@@ -82,10 +81,6 @@ def _lines(hit: Hit) -> list[str]:
     return [inert_line(line) for line in lines]
 
 
-def _is_doubtful(hit: Hit) -> bool:
-    return hit.confidence < CONFIDENT and not hit.reaches_min_score
-
-
 def _headline(hit: Hit) -> str:
     episode, version = hit.kept.episode, hit.kept.episode.version
     where = " @ ".join(filter(None, [version.repo, version.commit[:7]]))
@@ -95,7 +90,7 @@ def _headline(hit: Hit) -> str:
         else version.branch
     )
     parts = [kind_of(episode), where, branch.strip(), version.release, _day(episode)]
-    doubt = f" · {hit.confidence:.0%} likely to be related" if _is_doubtful(hit) else ""
+    doubt = f" · {hit.confidence:.0%} likely to be related" if hit.is_doubtful else ""
     return clip(" · ".join(filter(None, parts)), _LINE_CHARS) + doubt
 
 

@@ -7,7 +7,7 @@ from math import exp, log, tanh
 from codemem.search.hits import Hit
 from codemem.search.noise import is_beside_the_code
 from codemem.search.signals import is_advice
-from codemem.search.weights import CONFIDENCE
+from codemem.search.weights import CONFIDENCE, MISSING_FIX_ODDS
 
 _SHARPNESS, _RIVALS = 15.0, 12
 _LEAST_MATCH, _LEAST_SHARE = 0.05, exp(-8)
@@ -20,6 +20,14 @@ def with_confidence(hits: Sequence[Hit]) -> list[Hit]:
         replace(hit, confidence=chance(own, CONFIDENCE[model_of(hit)]))
         for hit, own in zip(hits, features_of(hits), strict=True)
     ]
+
+
+def if_missing(hit: Hit) -> Hit:
+    """With its confidence, were the asker's code as it was before this fix. Only a verified one gains."""
+    if hit.kept.episode.verdict.outcome != "passed":
+        return hit
+    odds = MISSING_FIX_ODDS * hit.confidence
+    return replace(hit, confidence=odds / (odds + 1 - hit.confidence))
 
 
 def model_of(hit: Hit) -> str:
@@ -49,6 +57,8 @@ def _features(hit: Hit, lead: float) -> dict[str, float]:
         "few_episodes": max(0.0, log(_MANY_EPISODES / signals["episodes"])),
         # A word of a short query that a large store has never seen is what the query is about.
         "novelty": brevity * signals["unknown"] * min(1.0, log(signals["episodes"], _LARGE_STORE)) ** 2,
+        "length": log(1 + hit.kept.episode.end - hit.kept.episode.start),
+        "brevity": brevity,
         "breadth": log(1 + len(hit.kept.episode.locations)),
         "looked_up": brevity * named,
         "failure": signals["failure"],

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from codemem.model.episodes import Standing, StoredEpisode
-from codemem.search.weights import FACTORS
+from codemem.search.weights import CONFIDENT, FACTORS
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +66,10 @@ class Hit:
     @property
     def score(self) -> float:
         return sum(self.shares.values())
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence < CONFIDENT and not self.reaches_min_score
 
     def with_standing(self, standing: Standing) -> "Hit":
         """Files that are no more go last."""

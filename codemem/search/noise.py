@@ -70,7 +70,7 @@ def kinds_of_noise(hit: Hit) -> Iterator[str]:
     )
     if len(episode.fix) > _BULK_FILES or lines > _BULK_LINES:
         yield "bulk"
-    if hit.standing.freshness in FACTORS:
+    if hit.standing.freshness in FACTORS and not hit.standing.is_missing:
         yield hit.standing.freshness
     if hit.standing.merged is False:
         yield "unmerged"

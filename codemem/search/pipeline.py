@@ -19,7 +19,7 @@ from codemem.search.noise import final_order
 from codemem.search.passages import best_passages
 from codemem.search.query import Query, read_query
 from codemem.search.ranking import SHORTLIST, find, meaning_of
-from codemem.search.silence import worth_showing
+from codemem.search.silence import once_checked, worth_showing
 from codemem.search.spelling import respelled
 from codemem.search.weights import RERANKER_GAIN, WORTH_A_CARD
 
@@ -33,25 +33,27 @@ class Question:
     version: Version = Version()
     count: int = SHORTLIST
     min_score: float | None = None
-    leads: Sequence[Lead] = ()
+    leads: Sequence[Lead] | None = None
+    """None if the asker has no checkout."""
     without: Collection[str] = ()
 
 
 def ordered_hits(
-    matches: Callable[[int, list[Lead]], list[Hit]], text: str, wanted: int, checkout: Checkout | None
+    matches: Callable[[int, list[Lead] | None], list[Hit]], text: str, wanted: int, checkout: Checkout | None
 ) -> list[Hit]:
     """Best first. `matches` is `matches_in`, wherever the index is, given a count and the leads."""
-    hits = matches(max(SHORTLIST, wanted), checkout.leads(read_query(text).code_names) if checkout else [])
-    if checkout:
-        hits = checked(in_order(hits)[: max(_CHECKED_RESULTS, wanted)], checkout)
-    return final_order([hit for hit in hits if hit.standing.is_missing or not hit.only_if_missing])
+    hits = matches(max(SHORTLIST, wanted), checkout.leads(read_query(text).code_names) if checkout else None)
+    if checkout and hits:
+        hits = once_checked(checked(in_order(hits)[: max(_CHECKED_RESULTS, wanted)], checkout))
+    return final_order(hits)
 
 
 def matches_in(corpus: Corpus, encoder: Encoder, reranker: Reranker | None, question: Question) -> list[Hit]:
     """Those of the best matches that are worth showing, in no order."""
     query = understood(question, corpus)
-    found = find(query, meaning_of(query, encoder), corpus, question.count, question.leads, question.without)
-    hits = in_order(worth_showing(with_confidence(found), question.min_score))
+    meaning, leads = meaning_of(query, encoder), question.leads
+    found = with_confidence(find(query, meaning, corpus, question.count, leads or (), question.without))
+    hits = in_order(worth_showing(found, question.min_score, has_checkout=leads is not None))
     read = _RERANKED_RESULTS if reranker else _QUOTED_RESULTS
     with corpus.catalog.transaction():
         hits[:read] = (

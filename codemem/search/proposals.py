@@ -6,7 +6,7 @@ from dataclasses import replace
 from codemem.model.episodes import FileChange
 from codemem.search.hits import Hit
 from codemem.search.passages import share_in
-from codemem.search.weights import LEAD, WORTH_A_CARD
+from codemem.search.weights import LEAD, WORTH_A_WARNING
 
 _PROPOSED, _MARGIN = 0.5, 0.08  # Shares of the query.
 _COMPARED, _MAX_CHARS = 8, 6_000
@@ -17,7 +17,7 @@ def warn(hits: Sequence[Hit]) -> list[Hit]:
 
     So a query that only states the problem, which both share, still gets the fix first.
     """
-    likely = [hit for hit in hits[:_COMPARED] if hit.confidence >= WORTH_A_CARD]
+    likely = [hit for hit in hits[:_COMPARED] if hit.confidence >= WORTH_A_WARNING]
     failed = max(likely, key=_share_of_failure, default=None)
     if failed is None or (share := _share_of_failure(failed)) < _PROPOSED:
         return list(hits)

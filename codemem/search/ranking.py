@@ -140,7 +140,9 @@ def _scored(
 ) -> Hit:
     signals["exact_string"] = float(bool(quote))
     signals["verbatim"] = float(bool(quote and quote.is_whole_query))
-    signals["advice"] = is_advice(kept.episode) * max(signals["meaning"], signals["place_meaning"])
+    # Much advice is a little like a whole issue, and should not pass the fixes for that.
+    nearness = max(signals["meaning"], signals["place_meaning"])
+    signals["advice"] = nearness if query.is_short and is_advice(kept.episode) else 0.0
     shares = _shares(signals)
     hit = Hit(kept, signals, shares, quote, sum(shares.values()), terms=wanted)
     if signals["version"]:

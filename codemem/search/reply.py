@@ -7,13 +7,15 @@ from typing import NotRequired, TypedDict
 from codemem.model.episodes import Freshness, Outcome
 from codemem.search.cards import full_card, short_card, size_needed, size_of_words
 from codemem.search.hits import Hit
-from codemem.search.weights import CONFIDENT, WORTH_A_CARD
+from codemem.search.weights import WORTH_A_CARD
 
-_FULL_CARDS = 3
+_FULL_CARDS, _DOUBTFUL_ITEMS = 3, 5
 _MIN_FULL_CHARS = 700
-# Of the budget: the most for a card that is then whole, and for one whose diff must be cut anyway.
-_CONFIDENT_SHARES, _LIKELY_SHARES = (2 / 3, 0.3), (0.22, 0.17)
-_SMALL_BUDGET = 12_000  # Below this, a card's limit falls no further. The budget itself still holds.
+# These suit the default budget, and grow with a larger one.
+_BUDGET = 12_000
+_CHARS_IF_CERTAIN = 40_000  # A card is worth its confidence times this.
+_WHOLE_CHARS, _CUT_CHARS = 8_000, 3_000  # A diff that must be cut does not apply, so it may as well be short.
+_DOUBTFUL_CHARS = 6_500  # No doubtful card takes a reply past this.
 
 
 class Location(TypedDict):
@@ -39,6 +41,8 @@ def items_for(hits: Sequence[Hit], max_chars: int, explain: bool = False) -> lis
     rooms, left = _rooms(hits, max_chars), max_chars
     items: list[Item] = []
     for at, hit in enumerate(hits):
+        if at not in rooms and hit.is_doubtful and at >= _DOUBTFUL_ITEMS:
+            continue
         card = full_card(hit, rooms.pop(at)) if at in rooms else short_card(hit)
         if len(card) > left - sum(rooms.values()):
             if items:
@@ -71,23 +75,42 @@ def item_for(hit: Hit, card: str, explain: bool = False) -> Item:
 
 def _rooms(hits: Sequence[Hit], max_chars: int) -> dict[int, int]:
     """By position, for those that get a full card. The first is served first, and leaves some over."""
-    earning = [at for at, hit in enumerate(hits) if hit.confidence >= WORTH_A_CARD or hit.reaches_min_score]
-    chosen = earning[: max(1, min(_FULL_CARDS, max_chars // _MIN_FULL_CHARS))]
-    left = max_chars if chosen[:1] == [0] else max_chars - min(_MIN_FULL_CHARS, max_chars // 2)
+    earned = _earned(hits, max(1.0, max_chars / _BUDGET), max_chars // _MIN_FULL_CHARS)
+    left = max_chars if 0 in earned else max_chars - min(_MIN_FULL_CHARS, max_chars // 2)
     rooms = {}
-    for served, at in enumerate(chosen, 1):
-        spare = left - min(_MIN_FULL_CHARS, left // len(chosen)) * (len(chosen) - served)
-        rooms[at] = _room(hits[at], max(max_chars, _SMALL_BUDGET), spare, is_first=served == 1)
+    for served, (at, room) in enumerate(earned.items(), 1):
+        rooms[at] = min(room, left - min(_MIN_FULL_CHARS, left // len(earned)) * (len(earned) - served))
         left -= rooms[at]
     return {at: room for at, room in rooms.items() if room}
 
 
-def _room(hit: Hit, budget: int, spare: int, is_first: bool) -> int:
-    is_sure = hit.confidence >= CONFIDENT or hit.reaches_min_score
-    whole, cut = (int(share * budget) for share in (_CONFIDENT_SHARES if is_sure else _LIKELY_SHARES))
-    if is_first and is_sure and (size := size_needed(hit, with_tests=True)) <= min(cut, spare):
+def _earned(hits: Sequence[Hit], scale: float, most: int) -> dict[int, int]:
+    earned: dict[int, int] = {}
+    for at, hit in enumerate(hits):
+        # A fix that the asker's code lacks is worth its diff wherever it ranks.
+        if len(earned) >= max(1, most if hit.standing.is_missing else min(_FULL_CARDS, most)):
+            continue
+        room = _worth(hit, scale, is_first=not at)
+        if room and (
+            not (earned and hit.is_doubtful) or room + sum(earned.values()) <= scale * _DOUBTFUL_CHARS
+        ):
+            earned[at] = room
+    return earned
+
+
+def _worth(hit: Hit, scale: float, is_first: bool) -> int:
+    """The room that its card is worth; or 0, if a line will do."""
+    if hit.is_doubtful and hit.confidence < WORTH_A_CARD and not hit.standing.is_missing:
+        return 0
+    whole = (
+        min(max(hit.confidence, WORTH_A_CARD) * _CHARS_IF_CERTAIN, _WHOLE_CHARS / 2)
+        if hit.is_doubtful
+        else _WHOLE_CHARS
+    )
+    cut = int(scale * min(whole, _CUT_CHARS))
+    if is_first and not hit.is_doubtful and (size := size_needed(hit, with_tests=True)) <= cut:
         return size
-    if (size := size_needed(hit)) <= min(whole, spare):
+    if (size := size_needed(hit)) <= scale * whole:
         return size
-    # Cut short, its words could end on a decision that was overruled.
-    return min(spare, max(cut, size_of_words(hit) + _MIN_FULL_CHARS))
+    # Its words are not cut, or they could end on a decision that was overruled.
+    return max(cut, size_of_words(hit) + _MIN_FULL_CHARS) if is_first or not hit.is_doubtful else 0

@@ -18,7 +18,7 @@ _COMPARED_LINES = 200
 _FULL_QUOTE_LINES = 3
 _VOTE_SHARPNESS = 6.0
 _RIVALS = 10
-_ADVICE_CHARS = 400
+_ADVICE_CHARS, _ACKNOWLEDGEMENT_CHARS = 2_000, 120
 _TEST_MARKS = re.compile(r"^tests?_|[._-](?:tests?|spec)$|Tests?$")
 
 
@@ -40,8 +40,9 @@ def part_signals(
 
 
 def is_advice(episode: Episode) -> bool:
-    """A note or a short exchange. It has no code and few words that could match, so its meaning must do."""
-    return not (episode.fix or episode.attempts) and len(episode.prose) < _ADVICE_CHARS
+    """A note, or what a person told an agent that said little back. It has no code that could match."""
+    is_told = len(episode.answer) < _ACKNOWLEDGEMENT_CHARS or episode.answer in episode.task
+    return is_told and not (episode.fix or episode.attempts) and len(episode.prose) < _ADVICE_CHARS
 
 
 def file_votes(episodes: Sequence[Episode], scores: Sequence[float]) -> list[float]:
@@ -152,10 +153,10 @@ def _stem(path: str) -> str:
 
 
 def _defined(leads: Sequence[Lead], anchors: Sequence[Anchor]) -> float:
-    """Today's code defines a name of the query at one of `anchors`; less if only in the same file."""
+    """Today's code defines a name of the query at one of `anchors`; less if only around it, as a class."""
     named = (lead.anchor for lead in leads if not lead.is_called)
-    pairs = ((lead, anchor) for lead in named for anchor in anchors if anchor.path == lead.path)
-    return max((1.0 if f".{lead.symbol}." in f".{at.symbol}." else 0.4 for lead, at in pairs), default=0.0)
+    pairs = ((lead.symbol, at.symbol) for lead in named for at in anchors if at.path == lead.path)
+    return max((1.0 if f".{name}".endswith(f".{symbol}") else 0.4 for name, symbol in pairs), default=0.0)
 
 
 def _called(leads: Sequence[Lead], anchors: Sequence[Anchor]) -> float:

@@ -2,24 +2,43 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import prod
+from statistics import fmean
 
+from codemem.search.confidence import if_missing
 from codemem.search.hits import Hit
 from codemem.search.weights import WORTH_A_LINE, WORTH_A_REPLY
 
 _READ_FIRST = 3
 
 
-def worth_showing(hits: Sequence[Hit], min_score: float | None) -> list[Hit]:
-    """By their confidence; or, if the asker gives `min_score`, by that alone."""
+def worth_showing(hits: Sequence[Hit], min_score: float | None, has_checkout: bool = False) -> list[Hit]:
+    """`hits` are the whole shortlist. If the asker gives `min_score`, that alone decides.
+
+    With a checkout, those come too, marked, that would be worth it if the asker's code lacked their fix.
+    """
     if min_score is not None:
         return [hit for hit in hits if hit.match >= min_score]
-    plausible = [hit for hit in hits if hit.confidence >= WORTH_A_LINE and "chore" not in hit.shares]
-    if chance_of_one([hit.confidence for hit in plausible]) < WORTH_A_REPLY:
+    judged = [replace(hit, reaches_min_score=False) for hit in hits]
+    shown = {hit.kept.id for hit in _plausible(judged, min(_READ_FIRST, len(hits)))}
+    hoped = (
+        _plausible([if_missing(hit) for hit in judged], min(_READ_FIRST, len(hits))) if has_checkout else []
+    )
+    wanted = shown | {hit.kept.id for hit in hoped}
+    return [replace(hit, only_if_missing=hit.kept.id not in shown) for hit in judged if hit.kept.id in wanted]
+
+
+def once_checked(hits: Sequence[Hit]) -> list[Hit]:
+    """Now that it is known which fixes the asker's code lacks."""
+    judged = [if_missing(hit) if hit.standing.is_missing else hit for hit in hits]
+    if all(hit.only_if_missing for hit in hits):
+        return _plausible(judged, min(_READ_FIRST, len(hits)))
+    return [hit for hit in judged if hit.confidence >= WORTH_A_LINE or not hit.only_if_missing]
+
+
+def _plausible(hits: Sequence[Hit], read: int) -> list[Hit]:
+    """Nothing, unless the first few cards that an agent reads are likely enough on average."""
+    plausible = [hit for hit in hits if "chore" not in hit.shares]
+    likeliest = sorted([0.0] * read + [hit.confidence for hit in plausible])[-read:]
+    if not plausible or fmean(likeliest) < WORTH_A_REPLY:
         return []
-    return [replace(hit, reaches_min_score=False) for hit in plausible]
-
-
-def chance_of_one(confidences: Sequence[float]) -> float:
-    """That at least one of the likeliest few is right."""
-    return 1 - prod(1 - each for each in sorted(confidences)[-_READ_FIRST:])
+    return [hit for hit in plausible if hit.confidence >= WORTH_A_LINE]

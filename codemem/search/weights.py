@@ -2,63 +2,63 @@
 
 # Fitted by tools/fit_weights.py, which rewrites this block.
 FITTED = {
-    "meaning": 0.072,
-    "place_meaning": 0.082,
-    "task": 0.0,
-    "anchors": 0.087,
-    "edits": 0.193,
-    "text": 0.032,
-    "title_in_task": 0.069,
-    "title_in_anchors": 0.053,
+    "meaning": 0.1,
+    "place_meaning": 0.046,
+    "task": 0.15,
+    "anchors": 0.073,
+    "edits": 0.141,
+    "text": 0.15,
+    "title_in_task": 0.0,
+    "title_in_anchors": 0.069,
     "title_in_edits": 0.0,
-    "title_in_text": 0.301,
-    "mentions": 0.152,
-    "symbol": 0.095,
-    "path": 0.08,
-    "file_vote": 0.338,
-    "passage": 0.09,
-    "distinction": 0.185,
-    "under_test": 0.125,
-    "defined": 0.085,
-    "called": 0.042,
-    "exact_string": 0.027,
-    "frame": 0.025,
-    "advice": 0.178,
+    "title_in_text": 0.255,
+    "mentions": 0.122,
+    "symbol": 0.105,
+    "path": 0.076,
+    "file_vote": 0.421,
+    "passage": 0.063,
+    "distinction": 0.207,
+    "under_test": 0.142,
+    "defined": 0.092,
+    "called": 0.054,
+    "exact_string": 0.037,
+    "frame": 0.026,
+    "advice": 0.199,
 }
-WITHOUT_MEANING = 1.68
+WITHOUT_MEANING = 1.6
 CONFIDENCE = {
     "session": {
-        "bias": 3.15,
-        "evidence": 2.62,
-        "lead": 0.97,
-        "usual_mentions": -3.61,
+        "bias": 3.97,
+        "evidence": 3.31,
+        "lead": 0.88,
+        "usual_mentions": -3.71,
         "few_episodes": -0.41,
-        "novelty": -0.95,
-        "looked_up": 0.7,
-        "failure": -0.62,
-        "beside_the_code": -1.09,
-        "words_only": -0.15,
+        "words_only": -0.03,
+        "looked_up": 0.98,
+        "novelty": -0.26,
+        "failure": -0.81,
+        "length": -0.06,
+        "beside_the_code": -1.2,
     },
     "commit": {
-        "bias": 0.84,
-        "evidence": 2.11,
-        "lead": 0.85,
-        "usual_mentions": -0.54,
-        "few_episodes": 0.23,
-        "novelty": 0.79,
-        "looked_up": 1.02,
+        "bias": 0.85,
+        "evidence": 2.03,
+        "lead": 0.83,
+        "usual_mentions": 0.14,
+        "few_episodes": 0.21,
+        "words_only": 0.1,
+        "looked_up": 0.96,
         "breadth": 0.5,
-        "beside_the_code": 0.25,
-        "words_only": 0.06,
     },
     "advice": {
-        "bias": -1.0,
-        "evidence": 0.77,
-        "lead": 0.68,
-        "usual_mentions": -1.85,
-        "few_episodes": 0.4,
-        "meaning": 4.07,
-        "words_only": 1.82,
+        "bias": -3.02,
+        "evidence": 0.95,
+        "lead": 0.57,
+        "usual_mentions": -2.71,
+        "few_episodes": 0.34,
+        "words_only": 1.76,
+        "brevity": 2.08,
+        "meaning": 4.03,
     },
 }
 # End of the fitted block.
@@ -74,11 +74,15 @@ CHOSEN = {
 WEIGHTS = FITTED | CHOSEN
 
 # What a chance of being right is worth. They weigh an agent's reading against what it may gain.
-WORTH_A_REPLY = 0.22  # That one of the likeliest three is right.
-WORTH_A_LINE = 0.04
-WORTH_A_CARD = 0.15
+WORTH_A_REPLY = 0.067  # The mean of the likeliest three.
+WORTH_A_LINE = 0.02
+WORTH_A_CARD = 0.05
+WORTH_A_WARNING = 0.15
 CONFIDENT = 0.5
 WORTH_INTERRUPTING = 0.6  # The hook speaks unasked.
+
+# In the replay fixtures, a checkout lacks a relevant match this many times as often as another match.
+MISSING_FIX_ODDS = 2.2
 
 LEAD = 1.01  # What must go before another result gets this much of its score.
 RERANKER_GAIN = 0.01  # For each logit.

@@ -45,7 +45,9 @@ class Case:
         """Work on the very issue that is asked is about the same problem, whichever task is linked."""
         is_same = title_of(hit.kept.episode.task) == title_of(self.question.query)
         is_near = self.history in LINKED and hit.kept.session_id in self.question.near
-        return 1.0 if self.is_right(hit) or (is_same and self.history in LINKED) else OF_THE_SAME_FILE * is_near
+        return (
+            1.0 if self.is_right(hit) or (is_same and self.history in LINKED) else OF_THE_SAME_FILE * is_near
+        )
 
 
 def cases_of(history: History, others: Sequence[History]) -> list[Case]:

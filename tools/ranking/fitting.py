@@ -17,9 +17,11 @@ from ranking.cases import Case
 
 FOLDS = 4
 LOGITS = 20  # A score of 1 is this many logits; it only sets the scale that users see.
-RIDGE = 1.5e-4
+RIDGE = 1e-4
 JUDGED = 8
 MEANINGS = ("meaning", "place_meaning")
+# Most labels say "the same files". They undervalue what finds the same symptom in other words.
+AT_LEAST = {"meaning": 0.1, "task": 0.15, "text": 0.15}
 # What a question of each kind counts. Kinds with few questions or strict labels count more.
 FOR_ORDER = {
     "everyday issue": 2, "everyday prompt": 0.5, "everyday failure": 0.3,
@@ -33,10 +35,11 @@ FOR_CONFIDENCE = {
     "look-up": 0.3, "log": 0.4, "failure": 0.4, "commits foreign": 1, "commits": 0.3, "everyday foreign": 1,
     "everyday unrelated": 6, "everyday": 3, "sessions": 1.5, "notes": 0.5, "title": 0.5, "foreign": 2, "": 1,
 }  # fmt: skip
+_COMMON = "evidence lead usual_mentions few_episodes words_only"
 FEATURES = {
-    "session": "evidence lead usual_mentions few_episodes novelty looked_up failure beside_the_code words_only",
-    "commit": "evidence lead usual_mentions few_episodes novelty looked_up breadth beside_the_code words_only",
-    "advice": "evidence lead usual_mentions few_episodes meaning words_only",
+    "session": f"{_COMMON} looked_up novelty failure length beside_the_code",
+    "commit": f"{_COMMON} looked_up breadth",
+    "advice": f"{_COMMON} brevity meaning",
 }
 
 Weights = Mapping[str, float]
@@ -109,7 +112,7 @@ def fit_order(cases: Sequence[Case], without: Sequence[str] = ()) -> dict[str, f
         gradient = np.einsum("cp,cps->s", slope, signals) + 2 * RIDGE * values
         return float(weight @ np.log(total / wanted)[:, 0] + RIDGE * values @ values), gradient
 
-    bounds = [(0, 0 if name in without else None) for name in names]
+    bounds = [(0, 0) if name in without else (LOGITS * AT_LEAST.get(name, 0), None) for name in names]
     found = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x / LOGITS
     return dict(zip(names, found.round(3).tolist(), strict=True))
 

@@ -25,7 +25,14 @@ FOREIGN_TO_ALL = {"hono", "ripgrep"}  # No suite has a project like them.
 def questions_of(history: History, store: Store, others: Sequence[History]) -> list[Question]:
     chance = random.Random(history.name)
     if history.name == NOTES.stem:
-        asked = list(history.questions)
+        issues = [each for other in others if other.name == "patches" for each in other.questions]
+        asked = [*history.questions]
+        for issue, each in zip(
+            chance.sample(issues, min(FOREIGN * 3, len(issues))), asked[::4], strict=False
+        ):
+            asked.append(
+                replace(each, group="foreign", query=issue.query, right=frozenset(), near=frozenset())
+            )
         return asked + [_in_a_small_store(each, history, chance) for each in asked]
     asked = [*history.questions, *_titles(history), *_foreign(history, others, chance)]
     asked += [*_failures(history, store, chance), *_lookups(history, store, chance)]

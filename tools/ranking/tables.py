@@ -6,12 +6,12 @@ from statistics import fmean
 
 from codemem.search.hits import Hit
 from codemem.search.silence import worth_showing
-from codemem.search.weights import CONFIDENT, WORTH_A_CARD, WORTH_A_LINE, WORTH_INTERRUPTING
+from codemem.search.weights import CONFIDENT, WORTH_A_LINE, WORTH_INTERRUPTING
 from ranking.cases import Case
 
 Judged = Sequence[tuple[Case, list[Hit]]]
 
-BANDS = (WORTH_A_LINE, WORTH_A_CARD, 0.3, CONFIDENT, 0.7, 1.01)
+BANDS = (WORTH_A_LINE, 0.1, 0.3, CONFIDENT, 0.7, 1.01)
 MIN_ITEMS = 15
 SLICES: dict[str, Callable[[Case], bool]] = {
     "All": lambda case: True,
