@@ -2,8 +2,9 @@
 
 usage: python tools/fit_weights.py SOURCE... [--held-out SOURCE...] [--keep DIR] [--write] [--ablate]
 
-A source is a suite (`.jsonl.xz`) or a git repository; the invented notes are always added. `file_vote` and the
-shortlist depend on the weights in force, so after a large change run it twice. docs/ranking.md has the method.
+A source is a suite (`.jsonl.xz`) or a git repository; the invented notes are always added. The shortlist
+depends on the weights in force, so after a large change run it twice.
+docs/confidence.md has the method.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from codemem.search import weights
 ABLATED = {
     "nothing": (),
     "both meanings": MEANINGS,
-    **{name: (name,) for name in ("mentions", "passage", "distinction", "file_vote", "under_test")},
+    **{name: (name,) for name in ("mentions", "passage", "distinction", "under_test")},
     "symbol and path": ("symbol", "path"),
     "defined and called": ("defined", "called"),
 }

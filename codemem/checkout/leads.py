@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from codemem.checkout.tree import Tree
 from codemem.model.episodes import Anchor, Lead
 from codemem.parsing.languages import SUFFIXES
+from codemem.parsing.paths import role
 from codemem.parsing.symbols import last_name
 
 _MAX_FILES = 12  # For one name, and for all. A name that is in more files singles out no code.
@@ -23,16 +24,18 @@ def leads_from(tree: Tree, names: Sequence[Anchor]) -> list[Lead]:
             wanted += [Anchor(path, name.symbol) for path in paths]
     files = list(dict.fromkeys(anchor.path for anchor in wanted))[:_MAX_FILES]
     tree.load(("", path) for path in files)
-    named, called = [], []
+    named: list[Lead] = []
+    called: list[Lead] = []
     for anchor in (anchor for anchor in wanted if anchor.path in files):
         if source := tree.file(anchor.path):
             for found in source.find(anchor.symbol) or source.find(last_name(anchor.symbol)):
                 named.append(Lead(Anchor(anchor.path, found.name)))
                 if found.kind == "function":
-                    called += _CALL.findall("\n".join(source.body(found)[:_MAX_LINES]))
+                    calls = _CALL.findall("\n".join(source.body(found)[:_MAX_LINES]))
+                    called += (Lead(Anchor("", name), True, role(anchor.path) == "test") for name in calls)
     own = {last_name(lead.anchor.symbol) for lead in named}
-    calls = [Lead(Anchor("", name), is_called=True) for name in dict.fromkeys(called) if name not in own]
-    return [*dict.fromkeys(named), *calls[:_MAX_CALLS]]
+    further = [lead for lead in dict.fromkeys(called) if lead.anchor.symbol not in own]
+    return [*dict.fromkeys(named), *further[:_MAX_CALLS]]
 
 
 def _may_be(given: str, path: str) -> bool:

@@ -17,7 +17,6 @@ _WORDS = {
         ("frame", "The traceback passes through it"),
         ("error", "The same error"),
         ("quoted_code", "Quotes the code before the fix"),
-        ("file_vote", "Other matches changed this file"),
         ("verbatim exact_string", "An exact string"),
         ("advice", "Advice on this topic"),
         ("passage", "Words together in one passage"),

@@ -11,6 +11,7 @@ Outcome = Literal["passed", "failed", "unverified"]
 TitleSource = Literal["request", "plan", "commit", "summary", "none"]
 Freshness = Literal["current", "changed", "moved", "gone", "unknown"]
 FIRM_DECISION = 0.4
+_ADVICE_CHARS, _ACKNOWLEDGEMENT_CHARS = 2_000, 120
 PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
 
 
@@ -190,6 +191,12 @@ class Episode:
         return self.task.partition("\n")[0]
 
     @property
+    def is_advice(self) -> bool:
+        """A note, or what a person told an agent that said little back."""
+        is_told = len(self.answer) < _ACKNOWLEDGEMENT_CHARS or self.answer in self.task
+        return is_told and not (self.fix or self.attempts) and len(self.prose) < _ADVICE_CHARS
+
+    @property
     def is_idle(self) -> bool:
         """A chore or a chat: the agent answered, and nothing was changed, tried, found out or decided."""
         has_learned = self.attempts or self.cause or any(each.is_firm for each in self.decisions)
@@ -240,3 +247,5 @@ class Lead:
 
     anchor: Anchor
     is_called: bool = False
+    is_under_test: bool = False
+    """The code that calls it is a test."""

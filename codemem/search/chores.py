@@ -2,7 +2,7 @@
 
 import re
 
-from codemem.model.episodes import Episode, Hunk
+from codemem.model.episodes import Episode, FileChange
 from codemem.parsing.paths import role
 from codemem.parsing.words import terms
 from codemem.search.query import Query
@@ -15,8 +15,8 @@ _RELEASE = re.compile(
     r"|^\[pre-commit\.ci\]",
     re.IGNORECASE,
 )
-_VERSION = re.compile(r"\d{1,4}(?:\.\d{1,4}){2}[\w.+-]{0,30}|(?<=[=~^><@v])\d{1,4}(?:\.\d{1,4})?\b")
-_VERSION_LINE, _NUMBERS = re.compile(r"version", re.IGNORECASE), re.compile(r"\d[\w., +-]{0,30}")
+_OWN_VERSION = re.compile(r"(?i)version\w{0,20}[\"']?(?: {0,9}[:=]| )[ \"'(\[v]{0,9}\d[\w., +-]{0,30}")
+_PINNED = re.compile(r"(?:[=~>]=|[~^@]) ?v?\d[\w.+-]{0,30}|(?<![\d.])\d{1,4}\.\d{1,4}\.\d{1,4}(?![\d.])")
 _ASKS_FOR_TYPOS = frozenset(terms("typo spelling misspelled grammar"))
 _ASKS_FOR_VERSIONS = frozenset(terms("bump version release upgrade update dependency deps pin downgrade"))
 _MAX_FILES, _HASH_CHARS = 12, 7
@@ -40,13 +40,14 @@ def is_unasked_chore(episode: Episode, query: Query) -> bool:
 def _changes_only_versions(episode: Episode) -> bool:
     """A changelog and a lock file may come with it."""
     changes = [change for change in episode.fix if role(change.path) not in ("doc", "generated")]
-    hunks = [hunk for change in changes for hunk in change.hunks]
-    return bool(hunks) and len(changes) <= _MAX_FILES and all(map(_is_about_versions, hunks))
+    return 0 < len(changes) <= _MAX_FILES and all(map(_is_about_versions, changes))
 
 
-def _is_about_versions(hunk: Hunk) -> bool:
-    return list(map(_without_versions, hunk.removed)) == list(map(_without_versions, hunk.added))
+def _is_about_versions(change: FileChange) -> bool:
+    """Settings pin other packages too. In code, only the line that states a version counts."""
 
+    def plain(lines: list[str]) -> list[str]:
+        own = [_OWN_VERSION.sub("", line) for line in lines]
+        return [_PINNED.sub("", line) for line in own] if role(change.path) == "config" else own
 
-def _without_versions(line: str) -> str:
-    return (_NUMBERS if _VERSION_LINE.search(line) else _VERSION).sub("", line)
+    return bool(change.hunks) and all(plain(hunk.removed) == plain(hunk.added) for hunk in change.hunks)

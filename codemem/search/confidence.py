@@ -6,7 +6,6 @@ from math import exp, log, tanh
 
 from codemem.search.hits import Hit
 from codemem.search.noise import is_beside_the_code
-from codemem.search.signals import is_advice
 from codemem.search.weights import CONFIDENCE, MISSING_FIX_ODDS
 
 _SHARPNESS, _RIVALS = 15.0, 12
@@ -17,7 +16,7 @@ _MANY_EPISODES, _LARGE_STORE, _MANY_TERMS = 30, 100, 60
 def with_confidence(hits: Sequence[Hit]) -> list[Hit]:
     """`hits` are a query's whole shortlist, since each is judged beside the others."""
     return [
-        replace(hit, confidence=chance(own, CONFIDENCE[model_of(hit)]))
+        replace(hit, confidence=chance(own, CONFIDENCE[hit.kind]))
         for hit, own in zip(hits, features_of(hits), strict=True)
     ]
 
@@ -28,11 +27,6 @@ def if_missing(hit: Hit) -> Hit:
         return hit
     odds = MISSING_FIX_ODDS * hit.confidence
     return replace(hit, confidence=odds / (odds + 1 - hit.confidence))
-
-
-def model_of(hit: Hit) -> str:
-    episode = hit.kept.episode
-    return "commit" if episode.is_commit else "advice" if is_advice(episode) else "session"
 
 
 def chance(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
@@ -46,11 +40,10 @@ def features_of(hits: Sequence[Hit]) -> list[dict[str, float]]:
 def _features(hit: Hit, lead: float) -> dict[str, float]:
     signals = hit.signals
     brevity = min(1.0, max(0.0, log(_MANY_TERMS / (1 + signals["terms"])) / 2))
-    named = max(signals["path"], signals["symbol"], signals["exact_string"])
+    evidence, words_only = log(max(0.0, hit.match) + _LEAST_MATCH), float(signals["words_for_meaning"] > 0)
     return {
         "bias": 1.0,
-        # The votes of other matches settle the order, and are no evidence of their own.
-        "evidence": log(max(0.0, hit.match - hit.shares.get("file_vote", 0.0)) + _LEAST_MATCH),
+        "evidence": evidence,
         "lead": log(max(lead, _LEAST_SHARE)),
         "meaning": max(signals["meaning"], signals["place_meaning"]),
         "usual_mentions": signals["usual_mentions"],
@@ -60,10 +53,13 @@ def _features(hit: Hit, lead: float) -> dict[str, float]:
         "length": log(1 + hit.kept.episode.end - hit.kept.episode.start),
         "brevity": brevity,
         "breadth": log(1 + len(hit.kept.episode.locations)),
-        "looked_up": brevity * named,
+        "looked_up": brevity * max(signals["path"], signals["symbol"]),
+        "quoted": brevity * signals["exact_string"] * (1 - signals["failure"]),
+        "failure_at_it": signals["failure"] * max(signals["frame"], signals["under_test"]),
         "failure": signals["failure"],
         "beside_the_code": float(is_beside_the_code(hit)),
-        "words_only": float(signals["words_for_meaning"] > 0),
+        "words_only": words_only,
+        "evidence_of_words": words_only * evidence,
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from codemem.model.episodes import Standing, StoredEpisode
-from codemem.search.weights import CONFIDENT, FACTORS
+from codemem.search.weights import CONFIDENT, FACTORS, WORTH_IF_RIGHT
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +66,15 @@ class Hit:
     @property
     def score(self) -> float:
         return sum(self.shares.values())
+
+    @property
+    def kind(self) -> str:
+        episode = self.kept.episode
+        return "commit" if episode.is_commit else "advice" if episode.is_advice else "session"
+
+    @property
+    def worth(self) -> float:
+        return self.confidence * WORTH_IF_RIGHT[self.kind]
 
     @property
     def is_doubtful(self) -> bool:

@@ -75,9 +75,8 @@ class Mentions:
         phrases = list(self._query.errors)
         if not self._query.is_short:
             return [phrase for phrase in phrases if _is_specific(phrase)][-_MAX_NEEDLES:]
-        names = sorted(
-            (word for word in self._query.words if _is_name(word)), key=lambda word: (-len(word), word)
-        )
+        kinds = {error.partition(":")[0] for error in phrases}  # Another KeyError is not the same failure.
+        names = sorted(filter(_is_name, self._query.words - kinds), key=lambda word: (-len(word), word))
         specific = [phrase for phrase in [*phrases, *_QUOTED.findall(text)] if _is_specific(phrase)]
         return list(dict.fromkeys([text, *specific, *names]))[:_MAX_NEEDLES]
 

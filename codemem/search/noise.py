@@ -10,6 +10,7 @@ from codemem.search.lineage import merge_commits, supersede
 from codemem.search.proposals import warn
 from codemem.search.weights import FACTORS
 
+_QUOTED_TERMS = 3
 _BULK_FILES, _BULK_LINES = 20, 1_500
 
 
@@ -28,7 +29,8 @@ def final_order(hits: Sequence[Hit]) -> list[Hit]:
 def is_beside_the_code(hit: Hit) -> bool:
     """A change to docs, tests or settings alone, which the query neither quotes nor names a file of."""
     episode = hit.kept.episode
-    if not (episode.is_commit or episode.fix) or hit.signals.get("path") or hit.signals.get("verbatim"):
+    is_quoted = hit.signals.get("verbatim") and hit.signals["terms"] >= _QUOTED_TERMS
+    if not (episode.is_commit or episode.fix) or hit.signals.get("path") or is_quoted:
         return False
     return all(role(anchor.path) != "source" for anchor in episode.locations)
 

@@ -58,7 +58,7 @@ def matches_in(corpus: Corpus, encoder: Encoder, reranker: Reranker | None, ques
     with corpus.catalog.transaction():
         hits[:read] = (
             replace(hit, passages=best_passages(hit.kept, corpus.catalog, hit.terms))
-            if reranker or hit.confidence >= WORTH_A_CARD or hit.reaches_min_score
+            if reranker or hit.worth >= WORTH_A_CARD or hit.reaches_min_score
             else hit
             for hit in hits[:read]
         )

@@ -46,6 +46,10 @@ class Query:
         return title_of(self.text)
 
     @property
+    def is_failure(self) -> bool:
+        return bool(self.errors or self.frames)
+
+    @property
     def is_short(self) -> bool:
         return len(self.words) <= _SHORT_WORDS
 

@@ -19,11 +19,12 @@ from codemem.search.mentions import Mentions
 from codemem.search.noise import is_beside_the_code
 from codemem.search.passages import KeyTerms, searched
 from codemem.search.query import Query
-from codemem.search.signals import distinctions, file_votes, is_advice, part_signals
+from codemem.search.signals import distinctions, part_signals
 from codemem.search.weights import VERSION_GAIN, WEIGHTS, WITHOUT_MEANING
 
 SHORTLIST = 30
 _CANDIDATES = 200  # By words, and as many again by meaning.
+_CHANCE_MEANING = 0.3
 _BY_LEADS, _READ = 8, 12
 
 _Match = tuple[StoredEpisode, dict[str, float]]
@@ -68,7 +69,7 @@ def find(
             "terms": float(len(query.terms)),
             "unknown": lexical.unknown,
             "usual_mentions": mentions.usual_share(),
-            "failure": float(bool(query.errors or query.frames)),
+            "failure": float(query.is_failure),
         }
         for kept, signals in found:
             signals |= circumstances | part_signals(query, kept.episode, leads, mentions.rarity_of)
@@ -123,16 +124,15 @@ def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: 
 
 
 def _add_closer_look(query: Query, found: Sequence[_Match], wanted: KeyTerms, corpus: Corpus) -> None:
-    """The passages of the best few, and then the signals that depend on the other matches."""
+    """The passages of the best few, and then what sets each apart from the others."""
     read = _best(np.array([sum(_shares(signals).values()) for _, signals in found]), _READ)
     held: list[KeyTerms] = []
     for at, (kept, signals) in enumerate(found):
         own, signals["passage"] = searched(kept, corpus, wanted) if at in read else ({}, 0.0)
         held.append(own)
     scores = [sum(_shares(signals).values()) for _, signals in found]
-    votes = file_votes([kept.episode for kept, _ in found], scores)
-    for (_, signals), vote, distinction in zip(found, votes, distinctions(query, held, scores), strict=True):
-        signals |= {"file_vote": vote, "distinction": distinction}
+    for (_, signals), distinction in zip(found, distinctions(query, held, scores), strict=True):
+        signals["distinction"] = distinction
 
 
 def _scored(
@@ -141,8 +141,8 @@ def _scored(
     signals["exact_string"] = float(bool(quote))
     signals["verbatim"] = float(bool(quote and quote.is_whole_query))
     # Much advice is a little like a whole issue, and should not pass the fixes for that.
-    nearness = max(signals["meaning"], signals["place_meaning"])
-    signals["advice"] = nearness if query.is_short and is_advice(kept.episode) else 0.0
+    nearness = max(0.0, signals["meaning"] - _CHANCE_MEANING, signals["place_meaning"] - _CHANCE_MEANING)
+    signals["advice"] = nearness if query.is_short and kept.episode.is_advice else 0.0
     shares = _shares(signals)
     hit = Hit(kept, signals, shares, quote, sum(shares.values()), terms=wanted)
     if signals["version"]:

@@ -9,13 +9,13 @@ from codemem.search.cards import full_card, short_card, size_needed, size_of_wor
 from codemem.search.hits import Hit
 from codemem.search.weights import WORTH_A_CARD
 
-_FULL_CARDS, _DOUBTFUL_ITEMS = 3, 5
+_FULL_CARDS, _LISTED = 3, 5
 _MIN_FULL_CHARS = 700
 # These suit the default budget, and grow with a larger one.
 _BUDGET = 12_000
-_CHARS_IF_CERTAIN = 40_000  # A card is worth its confidence times this.
+_CHARS_IF_CERTAIN = 50_000  # A card is worth its confidence times this.
 _WHOLE_CHARS, _CUT_CHARS = 8_000, 3_000  # A diff that must be cut does not apply, so it may as well be short.
-_DOUBTFUL_CHARS = 6_500  # No doubtful card takes a reply past this.
+_DOUBTFUL_CHARS = 5_500  # No doubtful card takes a reply past this.
 
 
 class Location(TypedDict):
@@ -41,7 +41,7 @@ def items_for(hits: Sequence[Hit], max_chars: int, explain: bool = False) -> lis
     rooms, left = _rooms(hits, max_chars), max_chars
     items: list[Item] = []
     for at, hit in enumerate(hits):
-        if at not in rooms and hit.is_doubtful and at >= _DOUBTFUL_ITEMS:
+        if at not in rooms and not hit.reaches_min_score and at >= _LISTED:
             continue
         card = full_card(hit, rooms.pop(at)) if at in rooms else short_card(hit)
         if len(card) > left - sum(rooms.values()):
@@ -88,22 +88,21 @@ def _earned(hits: Sequence[Hit], scale: float, most: int) -> dict[int, int]:
     earned: dict[int, int] = {}
     for at, hit in enumerate(hits):
         # A fix that the asker's code lacks is worth its diff wherever it ranks.
-        if len(earned) >= max(1, most if hit.standing.is_missing else min(_FULL_CARDS, most)):
+        if (at >= _FULL_CARDS and not hit.standing.is_missing) or len(earned) >= max(1, most):
             continue
-        room = _worth(hit, scale, is_first=not at)
-        if room and (
-            not (earned and hit.is_doubtful) or room + sum(earned.values()) <= scale * _DOUBTFUL_CHARS
-        ):
+        room = _room_worth(hit, scale, is_first=not at)
+        is_too_long = room + sum(earned.values()) > scale * _DOUBTFUL_CHARS
+        if room and not (earned and hit.is_doubtful and is_too_long):
             earned[at] = room
     return earned
 
 
-def _worth(hit: Hit, scale: float, is_first: bool) -> int:
+def _room_worth(hit: Hit, scale: float, is_first: bool) -> int:
     """The room that its card is worth; or 0, if a line will do."""
-    if hit.is_doubtful and hit.confidence < WORTH_A_CARD and not hit.standing.is_missing:
+    if hit.is_doubtful and hit.worth < WORTH_A_CARD and not hit.standing.is_missing:
         return 0
     whole = (
-        min(max(hit.confidence, WORTH_A_CARD) * _CHARS_IF_CERTAIN, _WHOLE_CHARS / 2)
+        min(max(hit.worth, WORTH_A_CARD) * _CHARS_IF_CERTAIN, _WHOLE_CHARS / 2)
         if hit.is_doubtful
         else _WHOLE_CHARS
     )

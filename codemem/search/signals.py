@@ -1,9 +1,9 @@
 """Signals that compare the query with one episode's parts. They are worked out for the shortlist only."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
-from math import exp, log
+from math import log
 
 from codemem.model.episodes import Anchor, Episode, Lead, Version
 from codemem.parsing.paths import role
@@ -16,51 +16,28 @@ from codemem.search.query import MIN_CODE_CHARS, Query
 
 _COMPARED_LINES = 200
 _FULL_QUOTE_LINES = 3
-_VOTE_SHARPNESS = 6.0
 _RIVALS = 10
-_ADVICE_CHARS, _ACKNOWLEDGEMENT_CHARS = 2_000, 120
 _TEST_MARKS = re.compile(r"^tests?_|[._-](?:tests?|spec)$|Tests?$")
 
 
 def part_signals(
     query: Query, episode: Episode, leads: Sequence[Lead], rarity_of: Callable[[str], float]
 ) -> dict[str, float]:
+    # A failure names its test, and is about the code that the test runs.
+    places = [at for at in episode.locations if not (query.is_failure and role(at.path) == "test")]
+    tested = [lead for lead in leads if lead.is_under_test]
     return {
-        "symbol": _named_symbol(query, episode.locations, rarity_of),
-        "path": _named_path(query, episode.locations),
-        "frame": _shared_frame(query, episode.locations),
+        "symbol": _named_symbol(query, places, rarity_of),
+        "path": _named_path(query, places),
+        "frame": _shared_frame(query, places),
         "error": _same_error(query, episode),
         "quoted_code": _quoted_code(query, episode),
-        "under_test": _under_test(query, episode),
-        "defined": _defined(leads, episode.locations),
-        "called": _called(leads, episode.locations),
+        "under_test": max(_under_test(query, episode), _called(tested, places)),
+        "defined": _defined(leads, places),
+        "called": _called(leads, places),
         "version": version_match(query.version, episode.version),
         "other_repository": float(other_repository(query.version, episode.version)),
     }
-
-
-def is_advice(episode: Episode) -> bool:
-    """A note, or what a person told an agent that said little back. It has no code that could match."""
-    is_told = len(episode.answer) < _ACKNOWLEDGEMENT_CHARS or episode.answer in episode.task
-    return is_told and not (episode.fix or episode.attempts) and len(episode.prose) < _ADVICE_CHARS
-
-
-def file_votes(episodes: Sequence[Episode], scores: Sequence[float]) -> list[float]:
-    """How strongly the other good matches point at the files that each episode changed."""
-    best = max(scores, default=0.0)
-    ballots = [exp(_VOTE_SHARPNESS * (score - best)) for score in scores]
-    files = [dict.fromkeys(anchor.path for anchor in episode.locations) for episode in episodes]
-    votes: dict[str, float] = defaultdict(float)
-    for paths, ballot in zip(files, ballots, strict=True):
-        for path in paths:
-            votes[path] += ballot / len(paths)
-    total = sum(ballots)
-    return [
-        best * max(votes[path] - ballot / len(paths) for path in paths) / total / len(paths) ** 0.5
-        if paths
-        else 0.0
-        for paths, ballot in zip(files, ballots, strict=True)
-    ]
 
 
 def distinctions(query: Query, held: Sequence[KeyTerms], scores: Sequence[float]) -> list[float]:

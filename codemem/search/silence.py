@@ -19,10 +19,8 @@ def worth_showing(hits: Sequence[Hit], min_score: float | None, has_checkout: bo
     if min_score is not None:
         return [hit for hit in hits if hit.match >= min_score]
     judged = [replace(hit, reaches_min_score=False) for hit in hits]
-    shown = {hit.kept.id for hit in _plausible(judged, min(_READ_FIRST, len(hits)))}
-    hoped = (
-        _plausible([if_missing(hit) for hit in judged], min(_READ_FIRST, len(hits))) if has_checkout else []
-    )
+    shown = {hit.kept.id for hit in _plausible(judged)}
+    hoped = _plausible([if_missing(hit) for hit in judged]) if has_checkout else []
     wanted = shown | {hit.kept.id for hit in hoped}
     return [replace(hit, only_if_missing=hit.kept.id not in shown) for hit in judged if hit.kept.id in wanted]
 
@@ -31,14 +29,16 @@ def once_checked(hits: Sequence[Hit]) -> list[Hit]:
     """Now that it is known which fixes the asker's code lacks."""
     judged = [if_missing(hit) if hit.standing.is_missing else hit for hit in hits]
     if all(hit.only_if_missing for hit in hits):
-        return _plausible(judged, min(_READ_FIRST, len(hits)))
-    return [hit for hit in judged if hit.confidence >= WORTH_A_LINE or not hit.only_if_missing]
+        return _plausible(judged)
+    return [hit for hit in judged if hit.worth >= WORTH_A_LINE or not hit.only_if_missing]
 
 
-def _plausible(hits: Sequence[Hit], read: int) -> list[Hit]:
+def _plausible(hits: Sequence[Hit]) -> list[Hit]:
     """Nothing, unless the first few cards that an agent reads are likely enough on average."""
-    plausible = [hit for hit in hits if "chore" not in hit.shares]
-    likeliest = sorted([0.0] * read + [hit.confidence for hit in plausible])[-read:]
-    if not plausible or fmean(likeliest) < WORTH_A_REPLY:
+    if not (plausible := [hit for hit in hits if "chore" not in hit.shares]):
         return []
-    return [hit for hit in plausible if hit.confidence >= WORTH_A_LINE]
+    read = int(min(_READ_FIRST, plausible[0].signals["episodes"]))
+    likeliest = sorted([0.0] * read + [hit.worth for hit in plausible])[-read:]
+    if fmean(likeliest) < WORTH_A_REPLY:
+        return []
+    return [hit for hit in plausible if hit.worth >= WORTH_A_LINE]

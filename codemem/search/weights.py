@@ -2,63 +2,67 @@
 
 # Fitted by tools/fit_weights.py, which rewrites this block.
 FITTED = {
-    "meaning": 0.1,
-    "place_meaning": 0.046,
-    "task": 0.15,
-    "anchors": 0.073,
-    "edits": 0.141,
-    "text": 0.15,
+    "meaning": 0.08,
+    "place_meaning": 0.12,
+    "task": 0.1,
+    "anchors": 0.007,
+    "edits": 0.142,
+    "text": 0.13,
     "title_in_task": 0.0,
-    "title_in_anchors": 0.069,
+    "title_in_anchors": 0.087,
     "title_in_edits": 0.0,
-    "title_in_text": 0.255,
-    "mentions": 0.122,
-    "symbol": 0.105,
-    "path": 0.076,
-    "file_vote": 0.421,
-    "passage": 0.063,
-    "distinction": 0.207,
-    "under_test": 0.142,
-    "defined": 0.092,
-    "called": 0.054,
-    "exact_string": 0.037,
-    "frame": 0.026,
-    "advice": 0.199,
+    "title_in_text": 0.293,
+    "mentions": 0.17,
+    "symbol": 0.097,
+    "path": 0.11,
+    "passage": 0.035,
+    "distinction": 0.163,
+    "under_test": 0.192,
+    "defined": 0.014,
+    "called": 0.117,
+    "exact_string": 0.1,
+    "advice": 0.146,
 }
-WITHOUT_MEANING = 1.6
+WITHOUT_MEANING = 1.83
 CONFIDENCE = {
     "session": {
-        "bias": 3.97,
-        "evidence": 3.31,
-        "lead": 0.88,
-        "usual_mentions": -3.71,
-        "few_episodes": -0.41,
-        "words_only": -0.03,
-        "looked_up": 0.98,
-        "novelty": -0.26,
-        "failure": -0.81,
-        "length": -0.06,
-        "beside_the_code": -1.2,
+        "bias": 3.77,
+        "evidence": 3.25,
+        "lead": 0.92,
+        "usual_mentions": -3.75,
+        "few_episodes": -0.4,
+        "words_only": -0.07,
+        "looked_up": 0.23,
+        "quoted": 1.04,
+        "failure": -0.96,
+        "failure_at_it": -0.16,
+        "novelty": -0.49,
+        "length": -0.08,
+        "beside_the_code": -1.48,
     },
     "commit": {
-        "bias": 0.85,
-        "evidence": 2.03,
-        "lead": 0.83,
-        "usual_mentions": 0.14,
-        "few_episodes": 0.21,
-        "words_only": 0.1,
-        "looked_up": 0.96,
-        "breadth": 0.5,
+        "bias": 0.99,
+        "evidence": 2.24,
+        "lead": 0.77,
+        "usual_mentions": 1.0,
+        "few_episodes": 0.34,
+        "words_only": 0.08,
+        "looked_up": 0.4,
+        "quoted": 0.4,
+        "failure": -1.29,
+        "failure_at_it": 0.13,
+        "breadth": 0.41,
     },
     "advice": {
-        "bias": -3.02,
-        "evidence": 0.95,
-        "lead": 0.57,
-        "usual_mentions": -2.71,
-        "few_episodes": 0.34,
-        "words_only": 1.76,
-        "brevity": 2.08,
-        "meaning": 4.03,
+        "bias": -4.3,
+        "evidence": 0.88,
+        "lead": 0.47,
+        "usual_mentions": -2.26,
+        "few_episodes": 0.04,
+        "words_only": 2.76,
+        "brevity": 2.81,
+        "meaning": 4.86,
+        "evidence_of_words": 0.56,
     },
 }
 # End of the fitted block.
@@ -66,6 +70,7 @@ CONFIDENCE = {
 # The histories have too few cases of these to fit them.
 CHOSEN = {
     "error": 0.04,
+    "frame": 0.04,
     "quoted_code": 0.02,
     "other_repository": -0.1,
     "verbatim": 0.1,
@@ -74,10 +79,12 @@ CHOSEN = {
 WEIGHTS = FITTED | CHOSEN
 
 # What a chance of being right is worth. They weigh an agent's reading against what it may gain.
-WORTH_A_REPLY = 0.067  # The mean of the likeliest three.
+WORTH_A_REPLY = 0.058  # The mean of the likeliest three.
 WORTH_A_LINE = 0.02
-WORTH_A_CARD = 0.05
+WORTH_A_CARD = 0.04
 WORTH_A_WARNING = 0.15
+# A commit or a note tells less than a session, which has the cause and what was tried as well.
+WORTH_IF_RIGHT = {"session": 1.0, "commit": 0.6, "advice": 0.6}
 CONFIDENT = 0.5
 WORTH_INTERRUPTING = 0.6  # The hook speaks unasked.
 

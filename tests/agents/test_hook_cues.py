@@ -47,7 +47,7 @@ def test_each_runners_failure_is_seen_through_a_pipe_that_hides_the_exit_code():
     [
         ("pytest -q | tail -3", FAILED, "test_pricing.py::test_total"),
         ("tail -20 /tmp/run.log", FAILED, "test_pricing.py::test_total"),
-        ("shop serve", TRACEBACK, "cart/tax.py rate"),
+        ("shop serve", TRACEBACK, "cart/tax.py::rate"),
         ("make 2>&1 | head", "cart.c:3:9: error: unknown type name 'cent'\n", "unknown type name"),
         ("terraform plan", "Exit code 1\nError: Unsupported argument\n", "Unsupported argument"),
         ("pytest", f"Wall time: 1 seconds\nProcess exited with code 1\nOutput:\n{FAILED}", "4 == 3"),

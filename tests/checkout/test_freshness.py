@@ -209,7 +209,7 @@ def test_files_outside_huge_or_special_are_not_read(repo, fix, tmp_path):
 def test_stored_text_means_nothing_to_git(repo, fix, text):
     repo.commit({PATH: None, "basket.py": FIXED})
     odd = Episode(0, 1, "Odd", locations=(Anchor(text, text),), version=Version(commit=text))
-    assert repo.standing(odd) == Standing("gone")
+    assert repo.standing(odd) == Standing("gone", deleted=(text,))
     assert repo.git("status", "--porcelain") == ""
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.diffs import parse_diffs
-from codemem.search.patches import diff_block, essential_size
+from codemem.search.patches import diff_block, diff_size
 from tests.forgeries import BREAKS, FORGERY, is_inert
 
 OLD = "".join(f"line number {n} of the file\n" for n in range(30))
@@ -35,7 +35,7 @@ def change(old, new, path="cart.py"):
 )
 def test_the_diff_applies_with_git(tmp_path, old, new, tightened):
     fix = change(old, new)
-    block = diff_block(fix, essential_size(fix) - tightened)
+    block = diff_block(fix, diff_size(fix) - tightened)
     (tmp_path / "cart.py").write_text(old)
     diff = block[block.index("\n") + 1 : block.rindex("\n") + 1]
     subprocess.run(["git", "apply"], input=diff, text=True, cwd=tmp_path, check=True)
@@ -45,7 +45,7 @@ def test_the_diff_applies_with_git(tmp_path, old, new, tightened):
 def test_tests_give_way_to_source_and_are_named():
     fix = change(OLD, f"{OLD}x\n") + change(OLD, f"{OLD}y\n", "tests/test_cart.py")
     assert "+y" in diff_block(fix, 2000)
-    assert diff_block(fix, essential_size(fix)).endswith("+x\n```\nAlso changed: tests/test_cart.py")
+    assert diff_block(fix, diff_size(fix)).endswith("+x\n```\nAlso changed: tests/test_cart.py")
 
 
 def test_a_cut_diff_says_so():

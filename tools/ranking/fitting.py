@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from codemem.search import weights
-from codemem.search.confidence import chance, features_of, model_of
+from codemem.search.confidence import chance, features_of
 from codemem.search.hits import Hit, in_order
 from codemem.search.noise import kinds_of_noise
 from ranking.cases import Case
@@ -20,26 +20,34 @@ LOGITS = 20  # A score of 1 is this many logits; it only sets the scale that use
 RIDGE = 1e-4
 JUDGED = 8
 MEANINGS = ("meaning", "place_meaning")
-# Most labels say "the same files". They undervalue what finds the same symptom in other words.
-AT_LEAST = {"meaning": 0.1, "task": 0.15, "text": 0.15}
+# Most labels say "the same files". They undervalue what finds the same symptom, name or string.
+AT_LEAST = {
+    "meaning": 0.08, "place_meaning": 0.12, "task": 0.1, "text": 0.13, "mentions": 0.17, "path": 0.11,
+    "exact_string": 0.1,
+}  # fmt: skip
 # What a question of each kind counts. Kinds with few questions or strict labels count more.
 FOR_ORDER = {
     "everyday issue": 2, "everyday prompt": 0.5, "everyday failure": 0.3,
     "sessions issue": 2, "sessions title": 1, "patches issue": 1, "patches title": 0.5,
     "stream issue": 0.6, "stream issue title": 0.3, "stream failure": 0.3,
-    "commits fix": 0.08, "attempts failure": 0.2, "invented_notes paraphrase": 0.1, "look-up": 0.15,
+    "commits fix": 0.08, "commits failure": 0.08,
+    "attempts failure": 0.2, "invented_notes paraphrase": 0.1, "look-up": 0.15,
 }  # fmt: skip
 # The first of these that is in a kind's name decides. Few failures of `sessions` have any answer.
 FOR_CONFIDENCE = {
-    "small store": 0.25, "words only": 0.25, "sessions log": 0.05, "sessions failure": 0.05, "attempts": 0.15,
-    "look-up": 0.3, "log": 0.4, "failure": 0.4, "commits foreign": 1, "commits": 0.3, "everyday foreign": 1,
-    "everyday unrelated": 6, "everyday": 3, "sessions": 1.5, "notes": 0.5, "title": 0.5, "foreign": 2, "": 1,
+    "small store": 0.25, "words only": 0.25, "sessions log": 0.05, "sessions failure": 0.05,
+    "attempts": 0.15, "commits failure": 0.3, "look-up": 0.3, "log": 0.6, "failure": 0.6,
+    "commits unrelated": 1, "commits foreign": 0.3, "commits": 0.3,
+    "notes unrelated": 1, "notes foreign": 0.7, "notes": 0.5,
+    "everyday foreign": 1, "everyday unrelated": 6, "everyday": 3,
+    "sessions": 1.5, "title": 0.5, "foreign": 2, "": 1,
 }  # fmt: skip
 _COMMON = "evidence lead usual_mentions few_episodes words_only"
+_OF_CODE = "looked_up quoted failure failure_at_it"
 FEATURES = {
-    "session": f"{_COMMON} looked_up novelty failure length beside_the_code",
-    "commit": f"{_COMMON} looked_up breadth",
-    "advice": f"{_COMMON} brevity meaning",
+    "session": f"{_COMMON} {_OF_CODE} novelty length beside_the_code",
+    "commit": f"{_COMMON} {_OF_CODE} breadth",
+    "advice": f"{_COMMON} brevity meaning evidence_of_words",
 }
 
 Weights = Mapping[str, float]
@@ -55,7 +63,7 @@ class Model:
         """The best few, with their confidence."""
         hits = rescored(case, self.fitted, self.without_meaning)
         return [
-            replace(hit, confidence=chance(own, self.confidence[model_of(hit)]))
+            replace(hit, confidence=chance(own, self.confidence[hit.kind]))
             for hit, own in zip(hits, features_of(hits), strict=True)
         ]
 
@@ -140,8 +148,8 @@ def _fit_confidence(cases: Sequence[Case], fitted: Weights, ratio: float) -> dic
         weight = next(weight for part, weight in FOR_CONFIDENCE.items() if part in case.kind)
         hits = rescored(case, fitted, ratio)
         for place, (hit, own) in enumerate(zip(hits[:JUDGED], features_of(hits), strict=False)):
-            values = [own[name] for name in FEATURES[model_of(hit)].split()]
-            rows[model_of(hit)].append([*values, case.truth(hit), weight * (1 if place else 2)])
+            values = [own[name] for name in FEATURES[hit.kind].split()]
+            rows[hit.kind].append([*values, case.truth(hit), weight * (1 if place else 2)])
     return {name: _regression(np.array(own), FEATURES[name].split()) for name, own in rows.items()}
 
 

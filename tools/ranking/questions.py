@@ -1,42 +1,47 @@
 """More questions from the same histories: titles, failing logs, look-ups, and all of them in small stores."""
 
+import json
 import random
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from codemem.agents.hook.cues import failure_in
-from codemem.model.episodes import StoredEpisode
+from codemem.model.episodes import Anchor, Failure, StoredEpisode
 from codemem.model.records import text_of
 from codemem.parsing.paths import role
 from codemem.parsing.traces import find_failures
 from codemem.parsing.words import is_identifier, words
 from codemem.search.chores import is_unasked_chore
+from codemem.search.failure_query import described
 from codemem.search.query import read_query
 from ranking.histories import NOTES, History, Question, project_of
 from ranking.stores import Store
 
 SMALL_SIZES = (1, 3, 10, 30)
-WITH_AN_ANSWER = 0.5  # Of the small stores. Someone who asks one often has the answer in it.
+WITH_AN_ANSWER = 0.5  # Of the small stores. Work that is asked about is often recent, and so among the few.
 LOOKUPS, FOREIGN, FAILURES, BESIDE_THE_CODE = 15, 40, 120, 40
-FEW = 3
+ASKING = (
+    "have we seen {}?",
+    "what do we know about {}?",
+    "a colleague pasted {} into the chat this morning, where is that from?",
+    "the nightly pipeline printed {} on the staging cluster and nobody remembers why",
+)
+ASSERTION = re.compile(r"\s*(?:self\.)?(?:assert|expect\()")
+FEW, ABROAD = 3, 0.2
+UNRELATED = NOTES.with_name("unrelated_requests.jsonl")
 FOREIGN_TO_ALL = {"hono", "ripgrep"}  # No suite has a project like them.
 
 
 def questions_of(history: History, store: Store, others: Sequence[History]) -> list[Question]:
     chance = random.Random(history.name)
     if history.name == NOTES.stem:
-        issues = [each for other in others if other.name == "patches" for each in other.questions]
-        asked = [*history.questions]
-        for issue, each in zip(
-            chance.sample(issues, min(FOREIGN * 3, len(issues))), asked[::4], strict=False
-        ):
-            asked.append(
-                replace(each, group="foreign", query=issue.query, right=frozenset(), near=frozenset())
-            )
+        asked = [*history.questions, *_not_about_notes(history, others, chance)]
         return asked + [_in_a_small_store(each, history, chance) for each in asked]
     asked = [*history.questions, *_titles(history), *_foreign(history, others, chance)]
     asked += [*_failures(history, store, chance), *_lookups(history, store, chance)]
-    asked += _beside_the_code(history, store, chance)
+    asked += [*_beside_the_code(history, store, chance), *_unrelated(history)]
     small = [_in_a_small_store(each, history, chance) for each in asked if not each.only]
     return sorted(asked, key=lambda each: (bool(each.only), each.stored)) + small[::2]
 
@@ -62,6 +67,24 @@ def _foreign(history: History, others: Sequence[History], chance: random.Random)
             yield Question("foreign fix", query, len(history.order), frozenset(), "")
 
 
+def _unrelated(history: History) -> Iterator[Question]:
+    """Requests in a repository's own terms that none of its commits is about."""
+    for row in map(json.loads, UNRELATED.read_text("utf-8").splitlines()):
+        for request in row["requests"] if row["repository"] == history.name else ():
+            yield Question("unrelated", request, len(history.order), frozenset(), history.name)
+
+
+def _not_about_notes(
+    history: History, others: Sequence[History], chance: random.Random
+) -> Iterator[Question]:
+    """Most of what is asked is about no note: issues, their titles, and other projects' questions."""
+    issues = [each.query for other in others if other.name == "patches" for each in other.questions]
+    for each in history.questions:
+        abroad = [q.query for q in history.questions if q.project != each.project and not q.query.isascii()]
+        query = chance.choice(abroad if chance.random() < ABROAD or not issues else issues)
+        yield replace(each, group="foreign", query=query, right=frozenset(), near=frozenset())
+
+
 def _beside_the_code(history: History, store: Store, chance: random.Random) -> Iterator[Question]:
     """Commits to settings, docs or tests. Without them, it would seem that nobody asks about such files."""
     everything = [kept for name in history.order for kept in store.episodes[name]]
@@ -84,6 +107,7 @@ def _failures(history: History, store: Store, chance: random.Random) -> Iterator
     and one that passed, the one that passed.
     """
     if history.repository:
+        yield from _new_tests(history, store)
         return
     everything = [kept for name in history.order for kept in store.episodes[name]]
     passed = {kept.episode.task: kept.session_id for kept in everything if _outcome(kept) == "passed"}
@@ -107,14 +131,29 @@ def _failures(history: History, store: Store, chance: random.Random) -> Iterator
         yield replace(question, group="failure", query=failure_in("", question.query))
 
 
+def _new_tests(history: History, store: Store) -> Iterator[Question]:
+    """The test that a fix added, as if it had failed on its first assertion just before that fix."""
+    fixes = {kept.episode.title: kept.episode for own in store.episodes.values() for kept in own}
+    for question in history.questions:
+        fix = fixes.get(question.query.partition("\n")[0].strip())
+        tests = [change for change in (fix.fix if fix else ()) if role(change.path) == "test"]
+        added = (
+            (change.path, hunk, line) for change in tests for hunk in change.hunks for line in hunk.added
+        )
+        for path, hunk, line in islice((each for each in added if ASSERTION.match(each[2])), 1):
+            test = Anchor(path, "".join(hunk.symbols[-1:]))
+            query = described([Failure("AssertionError", test.symbol, (test,))], f">   {line}")
+            yield replace(question, group="failure", query=query, revision=fix.version.commit)
+
+
 def _failing_log(kept: StoredEpisode, store: Store) -> str:
     """Of a test run or a traceback. A linter's or a compiler's complaint is about the edit in hand."""
     for record in store.catalog.records(kept.source, kept.episode.start + 1, kept.episode.end):
         before, mark, output = text_of(record).partition("[tool_result]")
         output = output if mark else before if before.startswith("<returncode>") else ""
-        if any(sign in output for sign in ("FAIL", "Traceback (")) and "[build failed]" not in output:
-            if failure_in("", output):
-                return output.strip()
+        is_a_run = any(sign in output for sign in ("FAIL", "Traceback (")) and "[build failed]" not in output
+        if is_a_run and failure_in("", output):
+            return output.strip()
     return ""
 
 
@@ -131,7 +170,7 @@ def _sharing(kept: StoredEpisode, others: Sequence[StoredEpisode]) -> tuple[froz
 
 
 def _lookups(history: History, store: Store, chance: random.Random) -> Iterator[Question]:
-    """A symbol or a file, answered by the work that changed it; a rare name or an error, by where it stood."""
+    """A symbol or a file is answered by work that changed it; a rare name or error, by where it stood."""
     everything = [kept for name in history.order for kept in store.episodes[name]]
     texts = {
         name: "\n".join(text_of(record) for kept in own[:1] for record in store.catalog.records(kept.source))
@@ -150,18 +189,15 @@ def _lookups(history: History, store: Store, chance: random.Random) -> Iterator[
         for string in [*chance.sample(names, min(2, len(names))), *errors[:1]]:
             if len(holders := {name for name, own in texts.items() if string in own}) <= FEW:
                 asked[string] = holders
-                asked[f"{chance.choice(_ASKING)} {string}?"] = holders
+                asked[chance.choice(ASKING).format(string)] = holders
         for query, right in asked.items():
             yield Question("look-up", query, len(history.order), frozenset(right), _project(kept))
-
-
-_ASKING = ("have we seen", "what do we know about", "why does the build mention", "who ran into")
 
 
 def _in_a_small_store(question: Question, history: History, chance: random.Random) -> Question:
     before = sorted(question.only) or list(history.order[: question.stored])
     chosen = chance.sample(before, min(chance.choice(SMALL_SIZES), len(before)))
-    if question.right and chance.random() < WITH_AN_ANSWER:
+    if question.right and history.name != NOTES.stem and chance.random() < WITH_AN_ANSWER:
         chosen[0] = chance.choice(sorted(question.right))
     only = frozenset(chosen)
     return replace(question, right=question.right & only, near=question.near & only, only=only, is_small=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from statistics import fmean
 
 from codemem.search.hits import Hit
@@ -36,7 +37,7 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def calibration(judged: Judged) -> str:
-    bands = list(zip(BANDS, BANDS[1:], strict=False))
+    bands = list(pairwise(BANDS))
     head = [
         "Said / was right",
         *(f"{low:.2f} to {min(high, 1):.2f}" for low, high in bands),
