@@ -1,6 +1,6 @@
 """Measure `codemem hook`: how often it speaks and is right, and what it costs the agent.
 
-usage: python tools/bench_hook.py [--suite STREAM.jsonl.xz] [--repository DIR [--home DIR]]
+usage: python tools/bench_hook.py [--suite SUITE.jsonl.xz] [--repository DIR [--home DIR]]
 
 A suite is JSON Lines of `add` and `search` operations; a search has `groups` and the `relevant` sessions.
 The repository should have 2,000 commits. They are ingested into a temporary home, or into --home, which
@@ -28,14 +28,14 @@ from codemem import Memory
 from codemem.agents.hook.call import CLAUDE_CODE_BYTES
 from codemem.agents.hook.cues import task_in
 from codemem.agents.hook.log import recent_errors
-from codemem.agents.hook.recall import SPEAKING_SCORE, cards_for
+from codemem.agents.hook.recall import cards_for
 from codemem.agents.hook.sessions import Session
 from codemem.local.project import Project
-from codemem.search.weights import MIN_SCORE
+from codemem.search.weights import WORTH_INTERRUPTING
 
-MIN_RIGHT, MIN_SPOKEN = 0.6, 0.2
+MIN_RIGHT, MIN_SPOKEN = 0.8, 0.1
 MAX_SHARE, MAX_MEGABYTES = 0.5, 300
-THRESHOLDS = (MIN_SCORE, 0.4, 0.45, 0.5, 0.55, 0.6)
+THRESHOLDS = (0.3, 0.5, 0.6, 0.7)
 REPEATS = 5
 HOOK = ("-m", "codemem", "hook")
 
@@ -48,21 +48,23 @@ def precision(suite: Path, home: Path) -> Iterator[Figure]:
         for op in map(json.loads, lines):
             if op["op"] == "add":
                 project.memory.add(user_id="bench", session_id=op["session_id"], messages=op["messages"])
-            elif {"issue", "unrelated"} & set(op["groups"]):
+            elif {"issue", "prompt", "unrelated"} & set(op["groups"]):
                 said["issues"].append(is_right(project, op["query"], op["relevant"]))
                 title = op["query"].strip().partition("\n")[0]
                 said["their first lines"].append(is_right(project, title, op["relevant"]))
                 found = project.memory.search(query=op["query"], user_id="bench", top_k=1, min_score=0)
-                curve += [(item["score"], item["session_id"] in op["relevant"]) for item in found["data"]]
+                curve += [
+                    (item["confidence"], item["session_id"] in op["relevant"]) for item in found["data"]
+                ]
             elif "foreign" in op["groups"]:
                 said["foreign issues"].append(is_right(project, op["query"], []))
     for threshold in THRESHOLDS:
-        spoken = [right for score, right in curve if score >= threshold]
+        spoken = [right for confidence, right in curve if confidence >= threshold]
         yield Figure(f"at {threshold}: {shares(spoken, len(said['issues']))}")
     for name, verdicts in said.items():
         spoken = [right for right in verdicts if right is not None]
         is_met = len(spoken) >= MIN_SPOKEN * len(verdicts) and sum(spoken) >= MIN_RIGHT * len(spoken)
-        text = f"the hook, at {SPEAKING_SCORE}, on {name}: {shares(spoken, len(verdicts))}"
+        text = f"the hook, at {WORTH_INTERRUPTING}, on {name}: {shares(spoken, len(verdicts))}"
         yield Figure(text, is_met if name == "issues" else None)
 
 

@@ -15,7 +15,8 @@ _MIN_FULL_CHARS = 700
 _BUDGET = 12_000
 _CHARS_IF_CERTAIN = 50_000  # A card is worth its confidence times this.
 _WHOLE_CHARS, _CUT_CHARS = 8_000, 3_000  # A diff that must be cut does not apply, so it may as well be short.
-_DOUBTFUL_CHARS = 5_500  # No doubtful card takes a reply past this.
+_DOUBTFUL_CARD_CHARS = 3_250
+_DOUBTFUL_CHARS = 5_200  # No doubtful card takes a reply past this.
 
 
 class Location(TypedDict):
@@ -101,11 +102,8 @@ def _room_worth(hit: Hit, scale: float, is_first: bool) -> int:
     """The room that its card is worth; or 0, if a line will do."""
     if hit.is_doubtful and hit.worth < WORTH_A_CARD and not hit.standing.is_missing:
         return 0
-    whole = (
-        min(max(hit.worth, WORTH_A_CARD) * _CHARS_IF_CERTAIN, _WHOLE_CHARS / 2)
-        if hit.is_doubtful
-        else _WHOLE_CHARS
-    )
+    earned = min(max(hit.worth, WORTH_A_CARD) * _CHARS_IF_CERTAIN, _DOUBTFUL_CARD_CHARS)
+    whole = earned if hit.is_doubtful else _WHOLE_CHARS
     cut = int(scale * min(whole, _CUT_CHARS))
     if is_first and not hit.is_doubtful and (size := size_needed(hit, with_tests=True)) <= cut:
         return size

@@ -47,18 +47,33 @@ def recalled(project, output):
     return sessions(cards_for(failure_in("pytest", output), project, Session("now", "", ""), 9_000))[:1]
 
 
+RAISED = """Traceback (most recent call last):
+  File "/srv/tests/test_vouchers.py", line 2, in test_free
+    check_out(basket)
+  File "/srv/cart/pricing.py", line 5, in total
+TypeError: unsupported operand type(s) for *: 'int' and 'NoneType'
+"""
+
+
 @pytest.mark.parametrize(
     "output",
     [
-        log(),
+        RAISED,
         log("test_other", "assert Pricer().total([Line(5)], 0.5) == 3"),
         log("test_total_of_nothing", path="tests/test_pricing.py"),
     ],
-    ids=["by the test's body", "by the assertion", "by the test's name"],
+    ids=["by a frame", "by the assertion", "by the test's name"],
 )
 def test_a_new_test_that_fails_in_a_mended_function_recalls_that_fix(project, output):
     assert recalled(project, output) == ["pricing"]
     assert sessions(search(project.memory, output, checkout=project.checkout))[0] == "pricing"
+
+
+def test_the_checkout_tells_what_the_failing_test_calls(project):
+    blind, seeing = (
+        search(project.memory, log(), min_score=0, checkout=at)[0] for at in (None, project.checkout)
+    )
+    assert seeing["session_id"] == "pricing" and seeing["confidence"] > 1.5 * blind["confidence"]
 
 
 def test_a_failure_elsewhere_recalls_nothing(project):
