@@ -16,7 +16,7 @@ _BUDGET = 12_000
 _CHARS_IF_CERTAIN = 50_000  # A card is worth its confidence times this.
 _WHOLE_CHARS, _CUT_CHARS = 8_000, 3_000  # A diff that must be cut does not apply, so it may as well be short.
 _DOUBTFUL_CARD_CHARS = 3_250
-_DOUBTFUL_CHARS = 5_200  # No doubtful card takes a reply past this.
+_DOUBTFUL_CHARS = 5_100  # No doubtful card takes a reply past this.
 
 
 class Location(TypedDict):
