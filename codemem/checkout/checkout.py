@@ -137,11 +137,11 @@ class Checkout:
             return [Standing() for _ in episodes]
 
     def leads(self, names: Sequence[Anchor]) -> list[Lead]:
-        """Where today's code defines these names, and what it calls there. None where git fails."""
+        """Where today's code defines these names, and what it calls there. Empty where git fails."""
         from codemem.checkout.leads import leads_from
 
         try:
-            return leads_from(self._tree(), names) if names else []
+            return leads_from(self._tree(), names, self.config("exclude")) if names else []
         except GitError:
             return []
 

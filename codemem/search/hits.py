@@ -52,8 +52,8 @@ class Hit:
     amended_by: Amendment | None = None
     only_if_missing: bool = False
     """Too weak to return, unless the asker's checkout lacks the fix."""
-    confidence: float = 1.0
-    """The chance that it is about the query's problem or code."""
+    confidence: float = 0.0
+    """The chance that it is about the query's problem or code. An older server gives none."""
     reaches_min_score: bool = True
     """The asker's own threshold let it through, so it is shown whatever its confidence."""
     terms: Mapping[str, float] = field(default_factory=dict)

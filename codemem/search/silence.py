@@ -37,7 +37,7 @@ def _plausible(hits: Sequence[Hit]) -> list[Hit]:
     """Nothing, unless the first few cards that an agent reads are likely enough on average."""
     if not (plausible := [hit for hit in hits if "chore" not in hit.shares]):
         return []
-    read = int(min(_READ_FIRST, plausible[0].signals["episodes"]))
+    read = int(min(_READ_FIRST, plausible[0].signals.get("episodes", _READ_FIRST)))
     likeliest = sorted([0.0] * read + [hit.worth for hit in plausible])[-read:]
     if fmean(likeliest) < WORTH_A_REPLY:
         return []

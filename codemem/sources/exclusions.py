@@ -50,7 +50,7 @@ class Exclusions:
         for record in records:
             match record:
                 case Commit():
-                    changes = tuple(c for c in record.changes if not self._covers(c.path, c.old_path))
+                    changes = tuple(c for c in record.changes if not self.covers(c.path, c.old_path))
                     if record.changes and not changes:
                         return
                     yield replace(record, changes=changes, message=self.filtered(record.message))
@@ -87,7 +87,7 @@ class Exclusions:
         hidden: set[int] = set()
         for section in find_sections(lines):
             change = read_header(section.header)
-            if self._covers(change.path, change.old_path):
+            if self.covers(change.path, change.old_path):
                 hidden.update(range(section.start, section.end))
         kept: list[str] = []
         margin = None
@@ -105,7 +105,7 @@ class Exclusions:
             return any(map(self._is_named_by, paths))
         return self._mentions(text_of(call))
 
-    def _covers(self, *paths: str) -> bool:
+    def covers(self, *paths: str) -> bool:
         return any(self._spec.match_file(path) for path in paths if path)
 
     def _mentions(self, text: str, only_paths: bool = False) -> bool:
@@ -119,4 +119,4 @@ class Exclusions:
         """Where the repository begins in an absolute path is not known, so every tail is tried."""
         parts = word.replace("\\", "/").split("/")[-_DEEPEST:]
         tails = ("/".join(parts[start:]) for start in range(len(parts)))
-        return any(self._covers(tail, f"{tail}/") for tail in tails if tail.strip("./"))
+        return any(self.covers(tail, f"{tail}/") for tail in tails if tail.strip("./"))

@@ -25,6 +25,11 @@ def test_a_name_leads_to_its_definition_and_to_what_that_calls(shop, query):
     assert leads(shop.checkout, query) == [Lead(Anchor("bank/importer.py", "read_payments")), *called]
 
 
+def test_an_excluded_file_is_not_read(shop):
+    shop.git("config", "codemem.exclude", "bank/importer.py")
+    assert leads(shop.checkout, "read_payments") == []
+
+
 def test_a_pinned_checkout_leads_into_its_own_tree(shop):
     shop.commit({"bank/importer.py": None})
     assert leads(shop.checkout, "read_payments") == []
