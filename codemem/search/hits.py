@@ -69,8 +69,11 @@ class Hit:
 
     @property
     def kind(self) -> str:
-        episode = self.kept.episode
-        return "commit" if episode.is_commit else "advice" if episode.is_advice else "session"
+        """A string that stands only around a note, as in a command's output, is found as in any session."""
+        episode, is_around = self.kept.episode, self.quote and not self.signals.get("text")
+        return (
+            "commit" if episode.is_commit else "advice" if episode.is_advice and not is_around else "session"
+        )
 
     @property
     def worth(self) -> float:
