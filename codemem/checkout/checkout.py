@@ -138,10 +138,12 @@ class Checkout:
 
     def leads(self, names: Sequence[Anchor]) -> list[Lead]:
         """Where today's code defines these names, and what it calls there. Empty where git fails."""
+        if not names:
+            return []
         from codemem.checkout.leads import leads_from
 
         try:
-            return leads_from(self._tree(), names, self.config("exclude")) if names else []
+            return leads_from(self._tree(), names, self.config("exclude"))
         except GitError:
             return []
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from codemem.checkout.tree import Tree
+from codemem.checkout.tree import TODAY, Tree
 from codemem.model.episodes import Anchor, Lead
 from codemem.parsing.languages import SUFFIXES
 from codemem.parsing.paths import role
@@ -28,7 +28,7 @@ def leads_from(tree: Tree, names: Sequence[Anchor], excluded: Sequence[str]) -> 
         if len(paths) <= _MAX_FILES:
             wanted += [Anchor(path, name.symbol) for path in paths]
     files = list(dict.fromkeys(anchor.path for anchor in wanted))[:_MAX_FILES]
-    tree.load(("", path) for path in files)
+    tree.load((TODAY, path) for path in files)
     named: list[Lead] = []
     called: list[Lead] = []
     for anchor in (anchor for anchor in wanted if anchor.path in files):

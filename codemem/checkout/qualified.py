@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from codemem.checkout.places import Place
-from codemem.checkout.source import Source, is_called
+from codemem.checkout.source import Source
 from codemem.model.episodes import Anchor
 from codemem.parsing.fragments import Fragment
 from codemem.parsing.languages import language_of
+from codemem.parsing.symbols import is_called
 
 _MAX_PLACES = 6
 _MAX_LINES = 5

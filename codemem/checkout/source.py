@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from codemem.checkout.excerpts import excerpt_outline
 from codemem.parsing.languages import language_of
-from codemem.parsing.symbols import Definition, last_name, outline, symbols_in
+from codemem.parsing.symbols import Definition, is_called, last_name, outline, symbols_in
 from codemem.plumbing.text import decode
 
 _CACHED_FILES = 64
@@ -19,11 +19,6 @@ _LEAVES = ("function", "value")
 
 def squeeze(lines: Iterable[str]) -> str:
     return "".join("".join(lines).split())
-
-
-def is_called(name: str, symbol: str) -> bool:
-    """Whether a qualified name is what a stored symbol, which may lack its class, means."""
-    return name == symbol or name.endswith(f".{symbol}")
 
 
 class Passage:

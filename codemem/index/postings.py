@@ -78,12 +78,12 @@ class Postings:
 
     def count(self, hashes: Packed) -> Ints:
         """How many postings each term has."""
-        return sum((end - start for _, start, end in self._spans(hashes)), np.zeros(len(hashes), np.int64))
+        return _lengths(self._spans(hashes), len(hashes))
 
     def find(self, hashes: Packed, budget: int) -> Matches:
         """The postings of the rarest terms, up to about `budget` postings in all."""
         spans = self._spans(hashes)
-        counts = sum((end - start for _, start, end in spans), np.zeros(len(hashes), np.int64))
+        counts = _lengths(spans, len(hashes))
         rarest = np.argsort(counts, kind="stable")
         skipped = np.zeros(len(hashes), np.bool_)
         skipped[rarest[1:]] = np.cumsum(counts[rarest])[1:] > budget
@@ -104,6 +104,10 @@ class Postings:
             (segment, segment.searchsorted(first), segment.searchsorted(last, "right"))
             for segment, _ in self._segments
         ]
+
+
+def _lengths(spans: list[tuple[Packed, Ints, Ints]], terms: int) -> Ints:
+    return sum((end - start for _, start, end in spans), np.zeros(terms, np.int64))
 
 
 def _episode(packed: Packed) -> Ints:

@@ -31,6 +31,11 @@ def last_name(symbol: str) -> str:
     return symbol.rpartition(".")[2]
 
 
+def is_called(name: str, symbol: str) -> bool:
+    """Whether a qualified name is what a stored symbol, which may lack its class, means."""
+    return name == symbol or name.endswith(f".{symbol}")
+
+
 def symbols_in(path: str, lines: Sequence[str | None]) -> list[str]:
     """The names whose definitions start in a fragment, qualified as far as it shows."""
     language = language_of(path)

@@ -8,7 +8,6 @@ from codemem.distill.tasks.wording import subjects_of
 from codemem.model.episodes import Decision, Episode, Hunk
 from codemem.parsing.words import is_identifier, words
 from codemem.search.hits import Amendment, Hit
-from codemem.search.weights import LEAD
 
 _COMPARED = 12
 _SHARED_SUBJECTS, _SHARE = 3, 0.25
@@ -25,7 +24,7 @@ def amend(hits: Sequence[Hit]) -> list[Hit]:
             if new.kept.votes < min(0, old.kept.votes) or not (pair := _on_one_point(old, new)):
                 continue
             if new.score <= old.score:
-                new = new.adjusted("amends", LEAD * old.score - new.score)
+                new = new.ahead_of(old, "amends")
             result[later] = replace(new, amends=Amendment(old.kept, pair[0].words))
             result[earlier] = replace(old, amended_by=Amendment(new.kept, pair[1].words))
     return [*result, *(hit for hit in hits if hit.kept.id not in others)]

@@ -39,7 +39,7 @@ _DISPENSABLE = ("Related:", "Already failing:", "Also ran:", "Symptom:", "Check 
 def full_card(hit: Hit, room: int) -> str:
     episode = hit.kept.episode
     lines = _lines(hit)
-    wanted = min(diff_size(episode.fix, hit.standing.deleted), room // 2)
+    wanted = min(size_of_diff(hit), room // 2)
     for label in _DISPENSABLE:
         if len("\n".join(lines)) + 1 + wanted > room:
             lines = [line for line in lines if not line.startswith(label)]
@@ -50,9 +50,8 @@ def full_card(hit: Hit, room: int) -> str:
     return f"{text}\n{diff}".rstrip("\n")
 
 
-def size_needed(hit: Hit, with_tests: bool = False) -> int:
-    """The room in which the card is whole."""
-    return size_of_words(hit) + diff_size(hit.kept.episode.fix, hit.standing.deleted, with_tests)
+def size_of_diff(hit: Hit, with_tests: bool = False) -> int:
+    return diff_size(hit.kept.episode.fix, hit.standing.deleted, with_tests)
 
 
 def size_of_words(hit: Hit) -> int:

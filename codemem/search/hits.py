@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from codemem.model.episodes import Standing, StoredEpisode
-from codemem.search.weights import CONFIDENT, FACTORS, WORTH_IF_RIGHT
+from codemem.search.weights import CONFIDENT, FACTORS, LEAD, WORTH_IF_RIGHT
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +96,9 @@ class Hit:
         for reason in reasons:
             hit = hit.adjusted(reason, hit.score * (FACTORS[reason] - 1))
         return hit
+
+    def ahead_of(self, other: "Hit", reason: str) -> "Hit":
+        return self.adjusted(reason, LEAD * other.score - self.score)
 
     def adjusted(self, reason: str, change: float) -> "Hit":
         return replace(self, shares={**self.shares, reason: self.shares.get(reason, 0.0) + change})

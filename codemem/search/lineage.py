@@ -8,7 +8,6 @@ from codemem.index.twins import are_alike, edits_of, may_be_twins
 from codemem.model.episodes import Episode
 from codemem.parsing.traces import error_signature
 from codemem.search.hits import Hit
-from codemem.search.weights import LEAD
 
 
 def merge_commits(hits: Sequence[Hit]) -> list[Hit]:
@@ -36,7 +35,7 @@ def supersede(hits: Sequence[Hit]) -> list[Hit]:
             old, new = result[earlier], result[later]
             if _replaces(new, old):
                 if new.score <= old.score:
-                    new = new.adjusted("supersedes", LEAD * old.score - new.score)
+                    new = new.ahead_of(old, "supersedes")
                 result[later] = replace(new, supersedes=(old.kept, *new.supersedes))
                 result[earlier] = replace(
                     old if old.superseded_by else old.scaled("superseded"), superseded_by=(new.kept,)

@@ -27,8 +27,9 @@ def diff_block(fix: Sequence[FileChange], room: int, wanted: KeyTerms = _ANY, de
     if not core:
         return ""
     core.sort(key=lambda change: -max((_bearing(change, hunk, wanted) for hunk in change.hunks), default=0))
+    living = [each for each in fix if each.path not in deleted]
     for changes in ([*core, *_tests(fix, core)], core, [_tightened(change) for change in core]):
-        if len(block := _block(changes, [each for each in fix if each.path not in deleted])) <= room:
+        if len(block := _block(changes, living)) <= room:
             return block
     return _cut(changes, room, wanted)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from codemem.model.episodes import FileChange
 from codemem.search.hits import Hit
 from codemem.search.passages import share_in
-from codemem.search.weights import LEAD, WORTH_A_WARNING
+from codemem.search.weights import WORTH_A_WARNING
 
 _PROPOSED, _MARGIN = 0.5, 0.08  # Shares of the query.
 _COMPARED, _MAX_CHARS = 8, 6_000
@@ -27,7 +27,7 @@ def warn(hits: Sequence[Hit]) -> list[Hit]:
         return list(hits)
     first = replace(failed, is_warning=True)
     if failed is not hits[0]:
-        first = first.adjusted("warning", LEAD * hits[0].score - failed.score)
+        first = first.ahead_of(hits[0], "warning")
     return [first, *(hit for hit in hits if hit is not failed)]
 
 

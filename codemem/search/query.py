@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from codemem.index.fields import count_terms, title_of
 from codemem.model.episodes import Anchor, Version
 from codemem.parsing.requests import task_of
+from codemem.parsing.symbols import last_name
 from codemem.parsing.traces import error_signature, find_failures
 from codemem.parsing.versions import stated_version
 from codemem.parsing.words import is_identifier, squeezed, words
@@ -59,7 +60,7 @@ class Query:
         spelled = {"".join(groups) for groups in _CODE_NAME.findall(self.text)}
         names = [word for word in words(self.text) if word in spelled or is_identifier(word)]
         placed = [frame for frame in reversed(self.frames) if frame.symbol.replace(".", "_").isidentifier()]
-        known = {frame.symbol.rpartition(".")[2] for frame in placed}
+        known = {last_name(frame.symbol) for frame in placed}
         others = (Anchor("", name) for name in names if name not in known and name.isascii())
         return list(dict.fromkeys([*placed, *others]))[:_MAX_NAMES]
 

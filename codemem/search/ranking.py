@@ -57,13 +57,11 @@ def find(
             return []
         mentions, lexical = Mentions(query, corpus), lexical_signals(query, corpus)
         of_words = lexical.signals | {"mentions": mentions.share()}
-        quotes = mentions.quotes(_weighted(of_words))
-        certain = [*quotes, *_led_to(leads, _weighted(of_words), corpus)]
-        found = [
-            each
-            for each in _shortlist(of_words, meaning, corpus, count, certain)
-            if each[0].id not in without
-        ]
+        by_words = _weighted(of_words)
+        quotes = mentions.quotes(by_words)
+        certain = [*quotes, *_led_to(leads, by_words, corpus)]
+        shortlist = _shortlist(of_words, by_words, meaning, corpus, count, certain)
+        found = [(kept, signals) for kept, signals in shortlist if kept.id not in without]
         circumstances = {
             "episodes": float(corpus.size),
             "terms": float(len(query.terms)),
@@ -78,10 +76,14 @@ def find(
 
 
 def _shortlist(
-    of_words: Mapping[str, Floats], meaning: Meaning | None, corpus: Corpus, count: int, certain: list[int]
+    of_words: Mapping[str, Floats],
+    by_words: Floats,
+    meaning: Meaning | None,
+    corpus: Corpus,
+    count: int,
+    certain: list[int],
 ) -> list[_Match]:
     """The best by the signals that are known for every episode, and those that are `certain` of a place."""
-    by_words = _weighted(of_words)
     if meaning and len(meaning.vector) != corpus.dimensions:
         meaning = None
     numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), certain)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NotRequired, TypedDict
 
 from codemem.model.episodes import Freshness, Outcome
-from codemem.search.cards import full_card, short_card, size_needed, size_of_words
+from codemem.search.cards import full_card, short_card, size_of_diff, size_of_words
 from codemem.search.hits import Hit
 from codemem.search.weights import WORTH_A_CARD
 
@@ -104,10 +104,10 @@ def _room_worth(hit: Hit, scale: float, is_first: bool) -> int:
         return 0
     earned = min(max(hit.worth, WORTH_A_CARD) * _CHARS_IF_CERTAIN, _DOUBTFUL_CARD_CHARS)
     whole = earned if hit.is_doubtful else _WHOLE_CHARS
-    cut = int(scale * min(whole, _CUT_CHARS))
-    if is_first and not hit.is_doubtful and (size := size_needed(hit, with_tests=True)) <= cut:
+    cut, words = int(scale * min(whole, _CUT_CHARS)), size_of_words(hit)
+    if is_first and not hit.is_doubtful and (size := words + size_of_diff(hit, with_tests=True)) <= cut:
         return size
-    if (size := size_needed(hit)) <= scale * whole:
+    if (size := words + size_of_diff(hit)) <= scale * whole:
         return size
     # Its words are not cut, or they could end on a decision that was overruled.
-    return max(cut, size_of_words(hit) + _MIN_FULL_CHARS) if is_first or not hit.is_doubtful else 0
+    return max(cut, words + _MIN_FULL_CHARS) if is_first or not hit.is_doubtful else 0

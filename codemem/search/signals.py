@@ -8,7 +8,7 @@ from math import log
 from codemem.model.episodes import Anchor, Episode, Lead, Version
 from codemem.parsing.paths import role
 from codemem.parsing.release_tags import comparable_numbers
-from codemem.parsing.symbols import last_name
+from codemem.parsing.symbols import is_called, last_name
 from codemem.parsing.traces import error_signature
 from codemem.parsing.words import is_identifier, squeezed
 from codemem.search.passages import KeyTerms, starts_of
@@ -133,13 +133,13 @@ def _defined(leads: Sequence[Lead], anchors: Sequence[Anchor]) -> float:
     """Today's code defines a name of the query at one of `anchors`; less if only around it, as a class."""
     named = (lead.anchor for lead in leads if not lead.is_called)
     pairs = ((lead.symbol, at.symbol) for lead in named for at in anchors if at.path == lead.path)
-    return max((1.0 if f".{name}".endswith(f".{symbol}") else 0.4 for name, symbol in pairs), default=0.0)
+    return max((1.0 if is_called(name, symbol) else 0.4 for name, symbol in pairs), default=0.0)
 
 
 def _called(leads: Sequence[Lead], anchors: Sequence[Anchor]) -> float:
     """That code calls a changed symbol. This says less of work that changed many."""
     called = {lead.anchor.symbol for lead in leads if lead.is_called}
-    count = sum(not called.isdisjoint(anchor.symbol.split(".")[-1:]) for anchor in anchors) if called else 0
+    count = sum(last_name(anchor.symbol) in called for anchor in anchors)
     return float((count / max(1, len(anchors))) ** 0.5)
 
 

@@ -42,9 +42,12 @@ def _is_unknown(word: str, corpus: Corpus) -> bool:
 
 def _spelling(word: str, mentions: Postings, is_english: bool) -> str:
     """English endings need no help, since the terms are English stems."""
-    others = () if is_english else _known(_other_endings(word), mentions)
-    inflected = (other for other in others if _have_one_stem(word, other))
-    return next(_known(_typos(word), mentions), "") or next(inflected, "")
+    corrected = next(_known(_typos(word), mentions), "")
+    if corrected or is_english:
+        return corrected
+    return next(
+        (other for other in _known(_other_endings(word), mentions) if _have_one_stem(word, other)), ""
+    )
 
 
 def _known(spellings: Iterator[str], mentions: Postings) -> Iterator[str]:

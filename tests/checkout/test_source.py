@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.checkout.source import Passage, Source, is_called, source_of
+from codemem.checkout.source import Passage, Source, source_of
+from codemem.parsing.symbols import is_called
 
 FILES = {
     "a.py": "class A:\n    @cached\n    def run(\n        self,\n    ):\n"
