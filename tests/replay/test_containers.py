@@ -2,8 +2,11 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
+from docker.errors import APIError
+from docker.models.containers import Container
 
 from codemem.errors import InvalidInput
 from codemem.replay.tasks import containers
@@ -68,6 +71,20 @@ def test_the_time_limit_stops_a_command_and_keeps_the_end_of_its_output(engine, 
     assert engine.containers() == []
 
 
+def test_a_container_that_is_gone_before_its_kill_is_answered_is_still_a_timeout(
+    engine, tmp_path, monkeypatch
+):
+    kill = Container.kill
+
+    def answered_late(container):
+        kill(container)
+        wait_until(lambda: not engine.containers())
+        kill(container)
+
+    monkeypatch.setattr(Container, "kill", answered_late)
+    assert run(LONG, tmp_path, seconds=0.2).exit_code is None
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name)
 def test_no_container_outlives_an_ended_replay(engine, tmp_path, ending):
     seconds = "2" if ending == signal.SIGKILL else "600"
@@ -101,7 +118,8 @@ def test_an_engine_that_dies_is_an_error_and_not_a_failed_run(engine, tmp_path, 
         doomed.process.kill()
         with pytest.raises(InvalidInput, match="The container engine failed"):
             running.result()
-    engine.client.api.kill(orphan)
+    with suppress(APIError):  # Podman reports an error if the container is gone before it answers.
+        engine.client.api.kill(orphan)
     wait_until(lambda: not engine.containers())
 
 

@@ -96,13 +96,16 @@ class Containers:
             self._remove(name)
 
     def _execute(self, container: "Container", command: str, seconds: float) -> Run:
+        from docker.errors import APIError
+
         api = self._client.api
         execution = api.exec_create(container.id, ["/bin/sh", "-c", command], workdir=_FOLDER)["Id"]
         tail = _Tail(api.exec_start(execution, stream=True))
         tail.start()
         tail.join(seconds)
         if tail.is_alive():
-            container.kill()
+            with suppress(APIError):  # Podman reports an error if the container is gone before it answers.
+                container.kill()
             tail.join(_LAST_OUTPUT_SECONDS)
             return Run(None, tail.text)
         state = api.exec_inspect(execution)
