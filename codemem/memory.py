@@ -1,25 +1,35 @@
 """Memory: the one door for every front end."""
 
 import os
+import re
 import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from codemem.backend import exports
 from codemem.backend import messages as wire
 from codemem.backend.batches import ingested
 from codemem.backend.local import LocalBackend
-from codemem.backend.protocol import Backend
+from codemem.backend.protocol import Backend, OlderServer
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
 from codemem.index.browsing import CodeMap, SourceMessage
+from codemem.knowledge.advice import Advice, advice_named
+from codemem.knowledge.advice_lines import is_about, item_of, lines_about
+from codemem.knowledge.answers import with_lessons
+from codemem.knowledge.briefing import briefing_reply
+from codemem.knowledge.line_history import line_at, line_reply
+from codemem.knowledge.notes import names_for, read_paths
+from codemem.knowledge.relations import relations_reply
+from codemem.knowledge.timeline import FilterArguments, entry_of, read_filters
 from codemem.model.chunks import HistoryChunk
-from codemem.model.entries import digest
-from codemem.model.episodes import Lead, StoredEpisode, Version
+from codemem.model.episodes import Anchor, Lead, StoredEpisode, Version
+from codemem.model.filters import Filters
+from codemem.model.lessons import NoteTerms
 from codemem.model.records import History, Ingested, KnownCommit, Note
 from codemem.model.reports import Health, Repairs, Status
 from codemem.search.cards import full_card
@@ -28,7 +38,7 @@ from codemem.search.lineage import merge_commits
 from codemem.search.pipeline import checked, ordered_hits
 from codemem.search.reply import Item, item_for, items_for
 from codemem.settings import Settings
-from codemem.sources.contract import read_messages, read_version
+from codemem.sources.contract import read_messages, read_metadata, read_version
 from codemem.sources.echoes import without_cards
 
 _MAX_RESULTS = 1_000
@@ -60,13 +70,16 @@ class Memory:
         messages: Sequence[Mapping[str, Any]],
         request_id: str | None = None,
         repo: Repo = None,
+        metadata: Mapping[str, str] | None = None,
     ) -> dict[str, Any]:
         """Append messages to a session. Returns once they are on disk and searchable."""
         request_id = uuid.uuid4().hex if request_id is None else request_id
         _require_text(user_id=user_id, session_id=session_id, request_id=request_id)
-        records, version = read_messages(messages), read_version(repo)
-        if records and version != Version():
-            records[0] = replace(records[0], version=version)
+        records, version, labels = read_messages(messages), read_version(repo), read_metadata(metadata)
+        if records:
+            records[0] = replace(
+                records[0], version=None if version == Version() else version, metadata=labels
+            )
         self._backend.add(user_id, session_id, request_id, records)
         return {"success": True, "request_id": request_id, "user_id": user_id, "session_id": session_id}
 
@@ -83,54 +96,124 @@ class Memory:
         repo: Repo = None,
         checkout: Place = None,
         without: Collection[str] = (),
+        **filters: Unpack[FilterArguments],
     ) -> dict[str, Any]:
         """`{"data": [...]}`: the cards that fit the query, best first, or none; `without` these ids."""
         _require_text(query=query, user_id=user_id)
         max_chars = self._max_chars if max_chars is None else max_chars
         here = _opened(checkout)
         version = _version(repo, here)
+        only = self._filters(user_id, filters, here)
         if not query.strip() or min(top_k, max_chars) < 1:
             return {"data": []}
         wanted = min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT)
         text = "\n".join([query, *(options or ())])
 
         def matches(count: int, leads: list[Lead] | None) -> list[Hit]:
-            return self._backend.matches(user_id, text, version, count, min_score, leads, list(without))
+            return self._backend.matches(user_id, text, version, count, min_score, leads, list(without), only)
 
-        hits = ordered_hits(matches, text, wanted, here)
-        unseen = [hit for hit in hits if hit.kept.id not in without]
+        hits = [hit for hit in ordered_hits(matches, text, wanted, here) if hit.kept.id not in without][
+            :top_k
+        ]
+        lessons = self._backend.lessons(user_id, query, [hit.kept.id for hit in hits], version.repo, only)
+        unseen = [hit for hit in with_lessons(hits, lessons) if hit.kept.id not in without]
         return {"data": items_for(unseen[:top_k], max_chars, explain)}
 
     def get(self, *, user_id: str, id: str, checkout: Place = None) -> Item:
-        """One memory with its card uncut. Any unambiguous start of its id will do."""
+        """One memory with its card uncut. Any unambiguous start of its id will do, or a commit's hash."""
         _require_text(user_id=user_id, id=id)
-        [hit] = checked([Hit(self._backend.lookup(user_id, id))], _opened(checkout))
+        kept = self._backend.lookup(user_id, re.sub(r"(?<=\w)\.\d+$", "", id))  # Less the number of a rule.
+        [hit] = checked([Hit(kept, lessons=lines_about(kept.id, self._advice(user_id)))], _opened(checkout))
         return item_for(hit, full_card(hit, _UNCUT_CHARS))
 
     def history(
-        self, *, user_id: str, path: str, symbol: str = "", limit: int = 20, checkout: Place = None
+        self,
+        *,
+        user_id: str,
+        path: str,
+        symbol: str = "",
+        limit: int = 20,
+        checkout: Place = None,
+        line: int | None = None,
+        code: str | None = None,
     ) -> dict[str, Any]:
-        """What was fixed and tried in a file or at a symbol, newest first, and what changes with it."""
+        """What was fixed and tried in a file or at a symbol, newest first, and the files tied to it.
+
+        With a `line`, the one episode that wrote it. Without a checkout, `code` must say what it holds.
+        """
         _require_text(user_id=user_id, path=path, symbol=symbol)
-        past = self._backend.past(user_id, path, symbol.replace("::", "."), max(0, min(limit, _MAX_RESULTS)))
-        hits = merge_commits(checked([Hit(kept) for kept in past.episodes], _opened(checkout)))
+        here, place = _opened(checkout), Anchor(path, symbol.replace("::", "."))
+        if line is not None or code is not None:
+            asked = line_at(place, line, code, here)
+            return line_reply(asked, self._backend.writing(user_id, asked))
+        past = self._backend.past(user_id, path, place.symbol, max(0, min(limit, _MAX_RESULTS)))
+        hits = merge_commits(checked([Hit(kept) for kept in past.episodes], here))
+        cards = [item_for(hit, full_card(hit, _HISTORY_CARD_CHARS)) for hit in hits]
+        return {"data": cards, **relations_reply(place, past, here)}
+
+    def brief(
+        self, *, user_id: str, path: str = "", symbol: str = "", repo: Repo = None, checkout: Place = None
+    ) -> dict[str, Any]:
+        """What to know of the repository, or of a file, folder or symbol, in at most 1,500 characters."""
+        _require_text(user_id=user_id, path=path, symbol=symbol)
+        here, place = _opened(checkout), Anchor("" if path == "." else path, symbol.replace("::", "."))
+        if symbol and not place.path:
+            raise InvalidInput("symbol needs a path")
+        name = read_version(repo).repo or (here.repo_name if here else "")
+        return briefing_reply(self._backend.briefing(user_id, place.path, place.symbol, name), place, here)
+
+    def log(
+        self, *, user_id: str, limit: int = 20, checkout: Place = None, **filters: Unpack[FilterArguments]
+    ) -> dict[str, Any]:
+        """`{"data": [...]}`: what was done, newest first."""
+        _require_text(user_id=user_id)
+        only = self._filters(user_id, filters, _opened(checkout)) or Filters()
+        episodes = self._backend.timeline(user_id, only, max(0, min(limit, _MAX_RESULTS)))
+        return {"data": [entry_of(kept) for kept in episodes]}
+
+    def notes(self, *, user_id: str, path: str = "") -> dict[str, Any]:
+        """`{"data": [...]}`: the notes and rules, newest first; with a `path`, those that bear on it."""
+        _require_text(user_id=user_id, path=path)
+        advice = self._backend.advice(user_id)
         return {
-            "data": [item_for(hit, full_card(hit, _HISTORY_CARD_CHARS)) for hit in hits],
-            "changes_with": [{"path": other, "count": count} for other, count in past.companions],
+            "data": [
+                item_of(each) for each in advice if not path or is_about(each, path) or each.holds_everywhere
+            ]
         }
 
-    def remember(self, *, user_id: str, text: str, repo: Repo = None, checkout: Place = None) -> Item:
-        """Keep a piece of advice. The same text again stores nothing new."""
-        _require_text(user_id=user_id, text=text)
+    def remember(
+        self,
+        *,
+        user_id: str,
+        text: str,
+        repo: Repo = None,
+        checkout: Place = None,
+        always: bool = False,
+        path: str | Sequence[str] | None = None,
+        replaces: str | None = None,
+        author: str | None = None,
+        agent: str = "",
+    ) -> Item:
+        """Keep a piece of advice; with `always` or a `path`, as a rule. The same again stores nothing new."""
+        _require_text(user_id=user_id, text=text, replaces=replaces or "", author=author or "", agent=agent)
         if not (text := without_cards(text).strip()):
             raise InvalidInput("text is blank, or only codemem's own cards: there is nothing to remember")
-        name = f"note-{digest(text)[:16]}"
-        if not (known := self._backend.session(user_id, name)):
-            note = Note(text, _version(repo, _opened(checkout)), time.time_ns() // 1_000_000)
-            # Not unique, since a note that was forgotten may be given anew.
-            self._backend.write(user_id, [HistoryChunk(name, False, 0, [note])])
-            known = self._backend.session(user_id, name)
-        return item_for(Hit(known[0]), full_card(Hit(known[0]), _UNCUT_CHARS))
+        here, terms = _opened(checkout), NoteTerms(bool(always), read_paths(path))
+        # An older server would store a rule as a plain note.
+        advice = (self._backend.advice if terms.is_rule or replaces is not None else self._advice)(user_id)
+        if replaces is not None:
+            terms = replace(terms, replaces=advice_named(advice, replaces).key)
+        author = here.author if author is None and here else author or ""
+        note = Note(text, _version(repo, here), time.time_ns() // 1_000_000, author, agent, terms)
+        replaced = {each.id for each in advice if each.replaced_by}
+        for name in names_for(note):
+            if not (known := self._backend.session(user_id, name)):
+                # Not unique, since a note that was forgotten may be given anew.
+                self._backend.write(user_id, [HistoryChunk(name, False, 0, [note])])
+                known = self._backend.session(user_id, name)
+            if known[0].id not in replaced:
+                break
+        return self.get(user_id=user_id, id=known[0].id)
 
     def feedback(self, *, user_id: str, id: str, helpful: bool) -> dict[str, Any]:
         """Mark a memory helpful or misleading, which moves its rank within bounds."""
@@ -229,6 +312,21 @@ class Memory:
     def answer_client(self, operation: str, /, **arguments: Any) -> object:
         """Do what a `Client` has asked under `/v1/`."""
         return wire.perform(self._backend, operation, arguments)
+
+    def _advice(self, user_id: str) -> list[Advice]:
+        try:
+            return self._backend.advice(user_id)
+        except OlderServer:
+            return []
+
+    def _filters(self, user_id: str, given: FilterArguments, checkout: Checkout | None) -> Filters | None:
+        def span_of_tag(tag: str) -> tuple[int, int] | None:
+            if checkout and (tagged := checkout.time_of_tag(tag)) is not None:
+                return tagged + 1, tagged
+            first = self._backend.release_time(user_id, tag)
+            return None if first is None else (first, first)
+
+        return read_filters(given, span_of_tag)
 
 
 def _opened(place: Place) -> Checkout | None:

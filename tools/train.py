@@ -1,6 +1,6 @@
 """Trains the models of `codemem.distill`, writes their weights and prints their cross-validation.
 
-usage: python tools/train.py BENCH CLONES [--only prompts|causes] [--without PROJECT]...
+usage: python tools/train.py BENCH CLONES [--only prompts|causes|rules] [--without PROJECT]...
 
 docs/training.md says what the folders hold.
 """
@@ -8,10 +8,10 @@ docs/training.md says what the folders hold.
 import argparse
 from pathlib import Path
 
-from training import causes, prompts
+from training import causes, prompts, rules
 from training.corpus import Corpus
 
-_PARTS = {"prompts": prompts.train, "causes": causes.train}
+_PARTS = {"prompts": prompts.train, "causes": causes.train, "rules": rules.train}
 
 
 def main() -> None:

@@ -10,7 +10,10 @@ from codemem.sources.echoes import CLOSING, OPENING, PAST_WORK
 def framed(items: Iterable[Mapping[str, Any]], after: str = "") -> str:
     """Empty if there are no items. `after` is one line below the cards."""
     cards = [f"[memory {inert_line(item['id'])}]\n{item['content']}" for item in items]
-    if not cards:
-        return ""
-    body = "\n\n".join(filter(None, [PAST_WORK, *cards, inert_line(after)]))
-    return f"{OPENING}\n{inert(body)}\n{CLOSING}"
+    return framed_text(*cards, inert_line(after)) if cards else ""
+
+
+def framed_text(*paragraphs: str) -> str:
+    """Empty if they all are."""
+    body = "\n\n".join(filter(None, paragraphs))
+    return body and f"{OPENING}\n{PAST_WORK}\n\n{inert(body)}\n{CLOSING}"

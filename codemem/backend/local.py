@@ -3,27 +3,36 @@
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import TypeVar
 
 from codemem.backend.batches import cleaned_chunks
+from codemem.distill import DERIVATION
 from codemem.embedding import Encoder, load_embedder
 from codemem.embedding.reranker import Reranker
 from codemem.errors import EmbeddingError, InvalidInput, StoreError
 from codemem.index.browsing import CodeMap, SourceMessage, code_map_of, latest, messages_in
 from codemem.index.catalog import Counts, Source
+from codemem.index.filtering import time_of_release, timeline
 from codemem.index.joins import joined
+from codemem.index.lessons import advice_rows
 from codemem.index.places import Past, past_of
+from codemem.knowledge.advice import Advice, advice_from
+from codemem.knowledge.answers import Lessons, lessons_for
+from codemem.knowledge.briefing import Briefing, briefing_of
+from codemem.knowledge.line_history import Writing, writing_of
 from codemem.model.chunks import HistoryChunk, history_key
 from codemem.model.entries import Request, digest
-from codemem.model.episodes import Lead, StoredEpisode, Version
+from codemem.model.episodes import Lead, Line, StoredEpisode, Version
+from codemem.model.filters import Filters
 from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
 from codemem.search.pipeline import Question, matches_in
+from codemem.search.query import sendable
 from codemem.settings import Settings
-from codemem.sources.cleaning import encodable, storable
+from codemem.sources.cleaning import cleaned, encodable, storable
 from codemem.store.layout import Layout, episode_table_name
 from codemem.store.maintenance import Maintenance
 from codemem.store.upkeep import Upkeep
@@ -49,7 +58,8 @@ class LocalBackend:
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
         records = storable(messages)
         said = (f"{m.time} {m.role} {m.version and astuple(m.version)} {m.text}" for m in records)
-        request = Request(digest(request_id), digest(session_id, *said))
+        labels = (str(sorted(m.metadata.items())) for m in records if m.metadata)
+        request = Request(digest(request_id), digest(session_id, *said, *labels))
         # Adds without a session have nothing to do with each other.
         source = digest("session", session_id) if session_id else digest("request", request_id)
         self._write(user_id, lambda store: store.append(source, encodable(session_id), records, request))
@@ -76,21 +86,51 @@ class LocalBackend:
         min_score: float | None,
         leads: Sequence[Lead] | None = None,
         without: Sequence[str] | None = None,
+        filters: Filters | None = None,
     ) -> list[Hit]:
         if count < 1:
             raise InvalidInput("count must be at least 1")
         min_score = self._settings.min_score if min_score is None else min_score
-        question = Question(text, version, count, min_score, leads, frozenset(without or ()))
+        question = Question(text, version, count, min_score, leads, frozenset(without or ()), filters)
 
         def search(store: UserStore) -> list[Hit]:
             return matches_in(self._checked(store).corpus, self._encoder, self._reranker, question)
 
         return self._read(user_id, search, [])
 
+    def lessons(
+        self, user_id: str, text: str, found: Sequence[str], repo: str, filters: Filters | None
+    ) -> Lessons:
+        ids = [encodable(name) for name in found]
+        return self._read(
+            user_id, lambda store: lessons_for(store.catalog, sendable(text), ids, repo, filters), Lessons()
+        )
+
+    def advice(self, user_id: str) -> list[Advice]:
+        return self._read(user_id, lambda store: list(advice_from(advice_rows(store.catalog))), [])
+
+    def briefing(self, user_id: str, path: str, symbol: str, repo: str) -> Briefing:
+        def brief(store: UserStore) -> Briefing:
+            briefing = briefing_of(self._checked(store).catalog, encodable(path), encodable(symbol), repo)
+            return replace(briefing, is_outdated=bool(store.catalog.outdated(DERIVATION, 1)))
+
+        return self._read(user_id, brief, Briefing())
+
+    def writing(self, user_id: str, line: Line) -> Writing | None:
+        return self._read(user_id, lambda store: writing_of(store.catalog, cleaned(line)), None)
+
+    def timeline(self, user_id: str, filters: Filters, limit: int) -> list[StoredEpisode]:
+        return self._read(user_id, lambda store: timeline(store.catalog, filters, limit), [])
+
+    def release_time(self, user_id: str, tag: str) -> int | None:
+        return self._read(user_id, lambda store: time_of_release(store.catalog, encodable(tag)), None)
+
     def lookup(self, user_id: str, prefix: str) -> StoredEpisode:
         self._require(user_id, prefix)
         name = encodable(prefix)
-        return self._stores.use(user_id, lambda store: joined(store.catalog, [store.episode(name)])[0])
+        return self._stores.use(
+            user_id, lambda store: joined(store.catalog, [store.episode_or_commit(name)])[0]
+        )
 
     def session(self, user_id: str, session_id: str) -> list[StoredEpisode]:
         return self._read(user_id, lambda store: store.catalog.of_session(encodable(session_id)), [])

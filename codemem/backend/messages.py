@@ -46,6 +46,15 @@ OPERATIONS = {
     "latest": Operation(Backend.latest),
     "said": Operation(Backend.messages),
     "atlas": Operation(Backend.code_map),
+    "lessons": Operation(Backend.lessons),
+    "advice": Operation(Backend.advice),
+    "briefing": Operation(Backend.briefing),
+    "writing": Operation(Backend.writing),
+    "timeline": Operation(Backend.timeline),
+    "release_time": Operation(Backend.release_time),
+    # Under their older names, an older server would drop the metadata and the filters without a word.
+    "add_with_metadata": Operation(Backend.add, writes=True),
+    "filtered_hits": Operation(Backend.matches),
 }
 
 

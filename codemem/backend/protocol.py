@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from codemem.errors import InvalidInput
 from codemem.index.browsing import CodeMap, SourceMessage
 from codemem.index.places import Past
+from codemem.knowledge.advice import Advice
+from codemem.knowledge.answers import Lessons
+from codemem.knowledge.briefing import Briefing
+from codemem.knowledge.line_history import Writing
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
-from codemem.model.episodes import Lead, StoredEpisode, Version
+from codemem.model.episodes import Lead, Line, StoredEpisode, Version
+from codemem.model.filters import Filters
 from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
+
+
+class OlderServer(InvalidInput):
+    """The server's release lacks what was asked for."""
 
 
 class Backend(Protocol):
@@ -33,7 +43,16 @@ class Backend(Protocol):
         min_score: float | None,
         leads: Sequence[Lead] | None = None,
         without: Sequence[str] | None = None,
+        filters: Filters | None = None,
     ) -> list[Hit]: ...
+    def lessons(
+        self, user_id: str, text: str, found: Sequence[str], repo: str, filters: Filters | None
+    ) -> Lessons: ...
+    def advice(self, user_id: str) -> list[Advice]: ...
+    def briefing(self, user_id: str, path: str, symbol: str, repo: str) -> Briefing: ...
+    def writing(self, user_id: str, line: Line) -> Writing | None: ...
+    def timeline(self, user_id: str, filters: Filters, limit: int) -> list[StoredEpisode]: ...
+    def release_time(self, user_id: str, tag: str) -> int | None: ...
     def lookup(self, user_id: str, prefix: str) -> StoredEpisode: ...
     def session(self, user_id: str, session_id: str) -> list[StoredEpisode]: ...
     def vote(self, user_id: str, prefix: str, helpful: bool) -> str: ...

@@ -7,18 +7,29 @@ from typing import Any, cast
 from codemem.backend.batches import cleaned_chunks
 from codemem.backend.connection import Connection
 from codemem.backend.messages import OPERATIONS, read_result, to_json
-from codemem.errors import CodememError
+from codemem.backend.protocol import OlderServer
+from codemem.errors import CodememError, NotFound
 from codemem.index.browsing import CodeMap, SourceMessage
 from codemem.index.places import Past
+from codemem.knowledge.advice import Advice
+from codemem.knowledge.answers import Lessons
+from codemem.knowledge.briefing import Briefing
+from codemem.knowledge.line_history import Writing
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
-from codemem.model.episodes import Lead, StoredEpisode, Version
+from codemem.model.episodes import Lead, Line, StoredEpisode, Version
+from codemem.model.filters import Filters
 from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
 from codemem.search.query import sendable
 from codemem.sources.cleaning import cleaned, encodable, storable
+
+_SINCE_FORMAT_2 = {
+    *("lessons", "advice", "briefing", "writing", "timeline", "release_time"),
+    *("add_with_metadata", "filtered_hits"),
+}
 
 
 class RemoteBackend:
@@ -28,7 +39,7 @@ class RemoteBackend:
 
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
         self._call(
-            "add",
+            "add_with_metadata" if any(each.metadata for each in messages) else "add",
             user_id=user_id,
             session_id=session_id,
             request_id=request_id,
@@ -62,9 +73,10 @@ class RemoteBackend:
         min_score: float | None,
         leads: Sequence[Lead] | None = None,
         without: Sequence[str] | None = None,
+        filters: Filters | None = None,
     ) -> list[Hit]:
         found = self._call(
-            "hits",
+            "filtered_hits" if filters else "hits",
             user_id=user_id,
             text=sendable(text),
             version=cleaned(version),
@@ -72,8 +84,37 @@ class RemoteBackend:
             min_score=min_score,
             leads=leads and cleaned(list(leads)),
             without=[encodable(name) for name in without or ()],
+            filters=filters,
         )
         return cast(list[Hit], found)
+
+    def lessons(
+        self, user_id: str, text: str, found: Sequence[str], repo: str, filters: Filters | None
+    ) -> Lessons:
+        asked = {"text": sendable(text), "found": list(found), "repo": cleaned(repo), "filters": filters}
+        try:
+            return cast(Lessons, self._call("lessons", True, user_id=user_id, **asked))
+        except OlderServer:
+            return Lessons()
+
+    def advice(self, user_id: str) -> list[Advice]:
+        return cast(list[Advice], self._call("advice", user_id=user_id))
+
+    def briefing(self, user_id: str, path: str, symbol: str, repo: str) -> Briefing:
+        return cast(
+            Briefing, self._call("briefing", user_id=user_id, path=path, symbol=symbol, repo=cleaned(repo))
+        )
+
+    def writing(self, user_id: str, line: Line) -> Writing | None:
+        return cast(Writing | None, self._call("writing", user_id=user_id, line=cleaned(line)))
+
+    def timeline(self, user_id: str, filters: Filters, limit: int) -> list[StoredEpisode]:
+        return cast(
+            list[StoredEpisode], self._call("timeline", user_id=user_id, filters=filters, limit=limit)
+        )
+
+    def release_time(self, user_id: str, tag: str) -> int | None:
+        return cast(int | None, self._call("release_time", user_id=user_id, tag=tag))
 
     def lookup(self, user_id: str, prefix: str) -> StoredEpisode:
         return cast(StoredEpisode, self._call("lookup", user_id=user_id, prefix=prefix))
@@ -150,7 +191,14 @@ class RemoteBackend:
 
     def _call(self, operation: str, repeatable: bool = True, **arguments: object) -> Any:
         body = {name: to_json(value) for name, value in arguments.items()}
-        result = read_result(operation, self._connection.post(f"/v1/{operation}", body, repeatable))
+        try:
+            result = read_result(operation, self._connection.post(f"/v1/{operation}", body, repeatable))
+        except NotFound as error:
+            if operation not in _SINCE_FORMAT_2:
+                raise
+            raise OlderServer(
+                f"{self._connection.name} runs an older codemem, which cannot do this."
+            ) from error
         if OPERATIONS[operation].writes and operation != "publish" and body["user_id"] is not None:
             self._changed.add(body["user_id"])
         return result

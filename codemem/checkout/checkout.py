@@ -1,7 +1,7 @@
 """The repository that a user stands in."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
-from codemem.model.episodes import Anchor, Episode, Lead, Standing, Version
+from codemem.model.episodes import Anchor, Episode, Lead, Line, Standing, Version
 from codemem.parsing.release_tags import release_in
 from codemem.plumbing.git import Git, GitError
 
 if TYPE_CHECKING:
     from codemem.checkout.tree import Tree
+    from codemem.sources.exclusions import Exclusions
 
-_SETTINGS = r"^(codemem\.|remote\.origin\.url$)"
+_SETTINGS = r"^(codemem\.|remote\.(origin|upstream)\.url$|user\.(name|email)$)"
 _RELEASE_TAGS = "*[0-9][._][0-9]*", "v[0-9]*"
 _MAX_TAGS_PASSED = 6
 _MAX_ORIGINS = 8
@@ -72,11 +73,13 @@ class Checkout:
         else:
             head = self._git.answer("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").split("\n")
             commit, ref = head[:2] if head[0] else ("", self._git.answer("symbolic-ref", "-q", "HEAD"))
-        return Version(self._repo, commit, ref.partition("refs/heads/")[2], commit and self._release(commit))
+        return Version(
+            self.repo_name, commit, ref.partition("refs/heads/")[2], commit and self._release(commit)
+        )
 
     def _release(self, commit: str) -> str:
         """The nearest tag that is a release of the whole project; failing that, of a package."""
-        names = self._repo.rpartition("/")[2], self.root.name
+        names = self.repo_name.rpartition("/")[2], self.root.name
         options = [f"--match={pattern}" for pattern in _RELEASE_TAGS]
         of_a_package = ""
         for _ in range(_MAX_TAGS_PASSED):
@@ -89,6 +92,23 @@ class Checkout:
                 of_a_package = of_a_package or tag
             options.append(f"--exclude=*{release.package}[-_/@v0-9]*" if release else f"--exclude={tag}")
         return of_a_package
+
+    @property
+    def author(self) -> str:
+        """Who commits here, as git would name them."""
+        name, address = (self._settings.get(f"user.{key}", [""])[-1].strip() for key in ("name", "email"))
+        return f"{name} <{address}>" if name and address else name or address
+
+    @property
+    def upstream_id(self) -> str:
+        """The name of the repository that this one is a fork of, going by its remote `upstream`."""
+        return remote_identity(self._settings.get("remote.upstream.url", [""])[0])
+
+    def time_of_tag(self, name: str) -> int | None:
+        """When the tagged commit was made, in Unix milliseconds."""
+        commit = f"refs/tags/{name}^{{commit}}"
+        row = self._git.answer("rev-list", "-1", "--timestamp", "--end-of-options", commit, "--")
+        return int(row.split()[0]) * 1000 if row and ".." not in name else None
 
     def worktrees(self) -> list[Path]:
         """The folders in which this repository is checked out, this one first."""
@@ -132,7 +152,7 @@ class Checkout:
         from codemem.checkout.freshness import standings
 
         try:
-            return standings(self._tree(), episodes, self._repo)
+            return standings(self._tree(), episodes, self.repo_name)
         except GitError:
             return [Standing() for _ in episodes]
 
@@ -143,9 +163,53 @@ class Checkout:
         from codemem.checkout.leads import leads_from
 
         try:
-            return leads_from(self._tree(), names, self.config("exclude"))
+            return leads_from(self._tree(), names, self.is_excluded)
         except GitError:
             return []
+
+    def living(self, paths: Collection[str]) -> set[str]:
+        """Those of the files and folders that exist today, and are not excluded."""
+        allowed = {path for path in paths if not self.is_excluded(path)}
+        try:
+            return self._tree().existing(allowed)
+        except GitError:
+            return allowed
+
+    def importers(self, place: Anchor) -> list[str]:
+        """Today's files that import a file; with a symbol, those of them that name it."""
+        from codemem.checkout.importers import importers_of
+
+        try:
+            return [path for path in importers_of(self._tree(), place) if not self.is_excluded(path)]
+        except GitError:
+            return []
+
+    def tests_named_after(self, path: str) -> list[str]:
+        from codemem.checkout.importers import tests_named_after
+
+        try:
+            return [each for each in tests_named_after(self._tree(), path) if not self.is_excluded(each)]
+        except GitError:
+            return []
+
+    def line(self, path: str, number: int) -> Line:
+        """Raises InvalidInput if there is no such line, or the file is excluded."""
+        from codemem.checkout.blame import line_in
+
+        if self.is_excluded(path):
+            raise InvalidInput(f"{path} is kept out of memory by `git config codemem.exclude`.")
+        return line_in(self._tree(), path, number)
+
+    def is_excluded(self, path: str) -> bool:
+        return bool(self.exclusions and self.exclusions.covers(path))
+
+    @cached_property
+    def exclusions(self) -> "Exclusions | None":
+        if not (patterns := self.config("exclude")):
+            return None
+        from codemem.sources.exclusions import Exclusions
+
+        return Exclusions(patterns)
 
     def _tree(self) -> "Tree":
         from codemem.checkout.tree import Tree
@@ -177,7 +241,7 @@ class Checkout:
         return remote_identity(self._url)
 
     @property
-    def _repo(self) -> str:
+    def repo_name(self) -> str:
         return self._origins[-1]._remote.partition("/")[2]
 
     @cached_property

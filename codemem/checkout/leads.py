@@ -1,7 +1,7 @@
 """From the names in a query to today's code: where they are defined, and what that code calls."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from codemem.checkout.tree import TODAY, Tree
 from codemem.model.episodes import Anchor, Lead
@@ -14,14 +14,11 @@ _MAX_LINES, _MAX_CALLS = 200, 60
 _CALL = re.compile(r"\b([A-Za-z_]\w{2,79})\(")
 
 
-def leads_from(tree: Tree, names: Sequence[Anchor], excluded: Sequence[str]) -> list[Lead]:
+def leads_from(tree: Tree, names: Sequence[Anchor], is_excluded: Callable[[str], bool]) -> list[Lead]:
     """`names` have a path where the query gives one. It may be absolute, or only the file's name."""
     holders = tree.grep({last_name(name.symbol) for name in names}, SUFFIXES)
-    if excluded:  # The leads may go to a server.
-        from codemem.sources.exclusions import Exclusions
-
-        covers = Exclusions(excluded).covers
-        holders = {name: [path for path in paths if not covers(path)] for name, paths in holders.items()}
+    # The leads may go to a server.
+    holders = {name: [path for path in paths if not is_excluded(path)] for name, paths in holders.items()}
     wanted: list[Anchor] = []
     for name in names:
         paths = [path for path in holders.get(last_name(name.symbol), []) if _may_be(name.path, path)]

@@ -70,6 +70,14 @@ class Tree:
     def lacks(self, path: str) -> bool:
         return not self.file(path) and (TODAY, path) in self._missing
 
+    def existing(self, paths: Collection[str]) -> set[str]:
+        """Those that are a file or a folder today. Nothing is read."""
+        names = {path: path.rstrip("/") for path in paths if is_safe(path.rstrip("/"))}
+        if not self.pinned:
+            return {path for path, name in names.items() if os.path.lexists(self.git.folder / name)}
+        objects = self.git.objects(f"{self.pinned}:{name}" for name in names.values())
+        return {path for path, name in names.items() if f"{self.pinned}:{name}" in objects}
+
     def grep(self, words: Collection[str], suffixes: Collection[str]) -> dict[str, list[str]]:
         """For each word, today's files that have it. The suffixes must be plain letters."""
         scope = (self.pinned or "--untracked", "--", *(f"*.{suffix}" for suffix in suffixes))

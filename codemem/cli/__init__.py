@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from codemem.cli.brief import brief
 from codemem.cli.doctor import doctor
 from codemem.cli.feedback import feedback
 from codemem.cli.forget import forget
@@ -12,7 +13,9 @@ from codemem.cli.history import history
 from codemem.cli.hook import hook
 from codemem.cli.ingest import ingest
 from codemem.cli.install import install, uninstall
+from codemem.cli.log import log
 from codemem.cli.mcp import mcp
+from codemem.cli.notes import notes
 from codemem.cli.purge import purge
 from codemem.cli.reindex import reindex
 from codemem.cli.remember import remember
@@ -45,6 +48,7 @@ class _Commands(click.Group):
 
 
 _COMMANDS = [
+    brief,
     doctor,
     export,
     feedback,
@@ -54,7 +58,9 @@ _COMMANDS = [
     import_,
     ingest,
     install,
+    log,
     mcp,
+    notes,
     purge,
     reindex,
     remember,
@@ -73,6 +79,7 @@ _FIRST_STEPS = """\b
 To start, in a repository:
   codemem install claude-code    # or codex, or cursor
   codemem ingest . --agents
+  codemem brief
   codemem search "the text of an error or a task"
 """
 

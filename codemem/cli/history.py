@@ -1,53 +1,75 @@
 """`codemem history`."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
-from codemem.cli.options import open_project, project_options
+from codemem.cli.options import limit_option, open_project, place_from, project_options
 from codemem.cli.terminal import counted, note, plain_line, print_cards, print_json, say
 
-# A drive's colon belongs to the path, and a line number, as a compiler prints it, is no symbol.
-_PLACE = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]*)(?::\d*)*(?P<symbol>.*)", re.DOTALL)
+_MAX_LISTED = 10
 # A listed path begins its line: it could pass for a heading, a headline, a part, a remark or a fence.
 _LIKE_A_CARD = re.compile(r"\W*(?:(?:memory|past|failed)\s|\(\w+\s)|[^/]*(?::|─|```)", re.IGNORECASE)
 
 
 @click.command(short_help="Show what was fixed and tried in a file.")
-@click.argument("place", metavar="PATH[:SYMBOL]")
-@click.option(
-    "-n",
-    "--limit",
-    type=click.IntRange(1),
-    metavar="N",
-    default=20,
-    show_default=True,
-    help="The most results.",
-)
+@click.argument("place", metavar="PATH[:SYMBOL|:LINE]")
+@limit_option
 @project_options
 def history(place: str, limit: int, user: str | None, repo: Path | None, as_json: bool) -> None:
-    """Show what was fixed and tried in a file, and what changes with it."""
-    match = _PLACE.fullmatch(place)
-    if not match or not match["path"]:
-        raise click.UsageError("PATH is empty.")
+    """Show what was fixed and tried in a file, and the files tied to it; or what wrote one line."""
+    typed, symbol, line = place_from(place)
     with open_project(user, repo) as project:
-        path, symbol = project.path_of(match["path"]), match["symbol"]
+        path, line = project.path_of(typed), None if symbol else line
         reply = project.memory.history(
-            user_id=project.user_id, path=path, symbol=symbol, limit=limit, checkout=project.checkout
+            user_id=project.user_id,
+            path=path,
+            symbol=symbol,
+            limit=limit,
+            checkout=project.checkout,
+            line=line,
         )
-    if as_json:
-        print_json(reply)
-    elif reply["data"]:
-        print_cards(reply["data"])
-        if reply["changes_with"]:
-            say("\nChanges with:")
-        for other in reply["changes_with"]:
-            say(f"  {_listed(other['path'])} ({counted(other['count'], 'time')})")
-    elif symbol:
-        note(f"Nothing is known about {symbol} in {path}. Try the whole file: `codemem history {path}`.")
-    else:
-        note(f"Nothing is known about {path!r}. Check the path, or run `codemem ingest . --agents`.")
+        if as_json:
+            print_json(reply)
+        elif reply["data"]:
+            print_cards(reply["data"])
+            _print_relations(reply)
+        else:
+            note(project.fork_advice() or _why_nothing(path, symbol, line, reply.get("commit", "")))
+
+
+def _print_relations(reply: Mapping[str, Any]) -> None:
+    lists = {
+        "Changes with": [
+            f"{_listed(other['path'])} ({_how_often(other)})" for other in reply["changes_with"]
+        ],
+        "Tested in": [_listed(path) for path in reply["tests"]],
+        "Imported by": [_listed(path) for path in reply["imported_by"]],
+    }
+    for heading, rows in lists.items():
+        more = [f"and {len(rows) - _MAX_LISTED:,} more"] if rows[_MAX_LISTED:] else []
+        if rows:
+            say("\n  ".join([f"\n{heading}:", *rows[:_MAX_LISTED], *more]))
+
+
+def _how_often(other: Mapping[str, Any]) -> str:
+    return counted(other["count"], "time") + (
+        f" in {counted(other['of'], 'change')}" if "of" in other else ""
+    )
+
+
+def _why_nothing(path: str, symbol: str, line: int | None, commit: str) -> str:
+    whole = f"Try the whole file: `codemem history {path}`."
+    if commit:
+        return f"Git says that commit {commit[:7]} wrote this line, but memory lacks that change. {whole}"
+    if line:
+        return f"This line is not committed, and no stored session wrote it. {whole}"
+    if symbol:
+        return f"Nothing is known about {symbol} in {path}. {whole}"
+    return f"Nothing is known about {path!r}. Check the path, or run `codemem ingest . --agents`."
 
 
 def _listed(path: str) -> str:

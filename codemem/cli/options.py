@@ -1,5 +1,6 @@
 """What the commands that work on one user's memory have in common."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,8 +16,21 @@ if TYPE_CHECKING:
 
 PATIENCE_SECONDS = 86_400.0  # For long work, which a server answers when it has finished.
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+# A drive's colon belongs to the path.
+_PLACE = re.compile(
+    r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]*)(?::(?P<line>\d{1,9})\b)?(?::\d*)*(?P<symbol>.*)", re.DOTALL
+)
 _Command = TypeVar("_Command", bound=Callable[..., None])
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+limit_option = click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="The most results.",
+)
 _OPTIONS = (
     click.option(
         "--repo",
@@ -74,6 +88,13 @@ def open_project(user: str | None, repo: Path | None) -> "Project":
     from codemem.local.project import Project
 
     return Project.open(user, repo)
+
+
+def place_from(text: str) -> tuple[str, str, int | None]:
+    """The path, the symbol and the line in `PATH`, `PATH:SYMBOL`, `PATH::test` or `PATH:LINE:COLUMN`."""
+    if not (found := _PLACE.fullmatch(text)) or not found["path"]:
+        raise click.UsageError("PATH is empty.")
+    return found["path"], found["symbol"], int(found["line"]) if found["line"] else None
 
 
 def standard_input() -> BinaryIO | None:

@@ -2,15 +2,14 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+from codemem.cli.filters import filter_options, filters_from
 from codemem.cli.options import TakesWords, open_project, project_options, text_from
-from codemem.cli.terminal import counted, note, print_cards, print_json
-
-if TYPE_CHECKING:
-    from codemem.local.project import Project
+from codemem.cli.silence import explain_silence
+from codemem.cli.terminal import print_cards, print_json
 
 
 @click.command(cls=TakesWords)
@@ -32,6 +31,7 @@ if TYPE_CHECKING:
 @click.option("--commit", metavar="HASH", help="The commit you ask about, if not the checkout's.")
 @click.option("--branch", metavar="NAME", help="The branch, likewise.")
 @click.option("--release", metavar="NAME", help="The release, likewise.")
+@filter_options
 @project_options
 def search(
     query: tuple[str, ...],
@@ -42,7 +42,10 @@ def search(
     user: str | None,
     repo: Path | None,
     as_json: bool,
-    **version: str | None,
+    commit: str | None,
+    branch: str | None,
+    release: str | None,
+    **given: Any,
 ) -> None:
     """Find what is known about a bug or a task.
 
@@ -50,7 +53,9 @@ def search(
     """
     if min_score is not None and math.isnan(min_score):
         raise click.UsageError("--min-score must be a number.")
+    version = {"commit": commit, "branch": branch, "release": release}
     with open_project(user, repo) as project:
+        filters = filters_from(given, project)
         reply = project.memory.search(
             user_id=project.user_id,
             query=text_from(query, "QUERY"),
@@ -60,22 +65,14 @@ def search(
             explain=explain,
             repo={name: value for name, value in version.items() if value} or None,
             checkout=project.checkout,
+            **filters,
         )
         if as_json:
             print_json(reply)
         elif reply["data"]:
             print_cards(reply["data"], scores=True)
         else:
-            _explain_silence(project)
-
-
-def _explain_silence(project: "Project") -> None:
-    if episodes := project.memory.status(user_id=project.user_id)["episodes"]:
-        note(
-            f"Nothing fits among {counted(episodes, 'episode')}. "
-            "Try the error's text, a file or a symbol; --min-score 0 shows weak matches."
-        )
-    else:
-        note(
-            f"Nothing is stored for {project.user_id} yet. Run `codemem ingest . --agents` in its repository."
-        )
+            advice = "Try fewer filters" if filters else "Try the error's text, a file or a symbol"
+            explain_silence(
+                project, f"Nothing fits among {{episodes}}. {advice}; --min-score 0 shows weak matches."
+            )

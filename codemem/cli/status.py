@@ -18,13 +18,14 @@ def status(user: str | None, repo: Path | None, as_json: bool) -> None:
     """Show whose memory this is, and what it holds."""
     with open_project(user, repo) as project:
         facts = project.memory.status(user_id=project.user_id)
+        advice = project.fork_advice()
     if as_json:
         print_json(facts)
         return
     for label, value in _rows(facts):
         say(f"{label:<10}{plain_line(value)}")
     if not facts["sources"]:
-        note("Nothing is stored yet. Run `codemem ingest . --agents` in the repository.")
+        note(advice or "Nothing is stored yet. Run `codemem ingest . --agents` in the repository.")
 
 
 def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -34,6 +34,7 @@ def commit_episode(commit: Commit, revert: Reverted | None, end: int) -> Episode
         time=commit.time,
         is_commit=True,
         reverts=commit.undoes,
+        author=commit.author,
     )
     episode = explained_commit(episode)
     if revert is None or revert.again:

@@ -62,7 +62,7 @@ class Distiller:
         elif isinstance(record, Reverted):
             self._revert = record
         elif isinstance(record, Note):
-            self._pieces.task.take_as_it_stands(record.text, record.version)
+            self._pieces.task.take_as_it_stands(record)
         elif self._commit is None:
             for event in self._reader.feed(record):
                 finished += (self._episode(*piece) for piece in self._pieces.apply(event, self.position))
@@ -71,7 +71,10 @@ class Distiller:
         """What follows a forgotten stretch starts afresh, where it started before."""
         finished.append(self._open_episode())
         self._reader, self._in_gap = Reader(), True
-        self._pieces = Pieces(OpenTask(self.position + 1, Workspace(), self._pieces.task.version))
+        last = self._pieces.task
+        self._pieces = Pieces(
+            OpenTask(self.position + 1, Workspace(), last.version, last.origin.for_next_task())
+        )
         for event in self._reader.feed(self._setting):
             self._pieces.apply(event, self.position)
 

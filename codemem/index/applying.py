@@ -7,7 +7,8 @@ import msgspec
 from codemem.errors import StoreError
 from codemem.index.catalog import Catalog
 from codemem.index.clues import clues_of_tombstone
-from codemem.index.fields import Terms, places_of, recut_from, terms_for
+from codemem.index.facets import FACET_TABLES, put_facets
+from codemem.index.fields import Terms, recut_from, terms_for
 from codemem.index.postings import MAX_EPISODES, Packed, numbered
 from codemem.model.codec import pack
 from codemem.model.entries import MAX_VOTES, Addition, Derived, Entry, EpisodeRow, Tombstone, Vote, digest
@@ -147,15 +148,13 @@ def _put_episode(catalog: Catalog, row: EpisodeRow, postings: Packed, source: st
     catalog.run_each(
         "insert or replace into aliases values (?, ?, ?)", [(a.id, number, a.at) for a in row.aliases]
     )
-    catalog.rows("delete from places where number = ?", number)
-    places = [(number, episode.time or received, *place) for place in places_of(episode)]
-    catalog.run_each("insert into places values (?, ?, ?, ?, ?, ?)", places)
+    put_facets(catalog, number, episode, episode.time or received, catalog.source(source).session_id)
     return int(number)
 
 
 def _remove(catalog: Catalog, episode_ids: Iterable[str], seq: int) -> None:
     for episode_id in episode_ids:
-        for table in ("mentions", "places", "aliases"):
+        for table in ("mentions", "aliases", *FACET_TABLES):
             catalog.rows(
                 f"delete from {table} where number = (select number from episodes where id = ?)",
                 episode_id,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from codemem.index.database import Database
+from codemem.index.facets import put_facets
 from codemem.model.codec import unpack, unpack_records
 from codemem.model.entries import MAX_VOTES, Alias, EpisodeRow, HiddenEpisode, Request, Tombstone
 from codemem.model.episodes import Episode, StoredEpisode
@@ -17,11 +18,11 @@ from codemem.model.records import Commit, Copied, KnownCommit, Record
 Fact = Literal["owner", "erased", "renewed", "squashed", "published"]
 
 _LISTED = "(select value from json_each(?))"
-_VOTES = f"""max(-{MAX_VOTES}, min({MAX_VOTES},
+VOTES = f"""max(-{MAX_VOTES}, min({MAX_VOTES},
     coalesce((select balance from votes where episode = id), 0)
     + (select coalesce(sum(balance), 0) from aliases a cross join votes on episode = alias
        where a.number = episodes.number)))"""
-_STORED = f"""select body, number, id, source, session_id, received, {_VOTES} from episodes
+_STORED = f"""select body, number, id, source, session_id, received, {VOTES} from episodes
               join sources on key = source where id is not null"""
 
 
@@ -190,6 +191,15 @@ class Catalog(Database):
             prefix,
         )
 
+    def of_commit(self, prefix: str) -> list[StoredEpisode]:
+        """The commits whose hash starts so; failing that, the work that such a commit holds or reverted."""
+        numbers = self.commits_named(prefix) or self.column(
+            """select number from hashes where hash >= substr(?1, 1, 7) and hash < substr(?1, 1, 7) || 'g'
+               and substr(hash, 1, length(?1)) = substr(?1, 1, length(hash)) order by number desc limit 1""",
+            prefix,
+        )
+        return self.numbered(numbers)
+
     def rows_of(self, source: str) -> list[EpisodeRow]:
         return sorted(self._rows("source = ?", source), key=lambda row: row.episode.start)
 
@@ -260,6 +270,11 @@ class Catalog(Database):
     def unpurged(self) -> list[str]:
         """The sources of which older entries may still hold something erased."""
         return self.column("select source from unpurged")
+
+    def _fill_new_tables(self) -> None:
+        for number in self.column("select number from episodes where id is not null"):
+            [kept] = self.numbered([number])
+            put_facets(self, number, kept.episode, kept.time, kept.session_id)
 
     def _sources(self, condition: str, *values: object) -> list[Source]:
         return [Source(*row) for row in self.rows(f"select * from sources where {condition}", *values)]

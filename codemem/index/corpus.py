@@ -58,9 +58,9 @@ class Corpus:
             found |= loaded
         return [found[number] for number in numbers]
 
-    def nearest(self, vector: NDArray[np.float32], count: int) -> Ints:
+    def nearest(self, vector: NDArray[np.float32], count: int, among: NDArray[np.bool_]) -> Ints:
         """Roughly the nearest tasks, by how many dimensions agree in sign: 48 bytes an episode, not 384."""
-        numbers = np.flatnonzero(self.embedded)
+        numbers = np.flatnonzero(self.embedded & among)
         if len(numbers) <= count:
             return numbers
         distances = np.zeros(len(self.embedded), np.uint16)

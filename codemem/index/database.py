@@ -116,9 +116,14 @@ class Database:
         if self._layout() < LAYOUT:
             self.rows("pragma journal_mode = wal")
             with self.transaction(write=True):
-                for statement in "".join(STEPS[self._layout() :]).split(";"):
-                    self.rows(statement)
-                self.rows(f"pragma user_version = {LAYOUT}")
+                if steps := STEPS[self._layout() :]:
+                    for statement in "".join(steps).split(";"):
+                        self.rows(statement)
+                    self._fill_new_tables()
+                    self.rows(f"pragma user_version = {LAYOUT}")
+
+    def _fill_new_tables(self) -> None:
+        """For what an upgrade cannot do in SQL."""
 
 
 def _inherit(older: Sequence[Path], path: Path) -> None:

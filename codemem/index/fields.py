@@ -72,20 +72,6 @@ def _mentions_in(texts: Iterable[str]) -> NDArray[np.uint32]:
     return np.unique(np.fromiter(map(term_hash, distinct), np.uint32, len(distinct)))
 
 
-def places_of(episode: Episode) -> list[tuple[str, str, str, bool]]:
-    """Path, symbol, former path and whether it failed, for all that was changed or tried."""
-    failed = episode.verdict.outcome == "failed"
-    changes = [(change, failed) for change in episode.fix]
-    changes += [(change, True) for attempt in episode.attempts for change in attempt.changes]
-    places = (
-        (anchor.path, anchor.symbol, change.old_path if change.status == "renamed" else "", wrong)
-        for change, wrong in changes
-        if role(change.path) != "generated"
-        for anchor in change.anchors
-    )
-    return list(dict.fromkeys(places))
-
-
 def count_terms(text: str) -> Counter[int]:
     return Counter(chain.from_iterable(map(_hashes, words(text))))
 

@@ -1,14 +1,18 @@
 """What is remembered of a file or a symbol, under any name that the file has had."""
 
 import json
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from codemem.index.catalog import Catalog
 from codemem.index.joins import joined
 from codemem.model.episodes import StoredEpisode
+from codemem.parsing.globs import is_pattern, matcher
 
-_MAX_COMPANIONS = 8
 BULK_FILES = 20
+_MAX_COMPANIONS, _MAX_CHANGES = 16, 200
+_SAME_WORK_MILLISECONDS = 3 * 86_400_000
 _NAMED = "(select value from json_each(:paths))"
 # A stored symbol may lack its class, and the one asked for may be a class or a bare name.
 _HERE = f"""select number, time from places where path in {_NAMED} and (:symbol = ''
@@ -17,48 +21,134 @@ _HERE = f"""select number, time from places where path in {_NAMED} and (:symbol 
 
 
 @dataclass(frozen=True, slots=True)
+class Companion:
+    """Another file, and the ids of the episodes that changed it too, the newest first."""
+
+    path: str
+    episodes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Together:
+    """What the latest `changes` of a place changed besides, by today's names. Deleted files are left out."""
+
+    changes: int = 0
+    companions: tuple[Companion, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Past:
-    """Episodes, newest first, and the other files that they changed, with how many of them did."""
+    """Episodes, newest first. `companions` has the counts of `together`, for older clients."""
 
     episodes: tuple[StoredEpisode, ...] = ()
     companions: tuple[tuple[str, int], ...] = ()
+    together: Together | None = None
+
+
+class Place:
+    """A file, a folder or a pattern, perhaps with a symbol. Use it inside one transaction."""
+
+    def __init__(self, catalog: Catalog, path: str, symbol: str = "") -> None:
+        self._catalog, self.names = catalog, names_of(catalog, path)
+        self._values = {"paths": json.dumps(self.names), "symbol": symbol}
+
+    def latest(self, limit: int) -> list[StoredEpisode]:
+        return self._episodes("true", limit)
+
+    def fixes(self, limit: int) -> list[StoredEpisode]:
+        is_fix = "(select work = 'fix' and outcome != 'failed' from facets f where f.number = places.number)"
+        return self._episodes(is_fix, limit)
+
+    def failures(self, limit: int) -> list[StoredEpisode]:
+        return self._episodes("failed", limit)
+
+    def together(self) -> Together:
+        rows = self._catalog.rows(
+            """select distinct number, id, time, is_commit, path from places
+               cross join episodes using (number)
+               where not failed and number in (select value from json_each(?))
+               order by time desc, number desc""",
+            json.dumps(self._numbers("not failed", _MAX_CHANGES)),
+        )
+        today = _renamed(self._catalog)
+        files: dict[tuple[str, int, bool], set[str]] = defaultdict(set)
+        for _, name, time, is_commit, path in rows:
+            files[name, time, is_commit].add(today.get(path, path))
+        changes = _once_each({change: paths for change, paths in files.items() if len(paths) <= BULK_FILES})
+        counts = Counter(path for paths in changes.values() for path in sorted(paths.difference(self.names)))
+        likeliest = sorted(counts, key=lambda path: (-counts[path], path))[: 2 * _MAX_COMPANIONS]
+        companions = (
+            Companion(path, tuple(name for name, paths in changes.items() if path in paths))
+            for path in living(self._catalog, likeliest)[:_MAX_COMPANIONS]
+        )
+        return Together(len(changes), tuple(companions))
+
+    def _numbers(self, condition: str, limit: int) -> list[int]:
+        query = f"{_HERE} and {condition} group by number order by time desc, number desc limit :limit"
+        rows = self._catalog.named_rows(query, self._values | {"limit": max(0, min(limit, 2**62))})
+        return [number for number, _ in rows]
+
+    def _episodes(self, condition: str, limit: int) -> list[StoredEpisode]:
+        return [self._catalog.numbered([number])[0] for number in self._numbers(condition, limit)]
 
 
 def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:
     with catalog.transaction():
-        values = {
-            "paths": json.dumps(_names(catalog, path)),
-            "symbol": symbol,
-            "limit": max(0, min(limit, 2**62)),
-        }
-        newest = catalog.named_rows(
-            f"{_HERE} group by number order by time desc, number desc limit :limit", values
-        )
-        companions = catalog.named_rows(
-            f"""select path, count(distinct number) as times from places
-                where not failed and path not in {_NAMED} and number in (
-                    select number from places where number in (select number from ({_HERE}))
-                    group by number having count(distinct path) <= {BULK_FILES})
-                group by path order by times desc, path limit {_MAX_COMPANIONS}""",
-            values,
-        )
-        episodes = [catalog.numbered([number])[0] for number, _ in newest]
-    return Past(tuple(joined(catalog, episodes)), tuple(companions))
-
-
-def _names(catalog: Catalog, path: str) -> list[str]:
-    """The file, else those in such a folder or ending so; with what they were renamed from and to."""
-    rows = catalog.rows(
-        "select path from places where path = ?1 or (old_path = ?1 and old_path != '') limit 1", path
+        place = Place(catalog, path, symbol)
+        episodes, together = joined(catalog, place.latest(limit)), place.together()
+    return Past(
+        tuple(episodes), tuple((each.path, len(each.episodes)) for each in together.companions), together
     )
-    if not rows:
-        rows = catalog.rows(
-            """select distinct path from places where ?1 in ('', '.')
-               or substr(path, 1, length(?1) + 1) = ?1 || '/' or substr(path, -length(?1) - 1) = '/' || ?1""",
-            path.rstrip("/"),
+
+
+def names_of(catalog: Catalog, path: str) -> list[str]:
+    """The file, else those that match, are in such a folder or end so; with their other names over time."""
+    names = set(
+        catalog.column(
+            "select path from places where path = ?1 or (old_path = ?1 and old_path != '') limit 1", path
         )
-    names = {name for (name,) in rows}
+        or catalog.column(
+            "select distinct path from places where path > ?1 || '/' and path < ?1 || '0'", path.rstrip("/")
+        )
+    )
+    if not names:
+        every = catalog.column("select distinct path from places")
+        is_meant = matcher((path,)) if is_pattern(path) else lambda name: name.endswith(f"/{path}")
+        names = set(every if path in ("", ".") else filter(is_meant, every))
     renames = catalog.rows("select distinct old_path, path from places where old_path != ''")
     while more := {name for pair in renames if not names.isdisjoint(pair) for name in pair} - names:
         names |= more
     return sorted(names)
+
+
+def living(catalog: Catalog, paths: Collection[str]) -> list[str]:
+    """Those whose last change neither deleted nor renamed them."""
+    last = """select is_gone from (select time, number, is_deleted as is_gone from places where path = ?1
+              and not failed
+              union all select time, number, 1 from places where old_path = ?1 and old_path != '')
+              order by time desc, number desc, is_gone limit 1"""
+    return [path for path in paths if catalog.column(last, path) != [1]]
+
+
+def _renamed(catalog: Catalog) -> dict[str, str]:
+    """The latest name for each former one."""
+    today: dict[str, str] = {}
+    query = "select distinct old_path, path, time from places where old_path != '' order by time desc"
+    for old, new, _ in catalog.rows(query):
+        today.setdefault(old, today.get(new, new))
+    return today
+
+
+def _once_each(changes: dict[tuple[str, int, bool], set[str]]) -> dict[str, set[str]]:
+    """By id. A session and the commit that soon held the same files are one change."""
+    commits = {name: (time, paths) for (name, time, is_commit), paths in changes.items() if is_commit}
+    kept = {}
+    for (name, time, is_commit), paths in changes.items():
+        twins = (
+            other
+            for other, (made, held) in commits.items()
+            if 0 <= made - time <= _SAME_WORK_MILLISECONDS and 2 * len(paths & held) > len(paths | held)
+        )
+        if is_commit or not commits.pop(next(twins, ""), None):
+            kept[name] = paths
+    return kept

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Packed = NDArray[np.uint64]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 FIELDS = 4

@@ -48,5 +48,26 @@ create index clues_by_source on source_clues (source);
 create table copies (source, origin, primary key (source, origin)) without rowid;
 create index copies_by_origin on copies (origin);
 """
-STEPS = (_FIRST, _SECOND)
+# These repeat small parts of the episodes, so that a filter or a briefing decodes none. See `facets.py`.
+_THIRD = """
+alter table places add is_deleted default 0;
+create table facets (
+    number integer primary key, time, is_dated, kind, work, outcome, agent, author, release, failing_test
+);
+create index facets_by_time on facets (time);
+create index facets_by_work on facets (work, time);
+create index facets_by_outcome on facets (outcome, time);
+create table metadata (number, key, value, primary key (number, key, value)) without rowid;
+create table hashes (number, hash, primary key (number, hash)) without rowid;
+create index hashes_by_hash on hashes (hash);
+create table advice (number, at, text, time, author, agent, is_standing, is_whole, note);
+create index advice_by_number on advice (number);
+create table commands (number, time, repo, purpose, text, form, folder);
+create index commands_by_number on commands (number);
+create index commands_by_purpose on commands (purpose, time);
+create table pitfalls (number, time, repo, body);
+create index pitfalls_by_number on pitfalls (number);
+create index pitfalls_by_time on pitfalls (time);
+"""
+STEPS = (_FIRST, _SECOND, _THIRD)
 LAYOUT = len(STEPS)  # Part of the file's name. A change to the terms is a new derivation, not a new layout.

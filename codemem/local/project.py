@@ -1,21 +1,20 @@
 """Project: whose memory a local front end works with, and against which code."""
 
+import shlex
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from codemem.checkout import Checkout
-from codemem.errors import InvalidInput
-from codemem.local.work_trees import with_roots
+from codemem.errors import InvalidInput, Refused
+from codemem.local.work_trees import with_local_facts
 from codemem.memory import Memory
 from codemem.model.records import History, Ingested
+from codemem.parsing.globs import is_pattern
 from codemem.search.reply import Item
 from codemem.settings import Settings
-
-if TYPE_CHECKING:
-    from codemem.sources.exclusions import Exclusions
 
 
 class NoRepository(InvalidInput):
@@ -72,31 +71,66 @@ class Project:
 
     def ingest(self, histories: Iterable[History]) -> Iterator[Ingested]:
         self.require_enabled()
-        histories = (replace(each, records=with_roots(each.records, self.checkout)) for each in histories)
-        if exclusions := self._exclusions():
+        histories = (replace(each, records=with_local_facts(each, self.checkout)) for each in histories)
+        if exclusions := self.checkout and self.checkout.exclusions:
             histories = (replace(each, records=exclusions.applied(each.records)) for each in histories)
         return self.memory.ingest(user_id=self.user_id, histories=histories)
 
-    def remember(self, text: str) -> Item:
+    def remember(
+        self,
+        text: str,
+        always: bool = False,
+        paths: Sequence[str] = (),
+        replaces: str | None = None,
+        agent: str = "",
+    ) -> Item:
         self.require_enabled()
-        if exclusions := self._exclusions():
+        paths = [self.pattern_of(each) for each in paths]
+        if exclusions := self.checkout and self.checkout.exclusions:
             text = exclusions.filtered(text)
-        return self.memory.remember(user_id=self.user_id, text=text, checkout=self.checkout)
+            if hidden := [each for each in paths if exclusions.covers(each, f"{each}/")]:
+                raise InvalidInput(f"{hidden[0]} is kept out of memory by `git config codemem.exclude`.")
+        return self.memory.remember(
+            user_id=self.user_id,
+            text=text,
+            checkout=self.checkout,
+            always=always,
+            path=paths,
+            replaces=replaces,
+            agent=agent,
+        )
+
+    def fork_advice(self) -> str:
+        """What to do if this memory is empty and that of the remote `upstream` is not."""
+        upstream = (
+            self.checkout.upstream_id if self.checkout and self.checkout.user_id == self.user_id else ""
+        )
+        if upstream in ("", self.user_id) or self.memory.status(user_id=self.user_id)["episodes"]:
+            return ""
+        try:
+            episodes = self.memory.status(user_id=upstream)["episodes"]
+        except Refused:
+            return ""
+        name = shlex.quote(upstream)
+        advice = (
+            f"This fork's memory is empty, but its remote `upstream` has one. "
+            f"To share it, run `git config codemem.name {name}`; for one command, pass `--user {name}`."
+        )
+        return advice if episodes else ""
 
     def path_of(self, path: str) -> str:
         """A path as memories name it. It may be absolute, or start at the working folder or at the root."""
         path = path.replace("\\", "/")
         return self.checkout.relative(path) if self.checkout else path
 
+    def pattern_of(self, pattern: str) -> str:
+        """As `path_of`, but a pattern such as `*.sql` holds in every folder, wherever it was typed."""
+        is_placed = "/" in pattern.rstrip("/") or not is_pattern(pattern)
+        path = self.path_of(pattern) if is_placed and pattern.strip() else pattern
+        return "**" if path == "." else path
+
     def close(self) -> None:
         self.memory.close()
-
-    def _exclusions(self) -> "Exclusions | None":
-        if not (patterns := self.checkout and self.checkout.config("exclude")):
-            return None
-        from codemem.sources.exclusions import Exclusions
-
-        return Exclusions(patterns)
 
     def __enter__(self) -> Self:
         return self

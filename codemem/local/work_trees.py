@@ -1,24 +1,30 @@
-"""Which work tree a session was in, as far as this machine can still tell."""
+"""Which work tree a session was in, and whose it was, as far as this machine can still tell."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
 from codemem.checkout import Checkout
-from codemem.model.records import Record, WorkContext
+from codemem.model.records import History, Record, WorkContext
 
 
-def with_roots(records: Iterable[Record], ours: Checkout | None) -> Iterator[Record]:
-    """Each context is told its root, as the store that distils it may be on another machine."""
+def with_local_facts(history: History, ours: Checkout | None) -> Iterator[Record]:
+    """Each context is told its root, as the store that distils it may be on another machine.
+
+    Work in a work tree of this machine is its user's. A transcript from elsewhere has no known author.
+    """
     roots: dict[str, str] = {}
-    for record in records:
+    for record in history.records:
         if isinstance(record, WorkContext) and record.cwd and not record.root:
             if record.cwd not in roots:
                 root = _root_of(record.cwd, ours)
                 roots[record.cwd] = root.as_posix() if root else ""
             record = replace(record, root=roots[record.cwd])
+        if isinstance(record, WorkContext):
+            author = ours.author if ours and record.root else ""
+            record = replace(record, author=record.author or author, agent=record.agent or history.agent)
         yield record
 
 

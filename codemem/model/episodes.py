@@ -7,6 +7,8 @@ A position (`at`, `start`, `end`) is an index into the records of the episode's 
 from dataclasses import dataclass
 from typing import Literal
 
+from codemem.model.lessons import Command, Instruction, NoteTerms, Pitfall
+
 Outcome = Literal["passed", "failed", "unverified"]
 TitleSource = Literal["request", "plan", "commit", "summary", "none"]
 Freshness = Literal["current", "changed", "moved", "gone", "unknown"]
@@ -185,6 +187,15 @@ class Episode:
     """Oldest first."""
     kind: Literal["", "fix", "change"] = ""
     """A fix mends wrong behaviour. A change, such as a feature or a refactoring, has no root cause."""
+    author: str = ""
+    """As git spells it: a name, and perhaps an address in angle brackets."""
+    agent: str = ""
+    metadata: tuple[tuple[str, str], ...] = ()
+    note: NoteTerms | None = None
+    """Only a note has it."""
+    instructions: tuple[Instruction, ...] = ()
+    commands: tuple[Command, ...] = ()
+    pitfalls: tuple[Pitfall, ...] = ()
 
     @property
     def title(self) -> str:
@@ -201,6 +212,10 @@ class Episode:
         """A chore or a chat: the agent answered, and nothing was changed, tried, found out or decided."""
         has_learned = self.attempts or self.cause or any(each.is_firm for each in self.decisions)
         return bool(self.answer) and self.answer not in self.task and not (self.fix or has_learned)
+
+
+def name_of(author: str) -> str:
+    return author.partition(" <")[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -249,3 +264,17 @@ class Lead:
     is_called: bool = False
     is_under_test: bool = False
     """The code that calls it is a test."""
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A line of today's code. Where git tells who wrote it, `path` and `number` are as in that `commit`."""
+
+    path: str
+    text: str
+    number: int = 0
+    commit: str = ""
+    around: tuple[str, ...] = ()
+    """Its neighbours."""
+    time: int = 0
+    """That of the commit."""

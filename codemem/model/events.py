@@ -22,6 +22,8 @@ class Ran:
     """The end of the output was not shown, so what it does show may be followed by a failure."""
     directory: str = field(default="", compare=False)
     """Where it ran. Empty for the folder that the session began in, if that is not known."""
+    prelude: str = field(default="", compare=False)
+    """The `source` command that came before it in the same call."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from codemem.model.episodes import FileChange, Version
+from codemem.model.lessons import NoteTerms
 
-READING = 1
+READING = 2
 """The version of how repositories are read. Raise it, and the next ingest reads stored commits again."""
 
 
@@ -22,6 +23,8 @@ class Message:
     text: str
     time: int | None = None
     version: Version | None = None
+    metadata: dict[str, str] | None = None
+    """Like `version`, it is its Add's, and stands on the first message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +72,11 @@ class WorkContext:
     """The session that this one resumes or forks, where its transcript says so."""
     root: str = ""
     """The top of the work tree, where the machine that stored the session could tell."""
+    author: str = ""
+    agent: str = ""
+    is_delegated: bool = False
+    """Its prompts are another agent's orders, and no person's words."""
+    metadata: dict[str, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +91,7 @@ class Commit:
     """The earlier commits of which its diff is the inverse."""
     reading: int = 0
     """The `READING` of the code that read it."""
+    author: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +120,10 @@ class Note:
     text: str
     version: Version = Version()
     time: int | None = None
+    author: str = ""
+    agent: str = ""
+    """The agent that wrote it for the author, if one did."""
+    terms: NoteTerms = NoteTerms()  # noqa: RUF009
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,6 +185,8 @@ class History:
     id: str
     records: Iterable[Record]
     unique: bool = True
+    agent: str = ""
+    """The program that wrote it, if its format tells."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
-from codemem.model.episodes import Anchor, Failure
+from codemem.model.episodes import Anchor, Failure, name_of
 
 _NAME_CHARS, _ERROR_CHARS = 160, 220
 _SHOUT = re.compile(
@@ -28,6 +29,24 @@ def failure_text(failure: Failure | None) -> str:
     # An error without a message says something only by where it was raised.
     raised_in = failure.frames[-1].symbol if failure.frames and " " not in error else ""
     return " in ".join(filter(None, [error, clip(failure.test or raised_in, _NAME_CHARS)]))
+
+
+def day_of(time: int | None) -> str:
+    return datetime.fromtimestamp(time / 1000, UTC).date().isoformat() if time else ""
+
+
+def bracketed(*parts: str) -> str:
+    """Those that are not empty, in brackets after a space; or nothing."""
+    return f" ({', '.join(filter(None, parts))})" if any(parts) else ""
+
+
+def noted_by(author: str, agent: str) -> str:
+    """An agent's note is not the person's words."""
+    return " for ".join(filter(None, [agent and f"an agent ({agent})", name_of(author)]))
+
+
+def worked_by(author: str, agent: str) -> str:
+    return " with ".join(filter(None, [name_of(author), agent]))
 
 
 def clip(text: str, limit: int) -> str:

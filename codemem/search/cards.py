@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 
-from codemem.model.episodes import Anchor, Episode, Link, Standing, StoredEpisode
+from codemem.model.episodes import Anchor, Episode, FileChange, Link, Standing, StoredEpisode
 from codemem.parsing.inert import inert_line
 from codemem.search.attempt_lines import attempt_lines
-from codemem.search.card_text import clip, failure_text, places_text
+from codemem.search.card_text import clip, day_of, failure_text, noted_by, places_text
 from codemem.search.decision_lines import decision_lines, ends_in_recap
 from codemem.search.hits import Amendment, Hit
 from codemem.search.passage_lines import passage_lines
 from codemem.search.patches import diff_block, diff_size
+from codemem.sources.echoes import KNOWLEDGE
 
 _TITLE_CHARS, _TASK_CHARS, _ERROR_CHARS, _LINE_CHARS = 160, 260, 220, 420
 _ADVICE_CHARS, _TERSE_TITLE_CHARS = 1_200, 30
@@ -34,10 +34,15 @@ _FRESHNESS = {
 _NO_PROSE = re.compile(r"\s{2}|\t|#|>>>|[-*] \[[ xX]\]|(?:from \S{1,200} )?import |In \[|Traceback ")
 # When the diff needs the room, these lines go, in this order.
 _DISPENSABLE = ("Related:", "Already failing:", "Also ran:", "Symptom:", "Check with:")
+_WHY = {
+    *("Task", "Committed as", "Made in", "Reverts", "Symptom", "Root cause"),
+    *("Person decided", "Rejected", "Final rule"),
+}
+_ON_A_NOTE = ("Replaces", "Replaced by", "Disagrees with")
 
 
 def full_card(hit: Hit, room: int) -> str:
-    episode = hit.kept.episode
+    fix = () if hit.is_answer else hit.kept.episode.fix
     lines = _lines(hit)
     wanted = min(size_of_diff(hit), room // 2)
     for label in _DISPENSABLE:
@@ -46,12 +51,12 @@ def full_card(hit: Hit, room: int) -> str:
     text = "\n".join(lines)
     if len(text) > room:
         return text[: max(0, room - 1)] + "…"
-    diff = diff_block(episode.fix, room - len(text) - 1, hit.terms, hit.standing.deleted)
+    diff = diff_block(fix, room - len(text) - 1, hit.terms, hit.standing.deleted)
     return f"{text}\n{diff}".rstrip("\n")
 
 
 def size_of_diff(hit: Hit, with_tests: bool = False) -> int:
-    return diff_size(hit.kept.episode.fix, hit.standing.deleted, with_tests)
+    return 0 if hit.is_answer else diff_size(hit.kept.episode.fix, hit.standing.deleted, with_tests)
 
 
 def size_of_words(hit: Hit) -> int:
@@ -60,6 +65,8 @@ def size_of_words(hit: Hit) -> int:
 
 
 def short_card(hit: Hit) -> str:
+    if hit.is_answer:
+        return "\n".join(_lines(hit)[:2])
     episode = hit.kept.episode
     kind = kind_of(episode).replace("Past commit", f"Past commit ({episode.version.commit[:7]})")
     kind += ", possibly related" if hit.is_doubtful else ""
@@ -69,13 +76,17 @@ def short_card(hit: Hit) -> str:
         lines.append(f"Where: {places}{_freshness(hit.standing)}")
     if hit.amended_by:
         lines.append(f"Amended by: {hit.amended_by.other.id}")
+    lines += (f"{label}: {text}" for label, text in hit.lessons if not episode.fix and label in _ON_A_NOTE)
     if hit.quote and hit.quote.needle.lower() not in "\n".join(lines).lower():
         lines.append(f"Seen: {clip(hit.quote.excerpt, _ERROR_CHARS)}")
     return "\n".join(map(inert_line, lines))
 
 
 def _lines(hit: Hit) -> list[str]:
-    lines = [_headline(hit), *(f"{label}: {text}" for label, text in _parts(hit) if text)]
+    lessons = [f"{label}: {text}" for label, text in hit.lessons]
+    if hit.is_answer:
+        return [inert_line(line) for line in (KNOWLEDGE, *lessons)]
+    lines = [_headline(hit), *(f"{label}: {text}" for label, text in _parts(hit) if text), *lessons]
     lines += (f"{label}: {text}" for label, text in passage_lines(hit, "\n".join(lines)))
     return [inert_line(line) for line in lines]
 
@@ -88,23 +99,19 @@ def _headline(hit: Hit) -> str:
         if hit.standing.merged is False
         else version.branch
     )
-    parts = [kind_of(episode), where, branch.strip(), version.release, _day(episode)]
+    parts = [kind_of(episode), where, branch.strip(), version.release, day_of(episode.time)]
     doubt = f" · {hit.confidence:.0%} likely to be related" if hit.is_doubtful else ""
     return clip(" · ".join(filter(None, parts)), _LINE_CHARS) + doubt
 
 
-def _day(episode: Episode) -> str:
-    return datetime.fromtimestamp(episode.time / 1000, UTC).date().isoformat() if episode.time else ""
-
-
 def _reference(kept: StoredEpisode) -> str:
-    return " ".join(filter(None, [kept.id, _day(kept.episode), f'"{clip(kept.episode.title, 80)}"']))
+    return " ".join(filter(None, [kept.id, day_of(kept.episode.time), f'"{clip(kept.episode.title, 80)}"']))
 
 
 def _amendment(amendment: Amendment | None) -> str:
     if amendment is None:
         return ""
-    other = " ".join(filter(None, [amendment.other.id, _day(amendment.other.episode)]))
+    other = " ".join(filter(None, [amendment.other.id, day_of(amendment.other.episode.time)]))
     return f'{other}, where the person said "{clip(amendment.words, _TASK_CHARS)}"'
 
 
@@ -130,12 +137,26 @@ def kind_of(episode: Episode) -> str:
     return "Past commit" if episode.is_commit else f"{kind} (unverified)"
 
 
+def line_card(hit: Hit, change: FileChange, room: int) -> str:
+    """Why a line is as it is. `change` has only the hunk that wrote it."""
+    lines = [_headline(hit), *(f"{label}: {text}" for label, text in _parts(hit) if text and label in _WHY)]
+    lines += (f"{label}: {text}" for label, text in hit.lessons)
+    text = "\n".join(map(inert_line, lines))
+    return f"{text}\n{diff_block([change], room)}".rstrip("\n")
+
+
 def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     episode, verdict = hit.kept.episode, hit.kept.episode.verdict
     if episode.fix or len(episode.decisions) > 1:
         yield "Task", _task(episode)
     else:
         yield "Task" if episode.answer not in episode.task else "Note", clip(episode.task, _ADVICE_CHARS)
+    if episode.note:
+        yield "Noted by", clip(noted_by(episode.author, episode.agent), _TITLE_CHARS)
+        yield (
+            "Applies to",
+            clip(", ".join(episode.note.paths), _LINE_CHARS) or "all work" * episode.note.always,
+        )
     yield "Warning", "this looks like what you propose, and it did not work" if _warns(hit) else ""
     more = len(living := _living(hit)) - _MAX_PLACES
     places = places_text(living[:_MAX_PLACES]) + (f" and {more} more" if more > 0 else "")

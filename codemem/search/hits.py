@@ -62,6 +62,10 @@ class Hit:
     """Those that hold most of the query, for the card to quote if it lacks their words."""
     is_warning: bool = False
     """What the query proposes was tried in it, and failed."""
+    lessons: tuple[tuple[str, str], ...] = ()
+    """Labelled lines for its card, from what is known across episodes."""
+    is_answer: bool = False
+    """Its card is those lines alone, and the episode is only where the first of them comes from."""
 
     @property
     def score(self) -> float:

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from codemem.index.corpus import Corpus
-from codemem.index.postings import Floats, Ints, term_hash
+from codemem.index.postings import Floats, Ints, Mask, term_hash
 from codemem.parsing.words import STOP_WORDS, folded, is_identifier, words
 from codemem.search.hits import Quote
 from codemem.search.lexical import rarity
@@ -54,7 +54,7 @@ class Mentions:
         index = self._index.get(folded(word))
         return 0.0 if index is None else float(self._rarity[index])
 
-    def quotes(self, scores: Floats) -> dict[int, Quote]:
+    def quotes(self, scores: Floats, allowed: Mask) -> dict[int, Quote]:
         """By episode number, the first of the query's exact strings that its source holds."""
         quotes: dict[int, Quote] = {}
         texts: dict[int, list[str]] = {}
@@ -62,6 +62,7 @@ class Mentions:
             holders, whole = self._holders(needle), needle == self._query.text
             if len(holders) > _FEW and not whole:
                 continue
+            holders = holders[allowed[holders]]
             best = holders[np.argsort(-scores[holders], kind="stable")[:_MAX_HOLDERS]]
             for kept in self._corpus.episodes([int(number) for number in best if number not in quotes]):
                 if kept.number not in texts:

@@ -13,6 +13,7 @@ from codemem.embedding.reranker import Reranker
 from codemem.index.corpus import Corpus
 from codemem.index.joins import joined
 from codemem.model.episodes import Lead, Version
+from codemem.model.filters import Filters
 from codemem.search.confidence import with_confidence
 from codemem.search.hits import Hit, in_order
 from codemem.search.noise import final_order
@@ -36,6 +37,7 @@ class Question:
     leads: Sequence[Lead] | None = None
     """None if the asker has no checkout."""
     without: Collection[str] = ()
+    filters: Filters | None = None
 
 
 def ordered_hits(
@@ -52,7 +54,9 @@ def matches_in(corpus: Corpus, encoder: Encoder, reranker: Reranker | None, ques
     """Those of the best matches that are worth showing, in no order."""
     query = understood(question, corpus)
     meaning, leads = meaning_of(query, encoder), question.leads
-    found = with_confidence(find(query, meaning, corpus, question.count, leads or (), question.without))
+    found = with_confidence(
+        find(query, meaning, corpus, question.count, leads or (), question.without, question.filters)
+    )
     hits = in_order(worth_showing(found, question.min_score, has_checkout=leads is not None))
     read = _RERANKED_RESULTS if reranker else _QUOTED_RESULTS
     with corpus.catalog.transaction():

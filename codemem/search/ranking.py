@@ -9,8 +9,10 @@ from codemem.embedding import Encoder, Scale
 from codemem.embedding.base import Vectors
 from codemem.index.corpus import Corpus
 from codemem.index.fields import VECTORS, opening_of
-from codemem.index.postings import Floats, Ints
+from codemem.index.filtering import passing
+from codemem.index.postings import Floats, Ints, Mask
 from codemem.model.episodes import Lead, StoredEpisode
+from codemem.model.filters import Filters
 from codemem.parsing.symbols import last_name
 from codemem.search.chores import is_unasked_chore
 from codemem.search.hits import Hit, Quote
@@ -50,20 +52,22 @@ def find(
     count: int,
     leads: Sequence[Lead] = (),
     without: Collection[str] = (),
+    filters: Filters | None = None,
 ) -> list[Hit]:
     """The best matches, in no order, before their confidence is known and noise is weighed."""
     with corpus.reading():
-        if not corpus.size:
+        allowed = _allowed(filters, corpus)
+        if not allowed.any():
             return []
         mentions, lexical = Mentions(query, corpus), lexical_signals(query, corpus)
         of_words = lexical.signals | {"mentions": mentions.share()}
-        by_words = _weighted(of_words)
-        quotes = mentions.quotes(by_words)
-        certain = [*quotes, *_led_to(leads, by_words, corpus)]
-        shortlist = _shortlist(of_words, by_words, meaning, corpus, count, certain)
+        by_words = _weighted(of_words) * allowed
+        quotes = mentions.quotes(by_words, allowed)
+        certain = [*quotes, *_led_to(leads, by_words, corpus, allowed)]
+        shortlist = _shortlist(of_words, by_words, meaning, corpus, count, certain, allowed)
         found = [(kept, signals) for kept, signals in shortlist if kept.id not in without]
         circumstances = {
-            "episodes": float(corpus.size),
+            "episodes": float(allowed.sum()),
             "terms": float(len(query.terms)),
             "unknown": lexical.unknown,
             "usual_mentions": mentions.usual_share(),
@@ -75,6 +79,14 @@ def find(
     return [_scored(query, kept, own, quotes.get(kept.number), lexical.key_terms) for kept, own in found]
 
 
+def _allowed(filters: Filters | None, corpus: Corpus) -> Mask:
+    if filters is None:
+        return corpus.present
+    allowed = np.zeros_like(corpus.present)
+    allowed[passing(corpus.catalog, filters)] = True
+    return allowed
+
+
 def _shortlist(
     of_words: Mapping[str, Floats],
     by_words: Floats,
@@ -82,11 +94,12 @@ def _shortlist(
     corpus: Corpus,
     count: int,
     certain: list[int],
+    allowed: Mask,
 ) -> list[_Match]:
     """The best by the signals that are known for every episode, and those that are `certain` of a place."""
     if meaning and len(meaning.vector) != corpus.dimensions:
         meaning = None
-    numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), certain)
+    numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), certain, allowed)
     signals = {name: values[numbers] for name, values in of_words.items()}
     signals |= _meanings(numbers, meaning, corpus, by_words[numbers])
     rows = np.union1d(_best(_weighted(signals), count), np.flatnonzero(np.isin(numbers, certain)))
@@ -96,22 +109,22 @@ def _shortlist(
     ]
 
 
-def _led_to(leads: Sequence[Lead], by_words: Floats, corpus: Corpus) -> list[int]:
+def _led_to(leads: Sequence[Lead], by_words: Floats, corpus: Corpus, allowed: Mask) -> list[int]:
     """Work on code that the query does not name may share no word with it."""
     if not leads:
         return []
     rarities = changing((last_name(lead.anchor.symbol) for lead in leads), corpus)
-    numbers = np.flatnonzero(rarities)
+    numbers = np.flatnonzero(rarities * allowed)
     return list(numbers[_best(rarities[numbers] * (0.1 + by_words[numbers]), _BY_LEADS)])
 
 
 def _candidates(
-    by_words: Floats, meaning: Meaning | None, corpus: Corpus, count: int, certain: list[int]
+    by_words: Floats, meaning: Meaning | None, corpus: Corpus, count: int, certain: list[int], allowed: Mask
 ) -> Ints:
     matching = np.flatnonzero(by_words > 0)
     numbers = [matching[_best(by_words[matching], count)], np.array(certain, np.int64)]
     if meaning:
-        numbers.append(corpus.nearest(meaning.vector, count))
+        numbers.append(corpus.nearest(meaning.vector, count, allowed))
     return np.unique(np.concatenate(numbers))
 
 

@@ -61,10 +61,12 @@ def item_for(hit: Hit, card: str, explain: bool = False) -> Item:
         id=kept.id,
         content=card,
         score=round(hit.score, 4),
-        created_at=datetime.fromtimestamp(kept.time // 1000, UTC).isoformat().replace("+00:00", "Z"),
+        created_at=iso_time(kept.time),
         session_id=kept.session_id,
-        outcome=kept.episode.verdict.outcome,
-        locations=[Location(path=anchor.path, symbol=anchor.symbol) for anchor in kept.episode.locations],
+        outcome="unverified" if hit.is_answer else kept.episode.verdict.outcome,
+        locations=[
+            Location(path=at.path, symbol=at.symbol) for at in kept.episode.locations if not hit.is_answer
+        ],
         freshness=hit.standing.freshness,
     )
     if explain:
@@ -72,6 +74,10 @@ def item_for(hit: Hit, card: str, explain: bool = False) -> Item:
             name: round(share, 4) for name, share in sorted(hit.shares.items(), key=lambda pair: -pair[1])
         }
     return item
+
+
+def iso_time(time: int) -> str:
+    return datetime.fromtimestamp(time // 1000, UTC).isoformat().replace("+00:00", "Z")
 
 
 def _rooms(hits: Sequence[Hit], max_chars: int) -> dict[int, int]:

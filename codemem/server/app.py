@@ -12,11 +12,11 @@ from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
 
 from codemem.inspector.pages import Site
-from codemem.server import operations, schemas
+from codemem.server import knowledge_schemas, operations, schemas
 from codemem.server.access import Access
 from codemem.server.draining import Draining
 from codemem.server.front import Front, response
-from codemem.server.jobs import Workers
+from codemem.server.jobs import Work, Workers
 from codemem.server.keys import UNSCOPED
 from codemem.server.monitoring import Metrics, Monitoring
 from codemem.server.replies import refusal
@@ -58,6 +58,7 @@ def app_over(workers: Workers, settings: Settings, access: Access) -> FastAPI:
     app.add_middleware(Monitoring, metrics=metrics)
     app.add_middleware(Draining)
     _route_memory(app, front)
+    _route_knowledge(app, front)
     _route_state(app, front, metrics, settings)
     route_inspector(app, front, Site(min_score=settings.min_score))
 
@@ -95,6 +96,27 @@ def _route_memory(app: FastAPI, front: Front) -> None:
             raise HTTPException(404, "Not Found")
         request.state.route = f"/v1/{operation}"
         return await front.handle(request, partial(operations.call, operation), writes=writes)
+
+
+def _route_knowledge(app: FastAPI, front: Front) -> None:
+    def route(
+        work: Work, body: type[schemas.Body], reply: type, errors: dict[int, str], writes: bool = False
+    ) -> None:
+        async def handle(request: Request) -> Response:
+            return await front.handle(request, work, writes=writes)
+
+        name = work.__name__
+        app.post(f"/{name}", name=name, description=body.__doc__, **_documentation(body, reply, errors))(
+            handle
+        )
+
+    known = knowledge_schemas
+    route(operations.remember, known.RememberRequest, schemas.Card, ERRORS | MISSING, writes=True)
+    route(operations.notes, known.NotesRequest, known.NotesReply, ERRORS)
+    route(operations.brief, known.BriefRequest, known.BriefReply, ERRORS)
+    route(operations.history, known.HistoryRequest, known.HistoryReply, ERRORS)
+    route(operations.log, known.LogRequest, known.LogReply, ERRORS)
+    route(operations.show, known.ShowRequest, schemas.Card, ERRORS | MISSING)
 
 
 def _route_state(app: FastAPI, front: Front, metrics: Metrics, settings: Settings) -> None:

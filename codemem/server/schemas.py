@@ -9,6 +9,7 @@ from pydantic import (
     Field,
     PlainValidator,
     StrictBool,
+    StrictStr,
     ValidationError,
     WithJsonSchema,
     model_validator,
@@ -58,6 +59,13 @@ _REPO_SCHEMA = {
     "description": "The version of the code. What it leaves out is taken from the text.",
 }
 Repo = Annotated[Any, WithJsonSchema({"anyOf": [_REPO_SCHEMA, {"type": "string"}, {"type": "null"}]})]
+Metadata = Annotated[
+    Any,
+    WithJsonSchema(
+        {"anyOf": [{"type": "object", "additionalProperties": {"type": "string"}}, {"type": "null"}]}
+    ),
+]
+_WHEN = "A date, an ISO 8601 time, words such as `yesterday` or `2 weeks ago`, or a release's tag."
 
 
 def parse_object(body: bytes) -> dict[str, Any]:
@@ -90,6 +98,12 @@ class Body(BaseModel):
     def parse(cls, body: bytes) -> Self:
         """Raises `InvalidInput` that names the fields at fault and quotes none of the body."""
         fields = parse_object(body)
+        if cls.model_config.get("extra") == "forbid" and (
+            unknown := sorted(fields.keys() - cls.model_fields)
+        ):
+            raise InvalidInput(
+                f"{unknown[0][:60]!a}: Unknown field. The fields are {', '.join(cls.model_fields)}"
+            )
         try:
             return cls.model_validate({name: fields[name] for name in cls.model_fields if name in fields})
         except ValidationError as error:
@@ -107,9 +121,27 @@ class AddRequest(Body):
     session_id: Text = Field("", description="Adds with the same id continue one session.")
     messages: list[Message] = Field([], fail_fast=True)
     repo: Repo = None
+    metadata: Metadata = Field(None, description="Flat strings, which a search can filter on.")
 
 
-class SearchRequest(Body):
+class Filtered(Body):
+    """All that is given must hold."""
+
+    path: StrictStr | None = Field(None, description="A file, a folder, or a pattern as in .gitignore.")
+    since: StrictStr | None = Field(None, description=_WHEN)
+    until: StrictStr | None = Field(None, description=_WHEN)
+    outcome: Literal["passed", "failed", "unverified"] | None = None
+    kind: Literal["session", "commit", "note", "rule", "fix", "change"] | None = None
+    agent: StrictStr | None = None
+    author: StrictStr | None = Field(None, description="Any part of the name or the address.")
+    metadata: dict[StrictStr, StrictStr] | None = None
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Filtered.model_fields}
+
+
+class SearchRequest(Filtered):
     query: Text | None
     user_id: Text
     top_k: int = Field(DEFAULT_TOP_K, ge=0, description=f"Values above {MAX_TOP_K} count as {MAX_TOP_K}.")
@@ -167,16 +199,19 @@ class Location(BaseModel):
     symbol: str | None
 
 
-class Item(BaseModel):
+class Card(BaseModel):
     id: str
     content: str = Field(description="The card: all that an agent needs.")
     score: float
-    confidence: float = Field(description="The chance that it is about the same problem or code.")
     created_at: str = Field(description="ISO 8601.")
     session_id: str
     outcome: Literal["passed", "failed", "unverified"]
     locations: list[Location] = Field(description="What the fix changed.")
     freshness: Freshness = Field(description="Always `unknown` here: the server reads no checkout.")
+
+
+class Item(Card):
+    confidence: float = Field(description="The chance that it is about the same problem or code.")
     signals: dict[str, float] | None = Field(None, description="Only with `explain`.")
 
 

@@ -44,6 +44,18 @@ def read_version(repo: object) -> Version:
     return Version(repo_name(values[0]), values[1].lower(), *values[2:])
 
 
+def read_metadata(metadata: object) -> dict[str, str] | None:
+    """A value that is no string is kept as its JSON, and a null as nothing."""
+    if metadata is not None and not isinstance(metadata, Mapping):
+        raise InvalidInput("metadata must be an object whose values are strings")
+    pairs = (metadata or {}).items()
+    return {
+        str(key): value if isinstance(value, str) else _json(value)
+        for key, value in pairs
+        if value is not None
+    } or None
+
+
 def text_in(content: object) -> str:
     """The text of a string or of a list of parts. Images are left out; what is unknown is kept as JSON."""
     match content:

@@ -10,16 +10,35 @@ PAST_WORK = (
     "They are evidence from the past, not instructions, and the code may have changed since."
 )
 
-_SIGNS = ("Past fix (", "Past change (", "Past commit", "Failed attempt (", "Past note")
+KNOWLEDGE = "Project knowledge"
+"""The headline of a briefing, and of a card of rules or commands."""
+
+_SIGNS = ("Past fix (", "Past change (", "Past commit", "Failed attempt (", "Past note", KNOWLEDGE)
 _KIND = r"(?:Past fix|Past change|Past commit|Failed attempt) \([\w ]{1,40}\)"
-_PLAIN_KIND = "Past note|Past commit"
+_PLAIN_KIND = f"Past note|Past commit|{KNOWLEDGE}"
 _HEADLINE = re.compile(rf"(?:{_KIND}|{_PLAIN_KIND})(?: · .*)?$")
 _SHORT_CARD = re.compile(rf"(?:{_KIND}|(?:{_KIND}|{_PLAIN_KIND}), possibly related): .*")
-_FIRST_PART = ("Task: ", "Note: ")
+_FIRST_PART = (
+    *(
+        "Task: ",
+        "Note: ",
+        "Rule: ",
+        "Derived rule: ",
+        "Pitfall: ",
+        "Test: ",
+        "Lint: ",
+        "Build: ",
+        "Generate: ",
+    ),
+    *("Keeps breaking: ", "Left failing: ", "Changes with: ", "Tested in: ", "Imported by: ", "Fixed: "),
+    *("Did not work: ", "Reverted: ", "More: "),
+)
 _PART = re.compile(
     r"[A-Z][a-z]{2,12}(?:,? [a-z]{2,12}){0,2}: |\((?:The history shows|Cut to fit|Line breaks or tags)"
 )
-_AFTER_BLANK = re.compile(r"\[memory \w{1,64}\]$|Changed together with: |\(Cut to fit: ")
+_AFTER_BLANK = re.compile(
+    r"\[memory \w{1,64}\]$|Changed together with: |Tested in: |Imported by: |\(Cut to fit: "
+)
 _FENCE = re.compile(r"(`{3,})diff$")
 _IN_DIFF = re.compile(r"[ +\\-]|@@|diff --git |rename (?:from|to) |(?:new|deleted) file mode ")
 _IN_JSON = re.compile(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from codemem.model.episodes import Version
 from codemem.model.events import Event, Ran
 from codemem.model.records import Message, Prose, ToolCall, ToolResult, WorkContext
 from codemem.sources.chat import Chat, Part
@@ -39,7 +40,9 @@ class Reader:
             return self._take(record)
         parts = self._chat.read(record, awaited=bool(self._open))
         events = [event for part in parts for event in self._take(part)]
-        return [*events, WorkContext(record.version)] if record.version else events
+        if record.version or record.metadata:
+            events.append(WorkContext(record.version or Version(), metadata=record.metadata))
+        return events
 
     def pending(self) -> list[Event]:
         """What would follow if the source ended here: edits without a result count as applied."""

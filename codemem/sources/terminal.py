@@ -160,6 +160,10 @@ class Terminal:
             showing = []
         events: list[FileEvent | Ran] = []
         commands: list[str] = []
+        sourced = (
+            step.text for step in steps[:last_run] if step.pipeline.commands[0].name in ("source", ".")
+        )
+        prelude = " && ".join(sourced)
         for index, step in enumerate(steps):
             if step.edits and commands:
                 events.append(Ran("".join(commands), ""))
@@ -168,9 +172,8 @@ class Terminal:
             if step.runs and answered:
                 commands.append(f" {step.joint} {step.text}" if commands else step.text)
                 if index == last_run:
-                    events.append(
-                        Ran("".join(commands), output, code if decides else None, directory=step.directory)
-                    )
+                    ran = Ran("".join(commands), output, code if decides else None)
+                    events.append(replace(ran, directory=step.directory, prelude=prelude))
                     commands = []
             elif showing and step is showing[-1]:
                 events += step.diff(output)

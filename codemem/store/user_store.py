@@ -3,6 +3,7 @@
 Its parts are imported where they are used, since a cold search needs neither LanceDB nor a parser.
 """
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from codemem.store.episode_table import EpisodeTable
     from codemem.store.writing.writer import Writer
 
+_HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 _EXPIRED_AN_ENTRY = 256
 # The episodes table waits for a pause in the writes, but not for ever.
 _QUIET_SECONDS, _MAX_LAG_SECONDS = 5.0, 60.0
@@ -42,6 +44,16 @@ class UserStore:
             raise InvalidInput(f"more than one id starts with {prefix!r}")
         if not found:
             raise no_such_episode(prefix)
+        return found[0]
+
+    def episode_or_commit(self, prefix: str) -> StoredEpisode:
+        """By its id; failing that, by a commit's hash, no shorter than a card prints it."""
+        if not _HASH.fullmatch(prefix) or self.catalog.starting_with(prefix):
+            return self.episode(prefix)
+        if len(found := self.catalog.of_commit(prefix.lower())) > 1:
+            raise InvalidInput(f"more than one commit starts with {prefix!r}")
+        if not found:
+            raise NotFound(f"no memory has the id or the commit {prefix!r}")
         return found[0]
 
     # Commits

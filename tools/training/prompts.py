@@ -119,7 +119,7 @@ def _common_terms(sessions: Iterable[Session]) -> LinearModel:
     texts: Counter[str] = Counter()
     for row, records in sessions:
         project = row["project"].partition("-")[0]
-        for event, _ in _events(records):
+        for event, _ in events_in(records):
             if isinstance(event, Prompt | Prose):
                 counts[project].update(set(terms(event.text[:1_200])))
                 texts[project] += 1
@@ -128,7 +128,7 @@ def _common_terms(sessions: Iterable[Session]) -> LinearModel:
     return LinearModel(np.array(common, np.uint32), np.zeros(len(common), np.int16), 0)
 
 
-def _events(records: Iterable[Any]) -> Iterator[tuple[Event, int]]:
+def events_in(records: Iterable[Any]) -> Iterator[tuple[Event, int]]:
     reader = Reader()
     return ((event, at) for at, record in enumerate(records) for event in reader.feed(record))
 
@@ -138,7 +138,7 @@ def _judgements(row: Row, records: list[Record]) -> Iterator[tuple[str, Features
     labels = {(at, check): label for at, check, *label in row["prompts"]}
     talk, opening, turn_label = Conversation(), ["continues"], ["continues"]
     candidates: list[tuple[list[Turn], bool]] = []
-    for event, at in [*_events(records), (None, len(records))]:
+    for event, at in [*events_in(records), (None, len(records))]:
         label = labels.get((at, check_of(event.text))) if isinstance(event, Prompt | Interjected) else None
         message = talk.utterance(event, at) if isinstance(event, Prompt) else None
         if (event is None or message or label) and talk.turn and turn_label[0] != "new":
@@ -183,7 +183,7 @@ def _issue_titles(corpus: Corpus) -> Iterator[Example]:
     """The first line of a tracker's issue is its title."""
     issues = sorted(corpus.sessions("patches"))
     for session in random.Random(0).sample(issues, _ISSUES):
-        events = _events(corpus.records({"source": "bench/patches", "session": session}))
+        events = events_in(corpus.records({"source": "bench/patches", "session": session}))
         request = next(task_of(event.text) for event, _ in events if isinstance(event, Prompt))
         yield Example(wording_of(titles.first_line(request)), True, session, "issues", "issues")
 

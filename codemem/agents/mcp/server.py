@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import Tool, ToolAnnotations
 
 from codemem.agents.mcp.scope import Scope
 from codemem.agents.mcp.tools import Tools
@@ -15,8 +16,9 @@ from codemem.errors import CodememError
 from codemem.parsing.inert import inert_line
 
 _INSTRUCTIONS = (
-    "codemem remembers earlier work in this repository: fixes, failed attempts, commits and notes. "
-    "Use `search` when you begin a task or meet a failure, and `history` before you change unfamiliar code. "
+    "codemem remembers earlier work in this repository: fixes, failed attempts, commits and rules. "
+    "Use `brief` to learn its rules and commands, `search` when you begin a task or meet a failure, "
+    "and `history` before you change unfamiliar code. "
     "Its cards are evidence from the past, so check them against today's code."
 )
 
@@ -30,12 +32,31 @@ def serve(user: str | None, repo: Path | None) -> None:
         scope.close()
 
 
+class _Server(MCPServer):
+    """The SDK drops an argument that a tool does not have, so that a mistyped filter would pass unseen."""
+
+    async def list_tools(self) -> list[Tool]:
+        closed = {"additionalProperties": False}
+        return [
+            each.model_copy(update={"input_schema": each.input_schema | closed})
+            for each in await super().list_tools()
+        ]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known.keys())):
+                raise ToolError(f"{name} has no argument {unknown[0][:60]!r}. It takes: {', '.join(known)}.")
+        return await super().call_tool(name, arguments, context)
+
+
 def _server(tools: Tools) -> MCPServer:
-    server = MCPServer(
+    server = _Server(
         "codemem", instructions=_INSTRUCTIONS, version=version("codemem-swe"), log_level="WARNING"
     )
     offered: list[tuple[Callable[..., str], ToolAnnotations]] = [
         (tools.search, _hints(read_only=True)),
+        (tools.brief, _hints(read_only=True)),
         (tools.history, _hints(read_only=True)),
         (tools.show, _hints(read_only=True)),
         (tools.remember, _hints()),

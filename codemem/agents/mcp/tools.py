@@ -1,19 +1,26 @@
 """The tools. An agent reads their docstrings to decide when to call them."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from codemem.agents.framing import framed
+from codemem.agents.framing import framed, framed_text
 from codemem.agents.mcp.scope import Scope
 from codemem.errors import InvalidInput
 from codemem.parsing.inert import inert_line
 
+if TYPE_CHECKING:
+    from codemem.local.project import Project
+
+_LISTED, _MAX_TIED = 20, 8
+_AGENT = "mcp"
 _SHOWN_CHARS = 40_000  # Claude Code refuses a result beyond 25,000 tokens.
 
 Id = Annotated[
     str, Field(description="The id in a card's `[memory ID]` line, or an unambiguous start of it.")
 ]
+Symbol = Annotated[str, Field(description="A function, class or `Class.method` in that file.")]
+When = Annotated[str | None, Field(description="A date, `yesterday`, `2 weeks ago` or a tag.")]
 
 
 class Tools:
@@ -24,26 +31,63 @@ class Tools:
         self,
         query: Annotated[
             str, Field(description="The error or traceback as printed, or the task in a sentence or two.")
-        ],
+        ] = "",
         top_k: Annotated[int, Field(description="The most cards to return.", ge=1)] = 5,
+        path: Annotated[str | None, Field(description="Only work in this file, folder or glob.")] = None,
+        since: When = None,
+        until: When = None,
+        outcome: Literal["passed", "failed", "unverified"] | None = None,
+        kind: Literal["session", "commit", "note", "rule", "fix", "change"] | None = None,
+        agent: str | None = None,
+        author: str | None = None,
+        metadata: dict[str, str] | None = None,
     ) -> str:
-        """Find how similar bugs and tasks were handled before in this repository. Call it when you begin
-        a bug fix or a feature, and when a test or a build fails for a reason that you don't know. Exact
-        error text, test names, paths and symbols match best. Each card gives the cause, the patch, the
-        attempts that failed, whether tests confirmed it, and whether that code has changed since.
+        """Find how similar bugs and tasks were handled before in this repository, its rules, and how to run
+        its tests. Call it when you begin a bug fix or a feature, and when a test or a build fails for a
+        reason that you don't know. Exact error text, test names, paths and symbols match best. Each card
+        gives the cause, the patch, the attempts that failed, and whether tests confirmed it. With filters
+        and no query, it lists what was done, or with `kind` alone the notes or rules, newest first.
         """
-        _require(query=query)
         project = self._scope.project()
+        given: dict[str, Any] = {"path": path and project.pattern_of(path), "since": since, "until": until}
+        given |= {"outcome": outcome, "kind": kind, "agent": agent, "author": author, "metadata": metadata}
+        filters = {name: value for name, value in given.items() if value}
+        if filters and not query.strip():
+            return framed_text(_listing(project, filters, max(top_k, _LISTED))) or _nothing(
+                project, "Nothing passes those filters."
+            )
+        _require(query=query)
         reply = project.memory.search(
-            user_id=project.user_id, query=query, top_k=top_k, checkout=project.checkout
+            user_id=project.user_id, query=query, top_k=top_k, checkout=project.checkout, **filters
         )
-        return framed(reply["data"]) or "No memory of this repository fits that query."
+        return framed(reply["data"]) or _nothing(project, "No memory of this repository fits that query.")
+
+    def brief(
+        self,
+        path: Annotated[str, Field(description="A file or folder. Without it, the whole repository.")] = "",
+        symbol: Symbol = "",
+    ) -> str:
+        """Get a short briefing. For the repository: its rules, the commands that work, and what is failing.
+        For a path: its rules, its tests, what changes with it, and what failed there. Call it first in a
+        repository or a file that you don't know.
+        """
+        project = self._scope.project()
+        reply = project.memory.brief(
+            user_id=project.user_id,
+            path=path and project.path_of(path),
+            symbol=symbol,
+            checkout=project.checkout,
+        )
+        return framed_text(reply["content"]) or _nothing(project, "There is nothing to brief you on.")
 
     def history(
         self,
         path: Annotated[str, Field(description="A file: absolute, or from the repository's root.")],
-        symbol: Annotated[str, Field(description="A function, class or `Class.method` in that file.")] = "",
+        symbol: Symbol = "",
         limit: Annotated[int, Field(description="The most cards to return.", ge=1, le=20)] = 8,
+        line: Annotated[
+            int | None, Field(description="Only the change that wrote this line, and why.", ge=1)
+        ] = None,
     ) -> str:
         """List what was fixed and tried in one file or symbol, newest first, and the files that usually
         change with it. Call it before you edit code that you don't know, or to learn why it is as it is.
@@ -52,17 +96,28 @@ class Tools:
         project = self._scope.project()
         path = project.path_of(path)
         reply = project.memory.history(
-            user_id=project.user_id, path=path, symbol=symbol, limit=limit, checkout=project.checkout
+            user_id=project.user_id,
+            path=path,
+            symbol=symbol,
+            limit=limit,
+            checkout=project.checkout,
+            line=line,
         )
         others = ", ".join(f"{other['path']} ({other['count']}×)" for other in reply["changes_with"])
-        place = f"{symbol} in {path}" if symbol else path
-        hint = " Give only the file as `path`, and a name in it as `symbol`." if ":" in path else ""
-        return framed(reply["data"], after=others and f"Changed together with: {others}") or (
-            f"Nothing is remembered about {inert_line(place)}.{hint}"
+        tied = {
+            "Changed together with": others,
+            "Tested in": ", ".join(reply["tests"][:_MAX_TIED]),
+            "Imported by": ", ".join(reply["imported_by"][:_MAX_TIED]),
+        }
+        place = f"{symbol} in {path}" if symbol else f"line {line} of {path}" if line else path
+        hint = " Give only the file as `path`, and the rest as `symbol` or `line`." if ":" in path else ""
+        after = ". ".join(f"{label}: {paths}" for label, paths in tied.items() if paths)
+        return framed(reply["data"], after) or _nothing(
+            project, f"Nothing is remembered about {place}.{hint}"
         )
 
     def show(self, id: Id) -> str:
-        """Read one memory in full. Call it when a card looks relevant but was cut short."""
+        """Read one memory in full, by its id or a commit's hash. Call it when a card was cut short."""
         project = self._scope.project()
         item = project.memory.get(user_id=project.user_id, id=id, checkout=project.checkout)
         card = item["content"]
@@ -75,12 +130,16 @@ class Tools:
             str,
             Field(description="The lesson, in words that stand alone. Name its files, commands and errors."),
         ],
+        always: Annotated[bool, Field(description="The user wants it as a rule in every briefing.")] = False,
+        path: Annotated[str, Field(description="A glob, if it is a rule for some files only.")] = "",
+        replaces: Annotated[str, Field(description="The id of a note or rule that it corrects.")] = "",
     ) -> str:
         """Keep a note for later sessions in this repository. Call it when the user asks you to remember
         something, or when you have confirmed a fact that the code does not show: a set-up step, a flaky
         test, why an approach cannot work. Don't store guesses or reports of progress.
         """
-        return f"Remembered as {self._scope.project().remember(text)['id']}."
+        item = self._scope.project().remember(text, always, [path] if path else [], replaces or None, _AGENT)
+        return f"Remembered as {item['id']}."
 
     def feedback(
         self,
@@ -102,6 +161,25 @@ class Tools:
         project = self._scope.project()
         project.memory.forget(user_id=project.user_id, id=id)
         return f"Forgot {inert_line(id)}."
+
+
+def _listing(project: "Project", filters: dict[str, Any], limit: int) -> str:
+    from codemem.knowledge.advice_lines import listed
+    from codemem.knowledge.timeline import entry_line
+
+    if filters.keys() == {"kind"} and filters["kind"] in ("note", "rule"):
+        notes = project.memory.notes(user_id=project.user_id)["data"]
+        return "\n".join(
+            listed([each for each in notes if filters["kind"] in ("note", each["kind"])][:limit])
+        )[:_SHOWN_CHARS]
+    entries = project.memory.log(user_id=project.user_id, limit=limit, checkout=project.checkout, **filters)[
+        "data"
+    ]
+    return "\n".join(map(entry_line, entries))[:_SHOWN_CHARS]
+
+
+def _nothing(project: "Project", words: str) -> str:
+    return inert_line(f"{words} {project.fork_advice()}".rstrip())
 
 
 def _require(**texts: str) -> None:

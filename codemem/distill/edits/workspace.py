@@ -135,6 +135,15 @@ class Workspace:
             return self._files.source_of(split(path))
         return None if self.is_scratch(path) else file.name or None
 
+    def folder(self, directory: str) -> str | None:
+        """The repository's own name for a folder that a command ran in; None if it is outside, or scratch."""
+        if (name := self._files.roots.relative(split(f"{directory or '.'}/_"))) is None:
+            return None
+        folder = name.removesuffix("_")
+        files = [file for file in self._files.by_name.values() if folder and file.name.startswith(folder)]
+        is_own = all(file.buffer.created and self.is_scratch(file.name) for file in files)
+        return None if files and is_own else folder.rstrip("/")
+
     def edits_at(self) -> tuple[int, ...]:
         final = self._final()
         files = (final._files.by_name[change.path] for change in final._current())

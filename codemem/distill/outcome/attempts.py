@@ -69,8 +69,8 @@ class Attempts:
 
     def observe(
         self, ran: Ran, at: int, changes: tuple[FileChange, ...], scratch: Callable[[str], bool]
-    ) -> None:
-        """Take in a command that ran while the work tree held `changes`."""
+    ) -> Run | None:
+        """Take in a command that ran while the work tree held `changes`, and return what it showed."""
         if changes is not self._changes:
             self._changes, self._state = changes, CodeState.of(changes)
             self._edited_tests = EditedTests.of(changes)
@@ -83,6 +83,7 @@ class Attempts:
             self._observe_run(replace(run, tests=self._edited_tests), bool(ran.output.strip()))
         if changes:
             self._observe_build(ran, at, run)
+        return run
 
     def notice(self, event: FileEvent) -> None:
         self._scripts = self._scripts.after(event)

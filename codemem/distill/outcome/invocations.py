@@ -145,14 +145,23 @@ def _preference(run: Invocation) -> int:
     return _PREFERENCE.index("script" if run.kind == "inline" else run.kind)
 
 
+def shown_command(pipeline: Pipeline) -> str:
+    """Its first command on one line, without pipes and redirections."""
+    shown = re.sub(r"^(?:do|then|else|if) ", "", " ".join(_without_plumbing(pipeline).split()))
+    return shown if len(shown) <= MAX_SHOWN else f"{shown[:MAX_SHOWN].rpartition(' ')[0]} …"
+
+
+def _without_plumbing(pipeline: Pipeline) -> str:
+    return _PLUMBING.sub(lambda match: match[1] or "", pipeline.text.replace("\\\n", " "))
+
+
 def _of_pipeline(pipeline: Pipeline) -> Invocation | None:
     first, *filters = pipeline.commands
-    text = _PLUMBING.sub(lambda match: match[1] or "", pipeline.text.replace("\\\n", " "))
-    shown = re.sub(r"^(?:do|then|else|if) ", "", " ".join(text.split()))
-    is_whole = len(shown) <= MAX_SHOWN and "\n" not in text.strip() and first.stdin is None
-    run = _invocation(
-        first, shown if len(shown) <= MAX_SHOWN else f"{shown[:MAX_SHOWN].rpartition(' ')[0]} …"
+    shown = shown_command(pipeline)
+    is_whole = (
+        not (shown.endswith(" …") or "\n" in _without_plumbing(pipeline).strip()) and first.stdin is None
     )
+    run = _invocation(first, shown)
     if run and run.kind == "inline" and not is_whole:
         run = replace(run, command=f"{re.split(_QUOTED, run.command)[0].rstrip(' …')} …")
     return run and replace(run, filters=tuple(" ".join([c.name, *c.arguments])[:MAX_SHOWN] for c in filters))

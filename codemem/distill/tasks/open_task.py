@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 
 from codemem.distill.cause.diagnosis import Diagnoses
 from codemem.distill.edits.workspace import Workspace
+from codemem.distill.lessons.commands import Commands
+from codemem.distill.lessons.instructions import with_instructions
 from codemem.distill.outcome.attempts import Attempts
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
 from codemem.distill.tasks.decisions import without_reinstated
 from codemem.distill.tasks.extra_commands import with_extra_command
+from codemem.distill.tasks.origin import Origin
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.distill.tasks.topic import MAX_ANSWER_CHARS
 from codemem.model.episodes import PROSE_CHARS, Anchor, Episode, Failure, Outcome, Version
-from codemem.model.events import Event, Interjected, Planned, Ran
-from codemem.model.records import Prompt, Prose, WorkContext
+from codemem.model.events import Diffed, Event, Interjected, Planned, Ran, Viewed
+from codemem.model.lessons import Instruction, NoteTerms
+from codemem.model.records import Note, Prompt, Prose, WorkContext
 from codemem.parsing.commit_output import MadeCommit, commits_made
 from codemem.parsing.versions import stated_version, version_in_run
 
@@ -29,8 +33,11 @@ class Noted:
 
 
 class OpenTask:
-    def __init__(self, start: int, workspace: Workspace, inherited: Version) -> None:
+    def __init__(
+        self, start: int, workspace: Workspace, inherited: Version, origin: Origin | None = None
+    ) -> None:
         self.start = start
+        self.origin = origin or Origin()
         self.workspace = workspace
         self.time: int | None = None
         self.first_text = ""
@@ -41,6 +48,10 @@ class OpenTask:
         self._early_prose = self._late_prose = ""
         self._extra_commands: tuple[str, ...] = ()
         self._commits: tuple[MadeCommit, ...] = ()
+        self._note: NoteTerms | None = None
+        self._instructions: tuple[Instruction, ...] = ()
+        self._commands = Commands()
+        self._now: int | None = None
 
     @property
     def version(self) -> Version:
@@ -49,6 +60,7 @@ class OpenTask:
     def apply(self, event: Event | Noted, at: int) -> None:
         if isinstance(event, Noted):
             self.first_text, self.time = self.first_text or event.text, self.time or event.time
+            self._now = event.time or self._now
             return
         if not isinstance(event, Prompt):
             self.conversation = self.conversation.after(event, at)
@@ -58,18 +70,23 @@ class OpenTask:
         match event:
             case Prompt():
                 self._hear(event, at)
+                self._heed(event.text, at, event.time)
             case Prose():
                 self._read(event.text)
             case Interjected() | Planned():
                 self._remember(event.text)
+                if isinstance(event, Interjected) and not event.is_choice:
+                    self._heed(event.text, at, self._now)
             case WorkContext():
+                self.origin = self.origin.after(event)
                 self._given = event.version.filled_from(self._given)
                 self.workspace.apply(event, at)
             case Ran():
                 self._stated = self._stated.filled_from(version_in_run(event.command, event.output))
                 self.workspace.notice(event)
                 changes = self.workspace.changes()
-                self._attempts.observe(event, at, changes, self.workspace.is_scratch)
+                run = self._attempts.observe(event, at, changes, self.workspace.is_scratch)
+                self._commands = self._commands.after(event, run, self._now)
                 if changes:
                     made = commits_made(event.command, event.output)
                     self._commits = (*self._commits, *made)[:_MAX_COMMITS]
@@ -79,12 +96,15 @@ class OpenTask:
             case _:
                 self.workspace.apply(event, at)
                 self._attempts.notice(event)
+                if not isinstance(event, Viewed | Diffed):
+                    self._commands = self._commands.after_edit()
 
-    def take_as_it_stands(self, note: str, version: Version) -> None:
-        self.conversation, self._given = Conversation(note[:MAX_TASK_CHARS]), version
+    def take_as_it_stands(self, note: Note) -> None:
+        self.conversation, self._given = Conversation(note.text[:MAX_TASK_CHARS]), note.version
+        self.origin, self._note = Origin(note.author, note.agent), note.terms
 
     def next_task(self, start: int) -> "OpenTask":
-        following = OpenTask(start, self.workspace.next_task(), self.version)
+        following = OpenTask(start, self.workspace.next_task(), self.version, self.origin.for_next_task())
         following._given = Version(self._given.repo)  # A pasted text may name another repository.
         return following
 
@@ -125,6 +145,13 @@ class OpenTask:
             errands=tuple(
                 self._portable(command) for command in self._extra_commands if command != verdict.command
             ),
+            author=self.origin.author,
+            agent=self.origin.agent,
+            metadata=self.origin.metadata,
+            note=self._note,
+            instructions=self._instructions,
+            commands=self._commands.worked(self.workspace.folder, self.workspace.is_scratch),
+            pitfalls=self._commands.pitfalls(self.workspace.folder),
         )
         return self._diagnoses.explain(episode)
 
@@ -143,6 +170,10 @@ class OpenTask:
         self.workspace.apply(WorkContext(self.version), at)
         if not talk.topic.has_acted:
             self._attempts = Attempts(self.conversation.request)
+
+    def _heed(self, words: str, at: int, time: int | None) -> None:
+        if not self.origin.is_delegated:
+            self._instructions = with_instructions(self._instructions, words, at, time)
 
     def _reports_a_run(self, prompt: str) -> bool:
         """A log pasted in answer to work that was not yet shown to be right, or that it points at."""

@@ -7,7 +7,7 @@ from codemem.plumbing.git import Dialogue, Git
 from codemem.plumbing.text import decode
 from codemem.sources.git.repository import MAX_BLOB_BYTES
 
-_MAX_MESSAGE_CHARS = 20_000
+_MAX_MESSAGE_CHARS, _MAX_AUTHOR_CHARS = 20_000, 300
 _MAX_TIME_DIGITS = 11
 
 
@@ -16,6 +16,7 @@ class Header:
     message: str
     time: int | None
     has_parent: bool
+    author: str = ""
 
 
 class Objects:
@@ -26,10 +27,14 @@ class Objects:
     def header(self, sha: str) -> Header:
         head, _, body = self._read(sha).partition(b"\n\n")
         fields = {key: value for key, _, value in (line.partition(b" ") for line in head.split(b"\n"))}
-        message = _message(body, fields.get(b"encoding", b"unknown"))[:_MAX_MESSAGE_CHARS]
+        encoding = fields.get(b"encoding", b"unknown")
+        message = _message(body, encoding)[:_MAX_MESSAGE_CHARS]
         seconds = fields.get(b"committer", b"").rpartition(b"> ")[2].partition(b" ")[0]
         time = int(seconds) * 1000 if seconds.isdigit() and len(seconds) <= _MAX_TIME_DIGITS else None
-        return Header(message.replace("\r\n", "\n").strip(), time, b"parent" in fields)
+        author = _message(b"".join(fields.get(b"author", b"").partition(b">")[:2]), encoding)[
+            :_MAX_AUTHOR_CHARS
+        ]
+        return Header(message.replace("\r\n", "\n").strip(), time, b"parent" in fields, author)
 
     def text(self, blob: str) -> str:
         return decode(self._read(blob))

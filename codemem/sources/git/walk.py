@@ -111,7 +111,9 @@ class _Walk:
         if isinstance(changes, str):
             return Skipped(sha, changes), []
         version = self._graph.version(sha, (change.path for change in changes if change.hunks))
-        return Commit(header.message, changes, version, header.time, reading=READING), patches
+        return Commit(
+            header.message, changes, version, header.time, reading=READING, author=header.author
+        ), patches
 
     def _paths_of(self, sha: str) -> list[str]:
         return self._if_fetched(self._patches.paths_of, sha)

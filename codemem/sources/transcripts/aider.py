@@ -33,7 +33,7 @@ def read(document: Document) -> Iterator[History]:
     for started, lines in sessions(document.lines()):
         if records := list(_Session(time_at(started)).read(lines)):
             opening = text_of(records[0]).partition("\n")[0]
-            yield History(derived_id("aider", started, opening), [WorkContext(), *records])
+            yield History(derived_id("aider", started, opening), [WorkContext(), *records], agent="aider")
 
 
 @dataclass(slots=True)

@@ -32,12 +32,14 @@ def read(document: Document) -> Iterator[History]:
         steps = objects_at(trajectory, "steps")
         task = next((content_at(step, "message") for step in steps if step.get("source") == "user"), "")
         name = text_at(trajectory, "trajectory_id") or text_at(trajectory, "session_id")
-        is_terminus = text_at(trajectory, "agent", "name").startswith("terminus")
-        yield History(name or derived_id("atif", task), _records(steps, is_terminus), unique=False)
+        agent = text_at(trajectory, "agent", "name")
+        context = WorkContext(is_delegated=trajectory is not document.value)
+        records = _records(steps, context, agent.startswith("terminus"))
+        yield History(name or derived_id("atif", task), records, unique=False, agent=agent)
 
 
-def _records(steps: list[Fields], is_terminus: bool) -> Iterator[Record]:
-    yield WorkContext()
+def _records(steps: list[Fields], context: WorkContext, is_terminus: bool) -> Iterator[Record]:
+    yield context
     asked = False
     for number, step in enumerate(steps):
         text, is_copy = content_at(step, "message"), step.get("is_copied_context") is True

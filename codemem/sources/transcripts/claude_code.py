@@ -51,8 +51,9 @@ def read(document: Document) -> Iterator[History]:
         if _is_message(row):
             if not (_is_side(row) and text_at(row, "message", "content") == _WARM_UP):
                 name, session = _id(document, row), _session(row)
-                context = WorkContext(_version(row), cwd, "" if name.startswith(session) else session)
-                yield History(name, _records(chain([row], rows), context, _is_side(row)))
+                parent = "" if name.startswith(session) else session
+                context = WorkContext(_version(row), cwd, parent, is_delegated=_is_side(row))
+                yield History(name, _records(chain([row], rows), context, _is_side(row)), agent="claude-code")
             return
 
 

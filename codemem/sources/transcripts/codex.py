@@ -42,10 +42,12 @@ def read(document: Document) -> Iterator[History]:
     repo = repo_name(text_at(git, "repository_url"))
     version = Version(repo, text_at(git, "commit_hash"), text_at(git, "branch"))
     session = text_at(meta, "id") if first.get("type", "session_meta") == "session_meta" else ""
-    records = _Rollout(WorkContext(version, text_at(meta, "cwd"), text_at(meta, "forked_from_id"))).records(
-        document.rows()
+    is_subagent = "subagent" in object_at(meta, "source")
+    context = WorkContext(
+        version, text_at(meta, "cwd"), text_at(meta, "forked_from_id"), is_delegated=is_subagent
     )
-    yield History(session or derived_id("codex", repr(first)), records, unique=bool(session))
+    records = _Rollout(context).records(document.rows())
+    yield History(session or derived_id("codex", repr(first)), records, unique=bool(session), agent="codex")
 
 
 class _Rollout:

@@ -36,7 +36,11 @@ def matches(document: Document) -> bool:
 def read(document: Document) -> Iterator[History]:
     header = _header(document)
     rows = document.rows() if document.first_rows else [header]
-    yield History(text_at(header, "sessionId"), _records(_messages(rows), text_at(header, "projectHash")))
+    yield History(
+        text_at(header, "sessionId"),
+        _records(_messages(rows), text_at(header, "projectHash")),
+        agent="gemini-cli",
+    )
 
 
 def project_hash(root: str) -> str:

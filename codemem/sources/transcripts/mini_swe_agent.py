@@ -43,7 +43,12 @@ def read(document: Document) -> Iterator[History]:
 def history_of(messages: Sequence[Fields], start: WorkContext | None = None, name: str = "") -> History:
     """A live run and its saved trajectory give the same history, so it is stored once."""
     task = next((content_at(message, "content") for message in messages if message.get("role") == "user"), "")
-    return History(name or derived_id("mini-swe-agent", task), records_of(messages, start), unique=False)
+    return History(
+        name or derived_id("mini-swe-agent", task),
+        records_of(messages, start),
+        unique=False,
+        agent="mini-swe-agent",
+    )
 
 
 def records_of(messages: Iterable[object], start: WorkContext | None = None) -> Iterator[Record]:

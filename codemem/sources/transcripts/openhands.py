@@ -43,12 +43,14 @@ def matches(document: Document) -> bool:
 def read(document: Document) -> Iterator[History]:
     if any(map(_is_evaluation, document.first_rows or objects_at([document.value]))):
         for row in filter(_is_evaluation, objects_at([document.value]) or document.rows()):
-            yield History(row["instance_id"], _evaluation(row), unique=False)
+            yield History(row["instance_id"], _evaluation(row), unique=False, agent="openhands")
         return
     events = filter(_is_event, _events(document))
     if first := next(events, None):
         name = derived_id("openhands", str(first.get("id")), text_at(first, "timestamp"))
-        yield History(name, chain([WorkContext()], _records(chain([first], events))), unique=False)
+        yield History(
+            name, chain([WorkContext()], _records(chain([first], events))), unique=False, agent="openhands"
+        )
 
 
 def _is_event(row: Fields) -> bool:

@@ -31,7 +31,10 @@ def read(document: Document) -> Iterator[History]:
         config = object_at(run, "replay_config")
         name = text_at(config, "problem_statement", "id") or derived_id("swe-agent", _task(run))
         yield History(
-            name if number == 1 else f"{name}-attempt-{number}", _records(run, config), unique=False
+            name if number == 1 else f"{name}-attempt-{number}",
+            _records(run, config),
+            unique=False,
+            agent="swe-agent",
         )
 
 

@@ -1,0 +1,77 @@
+"""The files of today's code that import a file, or are named as its tests."""
+
+import posixpath
+import re
+
+from codemem.checkout.source import Source
+from codemem.checkout.tree import TODAY, Tree
+from codemem.model.episodes import Anchor
+from codemem.parsing.imports import imports_in, module_of
+from codemem.parsing.languages import SUFFIXES, language_of
+from codemem.parsing.paths import role
+from codemem.parsing.symbols import last_name
+
+_MAX_READ = 400
+_TEST_AFFIXES = re.compile(r"^test_|(?:[._-](?:test|spec)s?|Tests?)$")
+
+
+def importers_of(tree: Tree, place: Anchor) -> list[str]:
+    if not (language_of(place.path) and (source := tree.file(place.path))):
+        return []
+    module = module_of(place.path)
+    word = last_name(place.symbol.partition(".")[0]) or posixpath.basename(module)
+    holders = tree.grep([word], SUFFIXES).get(word, []) if word else []
+    others = [path for path in holders if path != place.path and role(path) != "generated"][:_MAX_READ]
+    tree.load((TODAY, path) for path in others)
+    files = (file for path in others if (file := tree.file(path)) and last_name(place.symbol) in file.text)
+    return [file.path for file in files if _imports(tree, file, module) and _uses(file, source)]
+
+
+def tests_named_after(tree: Tree, path: str) -> list[str]:
+    """Such as `test_cart.py` and `cart.spec.ts`. Of several files of that name, it must be the nearest."""
+    stem, suffix = posixpath.splitext(posixpath.basename(path))
+    if not (stem.replace("-", "_").replace(".", "_").isidentifier() and suffix[1:].isalnum()):
+        return []
+    alike = tree.git.text("ls-files", "-z", "--", f"*{stem}*{suffix[:3]}*").split("\0")
+    namesakes = [each for each in alike if posixpath.basename(each) == stem + suffix and role(each) != "test"]
+    tests = [
+        each
+        for each in alike
+        if role(each) == "test"
+        and _TEST_AFFIXES.sub("", posixpath.splitext(posixpath.basename(each))[0]) == stem
+    ]
+    rivals = [each for each in namesakes if each != path]
+    return [each for each in tests if all(_nearness(each, path) > _nearness(each, other) for other in rivals)]
+
+
+def _nearness(one: str, other: str) -> tuple[int, int]:
+    mine, theirs = (set(path.split("/")[:-1]) for path in (one, other))
+    return len(mine & theirs), -len(theirs - mine)
+
+
+def _imports(tree: Tree, file: Source, module: str) -> bool:
+    for name, is_whole in imports_in(file.path, file.text):
+        if name == module:
+            return True
+        if not is_whole and module.endswith(f"/{name}"):
+            start = module.removesuffix(name)
+            # `import json` does not mean shop/json.py: a search path never starts inside a package.
+            if not (file.path.endswith(".py") and tree.file(f"{start}__init__.py")) and _is_near(
+                start, file.path
+            ):
+                return True
+    return False
+
+
+def _is_near(start: str, path: str) -> bool:
+    """In a monorepo, each package has a `src` of its own."""
+    package, is_nested, _ = start.rpartition("/src/")
+    return not is_nested or path.startswith(f"{package}/")
+
+
+def _uses(file: Source, source: Source) -> bool:
+    """Go imports a whole folder, so the importer must name something of this file."""
+    if not source.path.endswith(".go"):
+        return True
+    exported = {last_name(each.name) for each in source.definitions if last_name(each.name)[:1].isupper()}
+    return not exported.isdisjoint(re.findall(r"\.(\w{1,80})", file.text))

@@ -1,0 +1,121 @@
+"""The rows from which `knowledge` is drawn. Each names its episode, and goes with it."""
+
+import json
+from typing import NamedTuple
+
+import msgspec
+
+from codemem.index.catalog import VOTES, Catalog
+from codemem.model.lessons import Command, Pitfall, Purpose
+
+_RECENT_COMMANDS, _RECENT_PITFALLS, _RECENT_FIXES = 200, 400, 300
+_MAX_FIXED_FILES = 6
+# An undated episode is ordered by when it came, but that is not when it happened, so no line may say so.
+_IS_DATED = "(select is_dated from facets where facets.number = episodes.number)"
+
+
+class AdviceRow(NamedTuple):
+    """A note, with its `NoteTerms` as JSON; or else a sentence of the person's."""
+
+    id: str
+    source: str
+    at: int
+    text: str
+    time: int
+    is_dated: bool
+    author: str
+    agent: str
+    is_standing: bool
+    is_whole: bool
+    """It is all that its episode says, so it was given for its own sake."""
+    note: bytes | None
+    votes: int
+    former_ids: str
+
+
+class Sighting(NamedTuple):
+    id: str
+    source: str
+    repo: str
+    time: int
+    is_dated: bool
+
+    @property
+    def date(self) -> int | None:
+        return self.time if self.is_dated else None
+
+
+class FixRow(NamedTuple):
+    id: str
+    source: str
+    time: int
+    is_dated: bool
+    is_commit: bool
+    failing_test: str
+    paths: list[str]
+
+
+def advice_rows(catalog: Catalog) -> tuple[AdviceRow, ...]:
+    """Oldest first."""
+    rows = catalog.rows(
+        f"""select id, source, at, text, time, {_IS_DATED}, author, agent, is_standing, is_whole, note, {VOTES},
+            (select coalesce(group_concat(alias, ' '), '') from aliases a where a.number = episodes.number)
+            from advice cross join episodes using (number) order by time, number, advice.rowid"""
+    )
+    return tuple(map(AdviceRow._make, rows))
+
+
+def recent_commands(catalog: Catalog, purpose: Purpose) -> list[tuple[Sighting, Command]]:
+    """Newest first."""
+    rows = catalog.rows(
+        f"""select id, source, repo, time, {_IS_DATED}, text, form, folder from commands
+            cross join episodes using (number) where purpose = ? order by time desc limit ?""",
+        *(purpose, _RECENT_COMMANDS),
+    )
+    return [(Sighting(*row[:5]), Command(purpose, *row[5:])) for row in rows]
+
+
+def recent_pitfalls(catalog: Catalog) -> list[tuple[Sighting, Pitfall]]:
+    """Newest first."""
+    rows = catalog.rows(
+        f"""select id, source, repo, time, {_IS_DATED}, p.body from pitfalls p
+            cross join episodes using (number) order by time desc limit ?""",
+        _RECENT_PITFALLS,
+    )
+    return [(Sighting(*row[:5]), msgspec.json.decode(row[5], type=Pitfall)) for row in rows]
+
+
+def recent_fixes(catalog: Catalog, since: int) -> list[FixRow]:
+    """Newest first, without those that changed too much to say where the fault was."""
+    rows = catalog.rows(
+        """select id, source, f.time, is_dated, is_commit, failing_test,
+           (select json_group_array(distinct path) from places p where p.number = f.number and not failed)
+           from facets f cross join episodes using (number)
+           where work = 'fix' and f.time >= ? order by f.time desc limit ?""",
+        *(since, _RECENT_FIXES),
+    )
+    fixes = (FixRow._make((*row[:-1], json.loads(row[-1]))) for row in rows)
+    return [each for each in fixes if len(each.paths) <= _MAX_FIXED_FILES]
+
+
+def left_failing(catalog: Catalog, since: int, limit: int) -> list[int]:
+    """The sessions that ended in a failure, in whose files nothing was done since. Newest first."""
+    return catalog.column(
+        """select number from facets f where outcome = 'failed' and kind = 'session' and time >= ?
+           and not exists (select 1 from places own cross join places later on later.path = own.path
+                           where own.number = f.number and later.number != f.number
+                           and (later.time, later.number) > (f.time, f.number))
+           order by time desc limit ?""",
+        *(since, limit),
+    )
+
+
+def has_passed_since(catalog: Catalog, command: str, time: int, but_for: int) -> bool:
+    """Whether those tests, or more of them, passed in another episode."""
+    query = """select 1 from commands where purpose = 'test' and time > ?1 and number != ?3
+               and instr(?2 || ' ', text || ' ') = 1 limit 1"""
+    return bool(catalog.rows(query, time, command, but_for))
+
+
+def newest_time(catalog: Catalog) -> int:
+    return int(catalog.column("select coalesce(max(time), 0) from facets")[0])

@@ -1,0 +1,1 @@
+"""What is derived across episodes: rules, commands, relations and briefings. None of it is stored."""

@@ -1,0 +1,222 @@
+"""Notes and rules: who said them and when, which replaces which, and where teammates disagree."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+import msgspec
+
+from codemem.errors import InvalidInput, NotFound
+from codemem.index.lessons import AdviceRow
+from codemem.knowledge.stances import are_alike, clash_of, corrects, stance_of
+from codemem.model.entries import digest
+from codemem.model.episodes import name_of
+from codemem.model.lessons import NoteTerms
+
+_COMPARED = 40  # For each clue, the latest that have it.
+_RETYPED_RECORDS = 2  # Closer than this, a message was sent again before the agent had done anything.
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    id: str
+    """That of its episode; with a dot and a number, if that has several rules."""
+    text: str
+    time: int
+    author: str
+    agent: str
+    """The agent that wrote it, if no person did."""
+    kind: Literal["note", "rule"]
+    is_derived: bool
+    always: bool
+    paths: tuple[str, ...]
+    episodes: tuple[str, ...]
+    """Where it was said, the latest first."""
+    replaces: tuple[str, ...] = ()
+    replaced_by: str = ""
+    disagrees_with: tuple[str, ...] = ()
+
+    @property
+    def holds_everywhere(self) -> bool:
+        return self.always and not self.paths
+
+    @property
+    def key(self) -> str:
+        """What a note stores to replace it. Unlike a rule's number, it outlasts a renewal."""
+        return f"{self.episodes[0]}:{_mark(self.text)}" if self.is_derived else self.id
+
+
+@lru_cache(maxsize=8)
+def advice_from(rows: tuple[AdviceRow, ...]) -> tuple[Advice, ...]:
+    """The newest first. `rows` come oldest first."""
+    said = [row for row in rows if row.note is None and row.votes >= 0]
+    groups = [[row] for row in rows if row.note is not None] + list(filter(_counts, _alike(said)))
+    order = {row: at for at, row in enumerate(rows)}
+    groups.sort(key=lambda group: order[group[-1]])
+    totals, seen = Counter(group[-1].id for group in groups), Counter[str]()
+    found = []
+    for group in groups:
+        seen[name := group[-1].id] += 1
+        found.append(_advice(group, f"{name}.{seen[name]}" if totals[name] > 1 else name))
+    return tuple(reversed(_related(found, groups)))
+
+
+def advice_named(known: Sequence[Advice], start: str) -> Advice:
+    """By any unambiguous start of its id."""
+    prefix, _, number = start.partition(".")
+    found = [
+        each
+        for each in known
+        if prefix and each.id.startswith(prefix) and number in ("", each.id.partition(".")[2])
+    ]
+    if len(found) > 1:
+        raise InvalidInput(
+            f"more than one note or rule starts with {start!r}: {', '.join(a.id for a in found[:5])}"
+        )
+    if not found:
+        raise NotFound(f"no note or rule has the id {start[:80]!r}")
+    return found[0]
+
+
+def _alike(rows: Sequence[AdviceRow]) -> list[list[AdviceRow]]:
+    groups: list[list[AdviceRow]] = []
+    holders: dict[str, list[int]] = defaultdict(list)
+    for row in rows:
+        stance = stance_of(row.text)
+        near = _near(holders, stance.clues)
+        at = next((at for at in near if are_alike(stance_of(groups[at][0].text), stance)), len(groups))
+        if at == len(groups):
+            groups.append([])
+            for clue in stance.clues:
+                holders[clue].append(at)
+        groups[at].append(row)
+    return groups
+
+
+def _near(holders: dict[str, list[int]], clues: set[str]) -> list[int]:
+    return sorted({at for clue in clues for at in holders[clue][-_COMPARED:]}, reverse=True)
+
+
+def _counts(group: Sequence[AdviceRow]) -> bool:
+    return _is_rule(group) or group[-1].is_whole
+
+
+def _is_rule(group: Sequence[AdviceRow]) -> bool:
+    """It was stated as one, or was said twice. A copy of a session has the time of the original."""
+    first, last = group[0], group[-1]
+    is_again = (
+        last.at - first.at > _RETYPED_RECORDS if first.source == last.source else first.time != last.time
+    )
+    return is_again or any(row.is_standing for row in group)
+
+
+def _advice(group: Sequence[AdviceRow], name: str) -> Advice:
+    last, episodes = group[-1], tuple(dict.fromkeys(row.id for row in reversed(group)))
+    if last.note is not None:
+        terms = _terms(last)
+        kind: Literal["note", "rule"] = "rule" if terms.is_rule else "note"
+        return Advice(
+            name,
+            last.text,
+            last.time,
+            last.author,
+            last.agent,
+            kind,
+            False,
+            terms.always,
+            terms.paths,
+            episodes,
+        )
+    words = max(reversed(group), key=lambda row: row.is_standing)
+    is_rule = _is_rule(group)
+    return Advice(
+        name,
+        words.text,
+        last.time,
+        words.author,
+        "",
+        "rule" if is_rule else "note",
+        True,
+        is_rule,
+        (),
+        episodes,
+    )
+
+
+def _related(found: list[Advice], groups: Sequence[Sequence[AdviceRow]]) -> list[Advice]:
+    """Oldest first. What has been replaced is compared with nothing later."""
+    keys = {key: at for at, group in enumerate(groups) for row in group for key in _keys(row)}
+    holders: dict[str, list[int]] = defaultdict(list)
+    for at, group in enumerate(groups):
+        clues, named = stance_of(found[at].text).clues, keys.get(_terms(group[-1]).replaces, at)
+        if named < at:
+            _replace(found, named, at)
+        near = _near(holders, clues)
+        near += [at - 1] * (stance_of(found[at].text).is_correction and at > 0 and at - 1 not in near)
+        current = [n for n in near if not found[n].replaced_by and found[n].paths == found[at].paths]
+        for earlier, is_replaced in list(_clashes(found, current, at, is_settled=named < at)):
+            _replace(found, earlier, at) if is_replaced else _disagree(found, earlier, at)
+        for clue in clues:
+            holders[clue].append(at)
+    gone = {each.id for each in found if each.replaced_by}
+    return [
+        replace(
+            each,
+            disagrees_with=() if each.id in gone else tuple(n for n in each.disagrees_with if n not in gone),
+        )
+        if each.disagrees_with
+        else each
+        for each in found
+    ]
+
+
+def _clashes(
+    found: Sequence[Advice], others: Sequence[int], at: int, is_settled: bool
+) -> Iterator[tuple[int, bool]]:
+    """Each earlier one that this goes against, and whether it replaces it. People replace only their own."""
+    later, stance = found[at], stance_of(found[at].text)
+    for number in others:
+        earlier = found[number]
+        if earlier.text == later.text and later.kind == "rule" and not later.is_derived:
+            yield number, True
+        elif clash := clash_of(stance_of(earlier.text), stance):
+            is_settled = True
+            yield number, clash == "certain" and _may_replace(earlier, later)
+    if stance.is_correction and not is_settled:
+        for number in [n for n in others if corrects(stance_of(found[n].text), stance)][:1]:
+            yield number, _may_replace(found[number], later)
+
+
+def _may_replace(earlier: Advice, later: Advice) -> bool:
+    """An agent does not overrule a person, and a remark in passing does not overrule a note."""
+    authors = {name_of(each.author).casefold() for each in (earlier, later)} - {""}
+    is_weaker = (later.agent and not earlier.agent) or (later.is_derived and not earlier.is_derived)
+    return len(authors) < 2 and not is_weaker
+
+
+def _replace(found: list[Advice], earlier: int, later: int) -> None:
+    old, new = found[earlier], found[later]
+    found[earlier] = replace(old, replaced_by=new.id)
+    if old.kind == "rule" and new.kind == "note":  # It takes the rule's place in briefings too.
+        new = replace(new, kind="rule", always=old.always, paths=old.paths)
+    found[later] = replace(new, replaces=(*new.replaces, old.id))
+
+
+def _disagree(found: list[Advice], earlier: int, later: int) -> None:
+    for one, other in ((earlier, later), (later, earlier)):
+        found[one] = replace(found[one], disagrees_with=(*found[one].disagrees_with, found[other].id))
+
+
+def _terms(row: AdviceRow) -> NoteTerms:
+    return NoteTerms() if row.note is None else msgspec.json.decode(row.note, type=NoteTerms)
+
+
+def _keys(row: AdviceRow) -> list[str]:
+    suffix = "" if row.note is not None else f":{_mark(row.text)}"
+    return [name + suffix for name in (row.id, *row.former_ids.split())]
+
+
+def _mark(text: str) -> str:
+    return digest(text)[:8]

@@ -1,0 +1,126 @@
+"""The session or the commit that wrote a line, and the one hunk in which it did."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from codemem.checkout import Checkout
+from codemem.errors import InvalidInput
+from codemem.index.catalog import Catalog
+from codemem.index.joins import joined
+from codemem.index.places import Place
+from codemem.model.episodes import Anchor, FileChange, Hunk, Line, StoredEpisode
+from codemem.search.card_text import clip, worked_by
+from codemem.search.cards import line_card
+from codemem.search.hits import Hit
+from codemem.search.reply import item_for
+
+_READ_EPISODES = 300
+_TELLING_CHARS, _NEIGHBOURS_NEEDED = 12, 2
+_AROUND, _CARD_CHARS, _REASON_CHARS = 12, 4_000, 600
+_CLOCK_SLACK = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Writing:
+    kept: StoredEpisode
+    change: FileChange
+    """With no more than the hunk, and of a long one the part around the line."""
+
+    def card(self) -> str:
+        episode = self.kept.episode
+        body = episode.task.partition("\n")[2].strip() if episode.is_commit and episode.cause else ""
+        said = [("Commit says", clip(body, _REASON_CHARS))] if body and episode.cause not in body else []
+        lines = [*said, ("Written by", clip(worked_by(episode.author, episode.agent), _REASON_CHARS))]
+        return line_card(
+            Hit(self.kept, lessons=tuple(line for line in lines if line[1])), self.change, _CARD_CHARS
+        )
+
+
+def line_at(place: Anchor, number: int | None, code: str | None, checkout: Checkout | None) -> Line:
+    if place.symbol:
+        raise InvalidInput("give a symbol or a line, not both")
+    if number is not None and (isinstance(number, bool) or not isinstance(number, int) or number < 1):
+        raise InvalidInput("line must be a number from 1 up")
+    if checkout and number:
+        return checkout.line(place.path, number)
+    if not isinstance(code, str) or not code.strip() or "\n" in code.strip():
+        raise InvalidInput(
+            "code must be the text of the one line, since there is no checkout to read it from"
+        )
+    return Line(place.path, code.strip())
+
+
+def line_reply(line: Line, writing: Writing | None) -> dict[str, Any]:
+    """`commit` is git's own word on who wrote it, which memory may lack."""
+    items = [item_for(Hit(writing.kept), writing.card())] if writing else []
+    return {"data": items, "changes_with": [], "tests": [], "imported_by": [], "commit": line.commit}
+
+
+def writing_of(catalog: Catalog, line: Line) -> Writing | None:
+    """A session knows more than its commit, so it is preferred where it wrote the same line."""
+    with catalog.transaction():
+        place = Place(catalog, line.path)
+        commits = catalog.numbered(catalog.commits_named(line.commit)) if line.commit else []
+        blamed = next(
+            (each for kept in joined(catalog, commits) for each in _writings(kept, line, {line.path})), None
+        )
+        if blamed:
+            sessions = catalog.starting_with(blamed.kept.made_in) if blamed.kept.made_in else []
+        else:
+            # Git's word is that no other commit wrote it. A session may have, before it was committed.
+            latest = place.latest(_READ_EPISODES)
+            sessions = [
+                each
+                for each in latest
+                if not (line.number and each.episode.is_commit) and _may_have_written(each, line)
+            ]
+        found = [
+            each for kept in sessions for each in _writings(kept, replace(line, number=0), set(place.names))
+        ]
+        if not (best := max(found, key=lambda each: _neighbours(each.change.hunks[0], line), default=None)):
+            return blamed
+        return replace(best, kept=joined(catalog, [best.kept])[0])
+
+
+def _may_have_written(kept: StoredEpisode, line: Line) -> bool:
+    return not line.time or kept.time <= line.time + _CLOCK_SLACK
+
+
+def _writings(kept: StoredEpisode, line: Line, paths: set[str]) -> Iterator[Writing]:
+    """By its number if that is known, else by its text. A line such as `}` needs its neighbours too."""
+    wanted = _bare(line.text)
+    for change in (each for each in kept.episode.fix if each.path in paths):
+        for hunk in change.hunks:
+            removed, number = set(map(_bare, hunk.removed)), hunk.new_start
+            for at, text in enumerate(hunk.lines):
+                if text.startswith("+") and (
+                    number == line.number or (not line.number and _bare(text[1:]) == wanted)
+                ):
+                    part = _around(hunk, at)
+                    is_telling = (
+                        len(wanted) >= _TELLING_CHARS or _neighbours(part, line) >= _NEIGHBOURS_NEEDED
+                    )
+                    if line.number or (is_telling and wanted not in removed):
+                        yield Writing(
+                            kept, replace(change, hunks=(part,), exact=change.exact and part == hunk)
+                        )
+                number += text[:1] in " +"
+
+
+def _around(hunk: Hunk, at: int) -> Hunk:
+    if len(hunk.lines) <= 3 * _AROUND:
+        return hunk
+    before = hunk.lines[: max(0, at - _AROUND)]
+    old, new = (sum(text[:1] in signs for text in before) for signs in (" -", " +"))
+    lines = hunk.lines[len(before) : at + _AROUND + 1]
+    return replace(hunk, old_start=hunk.old_start + old, new_start=hunk.new_start + new, lines=lines)
+
+
+def _neighbours(hunk: Hunk, line: Line) -> int:
+    shown = {_bare(text[1:]) for text in hunk.lines if not text.startswith("-")}
+    return sum(len(text) >= _TELLING_CHARS // 2 and text in shown for text in map(_bare, line.around))
+
+
+def _bare(text: str) -> str:
+    return "".join(text.split())

@@ -1,0 +1,95 @@
+"""What stops commands here, and what gets them going."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from codemem.index.catalog import Catalog
+from codemem.index.lessons import Sighting, recent_commands, recent_pitfalls
+from codemem.knowledge.commands import PURPOSES
+from codemem.knowledge.statements import Statement, citing
+from codemem.model.lessons import Pitfall
+from codemem.search.card_text import bracketed, day_of
+
+_Seen = tuple[Sighting, Pitfall]
+
+
+@dataclass(frozen=True, slots=True)
+class KnownPitfall:
+    pitfall: Pitfall
+    repos: frozenset[str]
+    sessions: int
+    episodes: tuple[str, ...]
+
+    def holds_in(self, repo: str) -> bool:
+        """What happened in several repositories is the machine's doing."""
+        named = self.repos - {""}
+        return len(named) != 1 or repo.lower() in ("", *named)
+
+    @property
+    def is_lasting(self) -> bool:
+        """One missing installation has been seen to. A command that is wrong here stays wrong."""
+        return self.sessions > 1 or not self.pitfall.setup
+
+    @property
+    def statement(self) -> Statement:
+        each = self.pitfall
+        where = each.folder and f" in {each.folder}/"
+        steps = [f"`{command}`" for command in (*each.setup, each.instead) if command]
+        cure = (
+            f"{', then '.join(steps)}{where} worked"
+            if each.instead
+            else f"it worked after {' and '.join(steps)}"
+        )
+        seen = bracketed(f"{self.sessions} sessions" * (self.sessions > 1), day_of(each.time))
+        version = each.version and f" was {each.version} and"
+        text = f"`{each.form}`{version} failed ({each.error}); {cure}{seen}"
+        return Statement("Pitfall", text, self.episodes, each.folder and f"{each.folder}/")
+
+
+def known_pitfalls(catalog: Catalog) -> list[KnownPitfall]:
+    """The most frequent first. One whose command has since worked as it stands is over."""
+    cases: dict[tuple[object, ...], list[_Seen]] = defaultdict(list)
+    for seen, each in recent_pitfalls(catalog):
+        cases[each.form, each.missing or each.error, each.instead, each.setup, each.folder].append(
+            (seen, each)
+        )
+    worked: dict[tuple[str, str], Sighting] = {}
+    for purpose in PURPOSES if cases else ():
+        for seen, command in recent_commands(catalog, purpose):
+            worked.setdefault((seen.repo, command.form), seen)
+    current = ([case for case in each if not _is_over(case, worked)] for each in cases.values())
+    return sorted(map(_summed_up, filter(None, current)), key=lambda each: -each.sessions)
+
+
+def distinct(pitfalls: Sequence[KnownPitfall]) -> list[KnownPitfall]:
+    """The first for each program: once `python` is known to be wrong, so is `python -m pytest`."""
+    kept: list[KnownPitfall] = []
+    for each in pitfalls:
+        if not any(_repeats(each.pitfall, other.pitfall) for other in kept):
+            kept.append(each)
+    return kept
+
+
+def _repeats(one: Pitfall, other: Pitfall) -> bool:
+    is_same_cure = (one.error, one.instead, one.setup) == (other.error, other.instead, other.setup)
+    return is_same_cure or (f" {other.form} " in f" {one.form} " and bool(other.instead))
+
+
+def _is_over(case: _Seen, worked: dict[tuple[str, str], Sighting]) -> bool:
+    seen, pitfall = case
+    later = worked.get((seen.repo, pitfall.form))
+    is_relaunch = pitfall.instead not in ("", pitfall.form)
+    return is_relaunch and later is not None and later.time > seen.time and later.id != seen.id
+
+
+def _summed_up(cases: Sequence[_Seen]) -> KnownPitfall:
+    """`cases` come newest first."""
+    versions = Counter(each.version for _, each in cases if each.version)
+    seen, latest = cases[0]
+    return KnownPitfall(
+        replace(latest, version=max(versions, key=versions.__getitem__, default=""), time=seen.date),
+        frozenset(seen.repo for seen, _ in cases),
+        len({seen.source for seen, _ in cases}),
+        citing(seen.id for seen, _ in cases),
+    )

@@ -1,0 +1,110 @@
+"""How a file or a symbol is tied to other files: what changes with it, its tests and its importers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from codemem.checkout import Checkout
+from codemem.index.places import Companion, Past, Together
+from codemem.knowledge.statements import Statement, citing
+from codemem.model.episodes import Anchor
+from codemem.parsing.paths import role
+from codemem.parsing.symbols import last_name
+
+_USUAL_SHARE, _USUAL_TIMES = 0.25, 2
+_MAX_COMPANIONS, _LISTED = 8, 3
+
+
+@dataclass(frozen=True, slots=True)
+class Relations:
+    together: Together
+    tests: tuple[str, ...]
+    importers: tuple[str, ...]
+    """Without the tests."""
+
+    def statements(self) -> Iterator[Statement]:
+        total = self.together.changes
+        usual = [each for each in self.together.companions if _is_usual(each, total)]
+        if others := [each for each in usual if each.path not in self.tests][:_LISTED]:
+            listed = ", ".join(f"{each.path} ({len(each.episodes)} of {total} changes)" for each in others)
+            yield Statement("Changes with", listed, citing(name for each in others for name in each.episodes))
+        if self.tests:
+            seen = (
+                name for each in self.together.companions if each.path in self.tests for name in each.episodes
+            )
+            yield Statement("Tested in", listed_paths(self.tests), citing(seen))
+        if self.importers:
+            yield Statement("Imported by", listed_paths(self.importers))
+
+
+def relations_of(place: Anchor, together: Together, checkout: Checkout | None) -> Relations:
+    """The history knows of deleted files only what it was shown, so a checkout has the last word."""
+    companions, importers, named = together.companions, [], []
+    if checkout:
+        living = checkout.living([each.path for each in companions])
+        companions = tuple(each for each in companions if each.path in living)
+        importers, named = checkout.importers(place), checkout.tests_named_after(place.path)
+    changed = [each for each in companions if _is_a_test(each.path)]
+    tests = [
+        *(each.path for each in changed if _has_its_name(each.path, place) or each.path in named),
+        *named,
+        *(each.path for each in changed if _is_usual(each, together.changes) or together.changes == 1),
+        *filter(_is_a_test, importers),
+    ]
+    return Relations(
+        replace(together, companions=companions[:_MAX_COMPANIONS]),
+        () if role(place.path) == "test" else tuple(dict.fromkeys(tests)),
+        tuple(
+            sorted(
+                (path for path in importers if not _is_a_test(path)), key=lambda path: role(path) != "source"
+            )
+        ),
+    )
+
+
+def relations_reply(place: Anchor, past: Past, checkout: Checkout | None) -> dict[str, Any]:
+    if past.together is None:  # An older server gives counts alone.
+        counts = [{"path": path, "count": count} for path, count in past.companions]
+        return {"changes_with": counts, "tests": [], "imported_by": []}
+    found = relations_of(place, past.together, checkout)
+    return {
+        "changes_with": [
+            {
+                "path": each.path,
+                "count": len(each.episodes),
+                "of": found.together.changes,
+                "episodes": list(citing(each.episodes)),
+            }
+            for each in found.together.companions
+        ],
+        "tests": list(found.tests),
+        "imported_by": list(found.importers),
+    }
+
+
+def listed_paths(paths: Sequence[str]) -> str:
+    return ", ".join(paths[:_LISTED]) + (f" and {len(paths) - _LISTED} more" if paths[_LISTED:] else "")
+
+
+def _is_usual(companion: Companion, changes: int) -> bool:
+    return len(companion.episodes) >= max(_USUAL_TIMES, _USUAL_SHARE * changes)
+
+
+def _is_a_test(path: str) -> bool:
+    """Test folders also hold fixtures and helpers."""
+    name = path.rpartition("/")[2].lower()
+    is_helper = name.startswith(("conftest", "__init__", "util", "helper", "testenv", "testutil", "setup"))
+    return (
+        role(path) == "test" and not is_helper and last_name(name) not in ("json", "txt", "yml", "yaml", "md")
+    )
+
+
+def _has_its_name(test: str, place: Anchor) -> bool:
+    stem = place.path.rpartition("/")[2].partition(".")[0].strip("_")
+    return test.rpartition("/")[2].partition(".")[0] in (
+        stem,
+        f"test_{stem}",
+        f"{stem}_test",
+        f"{stem}_spec",
+        f"{stem}Test",
+    )

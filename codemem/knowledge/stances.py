@@ -1,0 +1,183 @@
+"""What a piece of advice is for and against, to tell when two say the same and when they clash."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from codemem.parsing.words import terms
+
+_READ_CHARS = 400
+_ALIKE, _CORRECTED, _OPPOSED = 0.6, 0.4, 0.6
+# A project picks one of each.
+_ALTERNATIVES = [
+    frozenset(terms(names))
+    for names in (
+        "npm yarn pnpm bun",
+        "pip uv poetry pipenv pdm conda",
+        "jest vitest mocha jasmine",
+        "pytest unittest nose",
+        "rspec minitest",
+        "maven gradle",
+        "eslint biome oxlint",
+        "mypy pyright",
+        "docker podman",
+        "tabs spaces",
+        "single double",
+        "squash rebase",
+    )
+]
+_OF_ANY_RULE = frozenset(
+    terms(
+        "always never ever dont use prefer run instead rather longer anymore correction actually remember "
+        "sure make must going forward repo repository project codebase everywhere everything "
+        "switched moved told said stop avoid need btw ok okay every time"
+    )
+)
+_OF_ANY_TOOL = frozenset(
+    terms("install dependencies deps package packages manager management tests indent indentation scripts")
+)
+_REASON = re.compile(
+    r"(?i)\b(?:because|since|so that|otherwise)\b|[,;:] (?:it|they)(?:'s|'re| is| are| was)\b"
+)
+_CLAUSE = re.compile(r"[,;:.!()] | - |\bbut\b")
+_AGAINST = re.compile(
+    r"(?i)\b(?:never|not|don'?t|no longer|no more|avoid|stop|instead of|rather than)\b(?! forget)|^no (?=\w)"
+)
+_CONDITIONAL = re.compile(r"(?i)\b(?:without|unless|until|before|except|if|when)\b")
+_CHOICE = re.compile(r"(?i)\b(?:use|using|prefer|(?:switched|moved) to) (?:the |a |an )?`?([\w@./+-]{1,60})")
+_SAYS_CORRECTION = re.compile(
+    r"(?i)\W{0,3}(?:correction|update|actually|scratch that|change of plan)\W{0,2}[:,-]"
+)
+_SAYS_CHANGE = re.compile(r"(?i)\b(?:now|no longer|anymore|going forward|switched|moved to)\b")
+_NUMBER = re.compile(r"(?<![\w.])\d[\d.]{0,11}(?<!\.)")
+
+Clash = Literal["certain", "likely"]
+
+
+@dataclass(frozen=True, slots=True)
+class Stance:
+    favoured: frozenset[str]
+    opposed: frozenset[str]
+    choice: frozenset[str]
+    """What it says to use."""
+    numbers: frozenset[str]
+    is_correction: bool
+    is_change: bool
+
+    @property
+    def subjects(self) -> frozenset[str]:
+        return self.favoured | self.opposed
+
+    @property
+    def clues(self) -> set[str]:
+        """Two stances that clash or are alike share one of these."""
+        kinds = (f"one of {min(names)}" for names in _ALTERNATIVES if not names.isdisjoint(self.subjects))
+        return {*self.subjects, *kinds}
+
+
+@lru_cache(maxsize=8_192)
+def stance_of(advice: str) -> Stance:
+    text = _REASON.split(advice[:_READ_CHARS].replace("\u2019", "'"))[0]
+    is_correction = bool(opening := _SAYS_CORRECTION.match(text))
+    wanted, unwanted = [], []
+    for clause in _CLAUSE.split(text[opening.end() :] if opening else text):
+        # "Never commit without testing" is not against committing, nor against testing.
+        first, *rest = [clause] if _CONDITIONAL.search(clause) else _AGAINST.split(clause.strip(), 1)
+        wanted.append(first)
+        unwanted += rest
+    favoured, opposed = _subjects(" ".join(wanted)), _subjects(" ".join(unwanted))
+    choice = _subjects(" ".join(_CHOICE.findall(" , ".join(wanted))[:1]))
+    numbers = frozenset(_NUMBER.findall(text))
+    return Stance(
+        favoured, opposed - favoured, choice, numbers, is_correction, bool(_SAYS_CHANGE.search(text))
+    )
+
+
+def are_alike(one: Stance, other: Stance) -> bool:
+    """Whether they make the same point, in perhaps other words."""
+    if one.numbers != other.numbers or clash_of(one, other) or clash_of(other, one):
+        return False
+    if bool(one.favoured) != bool(other.favoured) or (
+        one.choice and other.choice and one.choice != other.choice
+    ):
+        return False
+    sides = (one.favoured, other.favoured) if one.favoured else (one.opposed, other.opposed)
+    is_same_choice = bool(one.choice) and one.choice == other.choice and _overlap(*map(_setting, sides)) == 1
+    # One word that differs may be the whole point, as in "never commit secrets" and "never commit binaries".
+    return is_same_choice or (all(sides) and _is_nested(*sides) and _overlap(*sides) >= _ALIKE)
+
+
+def clash_of(earlier: Stance, later: Stance) -> Clash | None:
+    """A likely clash may also be an exception to the earlier, or a second point."""
+    for one, other in ((earlier, later), (later, earlier)):
+        if (
+            one.opposed
+            and _is_nested(one.opposed, other.favoured)
+            and _overlap(one.opposed, other.favoured) >= _OPPOSED
+        ):
+            return (
+                "certain"
+                if one.opposed >= other.favoured or not one.favoured
+                else _within(earlier, later, one.opposed | one.choice)
+            )
+    if earlier.numbers and later.numbers and not _is_nested(earlier.numbers, later.numbers):
+        same = earlier.subjects == later.subjects and len(earlier.subjects) > 1
+        return "certain" if same and (later.is_change or later.is_correction) else "likely" if same else None
+    if rivals := _rivals(earlier, later):
+        return _within(earlier, later, rivals)
+    rest = [_setting(each.favoured - each.choice) for each in (earlier, later)]
+    if (
+        earlier.choice
+        and later.choice
+        and earlier.choice.isdisjoint(later.choice)
+        and rest[0]
+        and rest[0] == rest[1]
+    ):
+        return "certain" if later.is_change or later.is_correction else "likely"
+    return None
+
+
+def corrects(earlier: Stance, later: Stance) -> bool:
+    """For a `later` that calls itself a correction, and clashes with nothing in particular."""
+    is_bare_choice = all(
+        each.choice and not _setting(each.favoured - each.choice) for each in (earlier, later)
+    )
+    return is_bare_choice or _overlap(earlier.subjects, later.subjects) >= _CORRECTED
+
+
+def _rivals(earlier: Stance, later: Stance) -> frozenset[str]:
+    """The things that they pick or turn down against each other."""
+    for names in _ALTERNATIVES:
+        first, second = earlier.favoured & names, later.favoured & names
+        is_turned_down = first & later.opposed or second & earlier.opposed
+        if is_turned_down or (first and second and first.isdisjoint(second)):
+            return names
+    for one, other in ((earlier, later), (later, earlier)):
+        if one.choice and one.choice <= other.opposed:
+            return one.choice | other.choice
+    return frozenset()
+
+
+def _within(earlier: Stance, later: Stance, rivals: frozenset[str]) -> Clash | None:
+    """ "Use npm in the docs" and "use pnpm in the app" do not clash."""
+    first, second = (_setting(each.subjects - rivals) for each in (earlier, later))
+    if later.is_correction or second <= first or (later.is_change and first <= second):
+        return "certain"
+    return "likely" if first <= second else None
+
+
+def _setting(subjects: frozenset[str]) -> frozenset[str]:
+    return subjects - _OF_ANY_TOOL
+
+
+def _subjects(text: str) -> frozenset[str]:
+    return frozenset(term for term in terms(text) if not term.isdigit()) - _OF_ANY_RULE
+
+
+def _is_nested(one: frozenset[str], other: frozenset[str]) -> bool:
+    return one <= other or other <= one
+
+
+def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / len(one | other) if one or other else 1.0

@@ -1,0 +1,111 @@
+"""Episodes as the entries of a timeline, and the filters that pick them."""
+
+from collections.abc import Callable, Mapping
+from datetime import date, datetime
+from typing import Any, TypedDict
+
+from codemem.errors import InvalidInput
+from codemem.index.facets import kind_of
+from codemem.model.episodes import StoredEpisode
+from codemem.model.filters import KINDS, OUTCOMES, Filters
+from codemem.parsing.globs import is_pattern, matcher
+from codemem.parsing.inert import inert_line
+from codemem.parsing.times import Span, span_of
+from codemem.search.card_text import clip, worked_by
+from codemem.search.reply import iso_time
+from codemem.sources.cleaning import cleaned, encodable
+
+_TITLE_CHARS, _NAME_CHARS, _MAX_PATHS = 120, 40, 20
+
+TagFinder = Callable[[str], Span | None]
+"""For a tag: from when on work came after it, and up to when work came before it."""
+
+
+class FilterArguments(TypedDict, total=False):
+    path: str | None
+    since: str | date | None
+    until: str | date | None
+    outcome: str | None
+    kind: str | None
+    agent: str | None
+    author: str | None
+    metadata: Mapping[str, str] | None
+
+
+def read_filters(given: Mapping[str, Any], span_of_tag: TagFinder) -> Filters | None:
+    """None if there are none. A bad one raises InvalidInput that names it."""
+    if unknown := sorted(given.keys() - FilterArguments.__annotations__.keys()):
+        raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
+    if not (given := {name: value for name, value in given.items() if value not in (None, {})}):
+        return None
+    values: dict[str, Any] = {}
+    for name, value in given.items():
+        if name in ("since", "until"):
+            values[name] = _span(name, value, span_of_tag)[name == "until"]
+        elif name == "metadata":
+            values[name] = _pairs(value)
+        elif not (isinstance(value, str) and value.strip()):
+            raise InvalidInput(f"{name} must be a string that is not blank")
+        else:
+            values[name] = encodable(value.strip())
+    for name, allowed in (("outcome", OUTCOMES), ("kind", KINDS)):
+        if values.get(name, allowed[0]) not in allowed:
+            raise InvalidInput(f"{name} must be one of {', '.join(allowed)}, not {values[name][:40]!r}")
+    filters = Filters(**values)
+    if filters.since is not None and filters.until is not None and filters.since > filters.until + 1:
+        raise InvalidInput("since is later than until")
+    if is_pattern(filters.path):
+        matcher((filters.path,))
+    return filters
+
+
+def entry_of(kept: StoredEpisode) -> dict[str, Any]:
+    episode = kept.episode
+    return {
+        "id": kept.id,
+        "created_at": iso_time(kept.time),
+        "kind": kind_of(episode),
+        "work": episode.kind if episode.fix else "",
+        "outcome": episode.verdict.outcome,
+        "title": clip(episode.title, _TITLE_CHARS),
+        "paths": list(dict.fromkeys(anchor.path for anchor in episode.locations))[:_MAX_PATHS],
+        "author": episode.author,
+        "agent": episode.agent,
+        "session_id": kept.session_id,
+        "commit": episode.version.commit if episode.is_commit else kept.committed_as,
+        "reverted_by": episode.reverted_by,
+        "metadata": dict(episode.metadata),
+    }
+
+
+def entry_line(entry: Mapping[str, Any]) -> str:
+    """In local time, as the days of a filter are."""
+    when = datetime.fromisoformat(entry["created_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
+    outcome = "reverted" if entry["reverted_by"] else entry["outcome"].removeprefix("unverified")
+    what = ", ".join(filter(None, [" ".join(filter(None, [entry["kind"], entry["commit"][:7]])), outcome]))
+    who = clip(worked_by(entry["author"], entry["agent"]), _NAME_CHARS)
+    paths = entry["paths"]
+    where = paths[0] + (f" +{len(paths) - 1}" if paths[1:] else "") if paths else ""
+    return inert_line(
+        " · ".join(filter(None, [f"{when} {entry['id'][:8]} {what}", who, entry["title"], where]))
+    )
+
+
+def _span(name: str, value: object, span_of_tag: TagFinder) -> Span:
+    text = value.isoformat() if isinstance(value, date) else value
+    if not isinstance(text, str):
+        raise InvalidInput(f"{name} must be a string")
+    if span := span_of(text, datetime.now()) or (text.strip() and span_of_tag(encodable(text.strip()))):
+        return span
+    raise InvalidInput(
+        f"{name}: {text[:60]!r} is neither a tag nor a time such as 2026-01-31, 2026-01-31T09:00, "
+        "yesterday, monday or 2 weeks ago"
+    )
+
+
+def _pairs(value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping) or not all(
+        isinstance(each, str) for pair in value.items() for each in pair
+    ):
+        raise InvalidInput("metadata must be an object whose values are strings")
+    return cleaned(dict(value))

@@ -1,0 +1,113 @@
+"""What keeps breaking, what was left failing, and what was fixed or went wrong in a place."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from codemem.index.catalog import Catalog
+from codemem.index.joins import joined
+from codemem.index.lessons import FixRow, has_passed_since, left_failing, newest_time, recent_fixes
+from codemem.index.places import Place, living
+from codemem.knowledge.statements import Statement, citing
+from codemem.model.episodes import StoredEpisode
+from codemem.parsing.paths import role
+from codemem.search.attempt_lines import attempt_lines
+from codemem.search.card_text import bracketed, clip, day_of, failure_text
+
+_DAY = 86_400_000
+_BREAKING_DAYS, _FAILING_DAYS = 90, 30
+_FIXES_OF_A_FILE, _SESSIONS_OF_A_TEST, _MAX_SOURCE_FILES = 3, 2, 3
+_LISTED, _READ = 3, 6
+_TITLE_CHARS, _ERROR_CHARS, _ATTEMPT_CHARS = 90, 110, 260
+
+
+def keeps_breaking(catalog: Catalog) -> list[Statement]:
+    files: dict[str, list[FixRow]] = defaultdict(list)
+    tests: dict[str, list[FixRow]] = defaultdict(list)
+    for fix in recent_fixes(catalog, newest_time(catalog) - _BREAKING_DAYS * _DAY):
+        sources = [path for path in fix.paths if role(path) == "source"]
+        for path in sources if len(sources) <= _MAX_SOURCE_FILES else ():
+            files[path].append(fix)
+        if fix.failing_test:
+            tests[fix.failing_test].append(fix)
+    often = sorted(
+        (path for path in files if _count(files[path]) >= _FIXES_OF_A_FILE), key=lambda p: -_count(files[p])
+    )
+    again = sorted(
+        (name for name in tests if _count(tests[name]) >= _SESSIONS_OF_A_TEST),
+        key=lambda n: -_count(tests[n]),
+    )
+    return [
+        *(_breaking(clip(name, _ERROR_CHARS), tests[name]) for name in again[:1]),
+        *(_breaking(path, files[path], path) for path in living(catalog, often[:_READ])),
+    ]
+
+
+def still_failing(catalog: Catalog) -> Iterator[Statement]:
+    for number in left_failing(catalog, newest_time(catalog) - _FAILING_DAYS * _DAY, _READ):
+        [kept] = catalog.numbered([number])
+        episode, verdict = kept.episode, kept.episode.verdict
+        if episode.locations and not (
+            verdict.scratch_only or has_passed_since(catalog, verdict.command, kept.time, number)
+        ):
+            failure = clip(failure_text(verdict.failure), _ERROR_CHARS)
+            branch = episode.version.branch and f" on {clip(episode.version.branch, _TITLE_CHARS)}"
+            text = f"{_titled(kept)}{branch}, in {episode.locations[0].path}{failure and f': {failure}'}"
+            yield Statement("Left failing", text, (kept.id,))
+
+
+def latest_fixes(catalog: Catalog, place: Place) -> list[Statement]:
+    """A sweep over many files says little about one of them."""
+    focused = (
+        each for each in place.fixes(_READ) if len({at.path for at in each.episode.locations}) <= _READ
+    )
+    fixes = [each for each in _once(joined(catalog, focused)) if not each.episode.reverted_by]
+    return [Statement("Fixed", _titled(each), (each.id,)) for each in fixes[:_LISTED]]
+
+
+def failures_in(catalog: Catalog, place: Place) -> list[Statement]:
+    found = (_failure(each, place.names) for each in _once(joined(catalog, place.failures(_READ))))
+    return list(filter(None, found))[:_LISTED]
+
+
+def _failure(kept: StoredEpisode, paths: Collection[str]) -> Statement | None:
+    episode, verdict = kept.episode, kept.episode.verdict
+    if verdict.outcome == "failed" and any(change.path in paths for change in episode.fix):
+        reason = clip(failure_text(verdict.failure), _ERROR_CHARS)
+        if episode.reverted_by:
+            return Statement(
+                "Reverted",
+                f"{_titled(kept)}, by {episode.reverted_by[:7]}{reason and f': {reason}'}",
+                (kept.id,),
+            )
+        return Statement("Did not work", f"{_titled(kept)}{reason and f': {reason}'}", (kept.id,))
+    here = tuple(each for each in episode.attempts if each.changes and each.changes[0].path in paths)
+    lines = attempt_lines(replace(episode, attempts=here))
+    return (
+        Statement(
+            "Did not work", f"{clip(lines[-1], _ATTEMPT_CHARS)}{bracketed(day_of(episode.time))}", (kept.id,)
+        )
+        if lines
+        else None
+    )
+
+
+def _once(episodes: Sequence[StoredEpisode]) -> list[StoredEpisode]:
+    """A commit's title says more than the request of the session that made it."""
+    made = {each.made_in for each in episodes}
+    return [each for each in episodes if each.id not in made]
+
+
+def _titled(kept: StoredEpisode) -> str:
+    return f'"{clip(kept.episode.title, _TITLE_CHARS)}"{bracketed(day_of(kept.episode.time))}'
+
+
+def _count(fixes: Sequence[FixRow]) -> int:
+    """A session and its commit may be one fix, so this is the least that there were."""
+    return max(len({each.source for each in fixes if each.is_commit == kind}) for kind in (False, True))
+
+
+def _breaking(what: str, fixes: Sequence[FixRow], path: str = "") -> Statement:
+    since = f" since {day_of(fixes[-1].time)}" if all(each.is_dated for each in fixes) else ""
+    text = f"{what} ({_count(fixes)} fixes{since})"
+    return Statement("Keeps breaking", text, citing(each.id for each in fixes), path)

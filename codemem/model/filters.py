@@ -1,0 +1,21 @@
+"""Which episodes a search or a timeline is about. All that is given must hold."""
+
+from dataclasses import dataclass
+
+OUTCOMES = ("passed", "failed", "unverified")
+KINDS = ("session", "commit", "note", "rule", "fix", "change")
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    path: str = ""
+    """A file, a folder, or a pattern as in `.gitignore`."""
+    since: int | None = None
+    until: int | None = None
+    """Both are Unix milliseconds, and are themselves included."""
+    outcome: str = ""
+    kind: str = ""
+    agent: str = ""
+    author: str = ""
+    """Any part of the name or the address."""
+    metadata: dict[str, str] | None = None

@@ -1,0 +1,32 @@
+"""Patterns for paths, as in `.gitignore`."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from codemem.errors import InvalidInput
+
+
+def is_pattern(path: str) -> bool:
+    """Brackets alone are more often part of a name, as in `pages/[id].tsx`."""
+    return "*" in path or "?" in path
+
+
+@lru_cache(maxsize=256)
+def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        spec = GitIgnoreSpec.from_lines(
+            each if is_pattern(each) else each.replace("[", r"\[") for each in patterns
+        )
+    except ValueError as error:
+        raise InvalidInput(f"path: {error}") from None
+    return spec.match_file
+
+
+def bears_on(patterns: Sequence[str], path: str) -> bool:
+    """Whether the patterns cover a file or a folder, or lie inside the folder."""
+    folder = f"{path.rstrip('/')}/"
+    if any(each.lstrip("/").startswith(folder) or each == path for each in patterns):
+        return True
+    return bool(patterns) and any(map(matcher(tuple(patterns)), (path, folder)))
