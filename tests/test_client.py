@@ -76,7 +76,13 @@ def test_the_public_routes_take_feedback_and_forget(client, server):
 def test_secrets_are_redacted_before_they_are_sent_and_a_retry_repeats_the_request():
     token = "ghp_" + "a1B2" * 9
     with running_endpoint() as fake:
-        fake.script += [(503, "", {"Retry-After": "0"}), HANG, (200, "null", {}), (200, "[]", {})]
+        fake.script += [
+            (503, "", {"Retry-After": "0"}),
+            HANG,
+            (200, "null", {}),
+            (200, "[]", {}),
+            (200, "{}", {}),
+        ]
         client = Client(fake.url, timeout=0.5)
         add(client, "s", [user(f"Use {token} to deploy")])
         search(client, f"{token} is refused")

@@ -23,7 +23,9 @@ def importers_of(tree: Tree, place: Anchor) -> list[str]:
     holders = tree.grep([word], SUFFIXES).get(word, []) if word else []
     others = [path for path in holders if path != place.path and role(path) != "generated"][:_MAX_READ]
     tree.load((TODAY, path) for path in others)
-    files = (file for path in others if (file := tree.file(path)) and last_name(place.symbol) in file.text)
+    name = re.escape(last_name(place.symbol))
+    used = re.compile(name and (rf"(?:\.|::|->){name}\b" if "." in place.symbol else rf"\b{name}\b"))
+    files = (file for path in others if (file := tree.file(path)) and used.search(file.text))
     return [file.path for file in files if _imports(tree, file, module) and _uses(file, source)]
 
 

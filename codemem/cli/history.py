@@ -42,10 +42,10 @@ def history(place: str, limit: int, user: str | None, repo: Path | None, as_json
 
 
 def _print_relations(reply: Mapping[str, Any]) -> None:
+    counts = [f"{_listed(each['path'])} ({counted(each['count'], 'time')})" for each in reply["changes_with"]]
+    total = [f"out of {counted(reply['changes'], 'change')}"] if counts and reply["changes"] else []
     lists = {
-        "Changes with": [
-            f"{_listed(other['path'])} ({_how_often(other)})" for other in reply["changes_with"]
-        ],
+        "Changes with": [*counts, *total],
         "Tested in": [_listed(path) for path in reply["tests"]],
         "Imported by": [_listed(path) for path in reply["imported_by"]],
     }
@@ -53,12 +53,6 @@ def _print_relations(reply: Mapping[str, Any]) -> None:
         more = [f"and {len(rows) - _MAX_LISTED:,} more"] if rows[_MAX_LISTED:] else []
         if rows:
             say("\n  ".join([f"\n{heading}:", *rows[:_MAX_LISTED], *more]))
-
-
-def _how_often(other: Mapping[str, Any]) -> str:
-    return counted(other["count"], "time") + (
-        f" in {counted(other['of'], 'change')}" if "of" in other else ""
-    )
 
 
 def _why_nothing(path: str, symbol: str, line: int | None, commit: str) -> str:

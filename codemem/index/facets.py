@@ -22,7 +22,7 @@ def put_facets(database: Database, number: int, episode: Episode, time: int, ses
         episode = replace(episode, note=NoteTerms())
     if _SUBAGENT.match(session_id):
         episode = replace(episode, instructions=())
-    repo = episode.version.repo.lower()
+    repo = episode.version.repo.lower().strip(".")  # A remote may be a local path.
     tables: dict[str, list[tuple[object, ...]]] = {
         "places": [(time, *place) for place in _places(episode)],
         "facets": [_facets(episode, time)],

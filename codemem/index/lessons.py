@@ -58,7 +58,8 @@ class FixRow(NamedTuple):
 def advice_rows(catalog: Catalog) -> tuple[AdviceRow, ...]:
     """Oldest first."""
     rows = catalog.rows(
-        f"""select id, source, at, text, time, {_IS_DATED}, author, agent, is_standing, is_whole, note, {VOTES},
+        f"""select id, source, at, text, time, {_IS_DATED}, author, agent, is_standing, is_whole, note,
+            {VOTES},
             (select coalesce(group_concat(alias, ' '), '') from aliases a where a.number = episodes.number)
             from advice cross join episodes using (number) order by time, number, advice.rowid"""
     )

@@ -9,9 +9,10 @@ from codemem.index.catalog import Catalog
 from codemem.index.joins import joined
 from codemem.model.episodes import StoredEpisode
 from codemem.parsing.globs import is_pattern, matcher
+from codemem.parsing.paths import role
 
 BULK_FILES = 20
-_MAX_COMPANIONS, _MAX_CHANGES = 16, 200
+_MAX_COMPANIONS, _MAX_CHANGES, _FOCUSED_FILES = 16, 200, 5
 _SAME_WORK_MILLISECONDS = 3 * 86_400_000
 _NAMED = "(select value from json_each(:paths))"
 # A stored symbol may lack its class, and the one asked for may be a class or a bare name.
@@ -26,6 +27,8 @@ class Companion:
 
     path: str
     episodes: tuple[str, ...]
+    focused: int = 0
+    """How many of them changed so few files that these two must have had to do with each other."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,7 @@ class Place:
 
     def __init__(self, catalog: Catalog, path: str, symbol: str = "") -> None:
         self._catalog, self.names = catalog, names_of(catalog, path)
-        self._values = {"paths": json.dumps(self.names), "symbol": symbol}
+        self._symbol = symbol
 
     def latest(self, limit: int) -> list[StoredEpisode]:
         return self._episodes("true", limit)
@@ -63,12 +66,14 @@ class Place:
         return self._episodes("failed", limit)
 
     def together(self) -> Together:
+        # Every release touches a package's manifest, which says nothing of its code.
+        sources = [name for name in self.names if role(name) == "source"]
         rows = self._catalog.rows(
             """select distinct number, id, time, is_commit, path from places
                cross join episodes using (number)
                where not failed and number in (select value from json_each(?))
                order by time desc, number desc""",
-            json.dumps(self._numbers("not failed", _MAX_CHANGES)),
+            json.dumps(self._numbers("not failed", _MAX_CHANGES, sources or self.names)),
         )
         today = _renamed(self._catalog)
         files: dict[tuple[str, int, bool], set[str]] = defaultdict(set)
@@ -78,18 +83,23 @@ class Place:
         counts = Counter(path for paths in changes.values() for path in sorted(paths.difference(self.names)))
         likeliest = sorted(counts, key=lambda path: (-counts[path], path))[: 2 * _MAX_COMPANIONS]
         companions = (
-            Companion(path, tuple(name for name, paths in changes.items() if path in paths))
+            Companion(
+                path,
+                tuple(name for name, paths in changes.items() if path in paths),
+                sum(path in paths and len(paths) <= _FOCUSED_FILES for paths in changes.values()),
+            )
             for path in living(self._catalog, likeliest)[:_MAX_COMPANIONS]
         )
         return Together(len(changes), tuple(companions))
 
-    def _numbers(self, condition: str, limit: int) -> list[int]:
+    def _numbers(self, condition: str, limit: int, names: list[str]) -> list[int]:
         query = f"{_HERE} and {condition} group by number order by time desc, number desc limit :limit"
-        rows = self._catalog.named_rows(query, self._values | {"limit": max(0, min(limit, 2**62))})
+        values = {"paths": json.dumps(names), "symbol": self._symbol, "limit": max(0, min(limit, 2**62))}
+        rows = self._catalog.named_rows(query, values)
         return [number for number, _ in rows]
 
     def _episodes(self, condition: str, limit: int) -> list[StoredEpisode]:
-        return [self._catalog.numbered([number])[0] for number in self._numbers(condition, limit)]
+        return [self._catalog.numbered([number])[0] for number in self._numbers(condition, limit, self.names)]
 
 
 def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:

@@ -34,6 +34,8 @@ class Advice:
     paths: tuple[str, ...]
     episodes: tuple[str, ...]
     """Where it was said, the latest first."""
+    is_dated: bool = True
+    """Otherwise `time` is only when it was stored."""
     replaces: tuple[str, ...] = ()
     replaced_by: str = ""
     disagrees_with: tuple[str, ...] = ()
@@ -113,35 +115,21 @@ def _is_rule(group: Sequence[AdviceRow]) -> bool:
 
 
 def _advice(group: Sequence[AdviceRow], name: str) -> Advice:
-    last, episodes = group[-1], tuple(dict.fromkeys(row.id for row in reversed(group)))
-    if last.note is not None:
-        terms = _terms(last)
-        kind: Literal["note", "rule"] = "rule" if terms.is_rule else "note"
-        return Advice(
-            name,
-            last.text,
-            last.time,
-            last.author,
-            last.agent,
-            kind,
-            False,
-            terms.always,
-            terms.paths,
-            episodes,
-        )
-    words = max(reversed(group), key=lambda row: row.is_standing)
-    is_rule = _is_rule(group)
+    """Of several wordings, it has the latest that was stated as a rule."""
+    last, words = group[-1], max(reversed(group), key=lambda row: row.is_standing)
+    terms = NoteTerms(always=_is_rule(group)) if last.note is None else _terms(last)
     return Advice(
-        name,
-        words.text,
-        last.time,
-        words.author,
-        "",
-        "rule" if is_rule else "note",
-        True,
-        is_rule,
-        (),
-        episodes,
+        id=name,
+        text=words.text,
+        time=last.time,
+        author=words.author,
+        agent="" if last.note is None else last.agent,
+        kind="rule" if terms.is_rule else "note",
+        is_derived=last.note is None,
+        always=terms.always,
+        paths=terms.paths,
+        episodes=tuple(dict.fromkeys(row.id for row in reversed(group))),
+        is_dated=bool(last.is_dated),
     )
 
 

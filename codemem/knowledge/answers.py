@@ -9,7 +9,7 @@ from codemem.index.lessons import advice_rows
 from codemem.knowledge.advice import Advice, advice_from
 from codemem.knowledge.advice_lines import ById, is_about, once_each, relations_of, statement_of
 from codemem.knowledge.commands import PURPOSES, WorkingCommand, usual, working_commands
-from codemem.knowledge.pitfalls import KnownPitfall, distinct, known_pitfalls
+from codemem.knowledge.pitfalls import KnownPitfall, distinct, for_repo, known_pitfalls, lasting
 from codemem.knowledge.questions import Asked, asked_in
 from codemem.knowledge.stances import stance_of
 from codemem.knowledge.statements import Statement
@@ -53,7 +53,7 @@ def lessons_for(
         pitfalls = (
             known_pitfalls(catalog) if asked.obstacle or asked.purposes or (first and first.fix) else []
         )
-        how = _how_to(catalog, asked, [each for each in pitfalls if each.holds_in(repo)], repo)
+        how = _how_to(catalog, asked, for_repo(pitfalls, repo), repo)
         wanted = _advice_asked(asked, known)
         cards = [*([(how, "")] if how else []), *_advice_cards(wanted, found, known)]
         answers = _answers(catalog, cards, set(passing(catalog, filters)) if filters else None)
@@ -70,7 +70,7 @@ def with_lessons(hits: Sequence[Hit], lessons: Lessons) -> list[Hit]:
     result = {hit.kept.id: hit for hit in hits}
     for answer in reversed(lessons.answers):
         own, rival = result.get(answer.kept.id), result.get(answer.ahead_of)
-        is_own_card = not answer.lines or bool(own and not own.is_doubtful and own.kept.episode.fix)
+        is_own_card = not answer.lines or bool(own and not own.is_doubtful)
         hit = (
             own
             if own and is_own_card
@@ -116,10 +116,10 @@ def _how_to(catalog: Catalog, asked: Asked, pitfalls: Sequence[KnownPitfall], re
         each for purpose in asked.purposes for each in _meant(working_commands(catalog, purpose, repo), asked)
     ]
     forms = [each.command.form for each in commands]
-    cured = [each for each in pitfalls if each.is_lasting and _leads_to(each, forms)]
+    cured = lasting([each for each in pitfalls if _leads_to(each, forms)])
     return [
         *(each.statement for each in commands),
-        *(each.statement for each in distinct(cured)[:_MAX_UNASKED]),
+        *(each.statement for each in cured[:_MAX_UNASKED]),
     ]
 
 
@@ -185,8 +185,8 @@ def _advice_cards(
 
 
 def _pitfalls_for(first: Episode, pitfalls: Sequence[KnownPitfall]) -> list[Statement]:
-    lasting = [each for each in pitfalls if each.is_lasting and each.holds_in(first.version.repo)]
-    return [each.statement for each in distinct(lasting)[:_MAX_UNASKED]]
+    held = lasting([each for each in pitfalls if each.holds_in(first.version.repo)])
+    return [each.statement for each in held[:_MAX_UNASKED]]
 
 
 def _rules_for(first: Episode, asked: Asked, known: ById, shown: Sequence[Advice]) -> list[Statement]:

@@ -12,7 +12,7 @@ from codemem.index.places import Place, Together
 from codemem.knowledge.advice import advice_from
 from codemem.knowledge.advice_lines import is_about, once_each, statement_of
 from codemem.knowledge.commands import PURPOSES, for_path, usual, working_commands
-from codemem.knowledge.pitfalls import distinct, known_pitfalls
+from codemem.knowledge.pitfalls import for_repo, known_pitfalls, lasting
 from codemem.knowledge.relations import relations_of
 from codemem.knowledge.statements import Statement
 from codemem.knowledge.troubles import failures_in, keeps_breaking, latest_fixes, still_failing
@@ -43,7 +43,7 @@ class Briefing:
 
     statements: tuple[Statement, ...] = ()
     general: tuple[Statement, ...] = ()
-    """For a path, the rules that hold everywhere. They come last, if there is room."""
+    """For a path, the notes that hold everywhere. They come last, if there is room."""
     together: Together = Together()  # noqa: RUF009
     rules: int = 0
     is_outdated: bool = False
@@ -61,9 +61,7 @@ def briefing_of(catalog: Catalog, path: str, symbol: str, repo: str) -> Briefing
         rules = [statement_of(each, known) for each in own[:_MAX_RULES]]
         commands = list(_commands(catalog, path, repo))
         if not path:
-            pitfalls = distinct(
-                [each for each in known_pitfalls(catalog) if each.is_lasting and each.holds_in(repo)]
-            )
+            pitfalls = lasting(for_repo(known_pitfalls(catalog), repo))
             troubles = (
                 *(each.statement for each in pitfalls[:_MAX_OF_A_KIND]),
                 *keeps_breaking(catalog),
@@ -72,7 +70,12 @@ def briefing_of(catalog: Catalog, path: str, symbol: str, repo: str) -> Briefing
             return Briefing((*rules, *commands, *troubles), rules=len(own))
         place = Place(catalog, path, symbol)
         general = islice(
-            (each for each in standing if each.holds_everywhere and not is_about(each, path)), _MAX_OF_A_KIND
+            (
+                each
+                for each in standing
+                if each.holds_everywhere and not (each.is_derived or is_about(each, path))
+            ),
+            _MAX_OF_A_KIND,
         )
         return Briefing(
             (*rules, *commands, *latest_fixes(catalog, place), *failures_in(catalog, place)),
@@ -104,7 +107,9 @@ def briefing_reply(briefing: Briefing, place: Anchor, checkout: Checkout | None)
 def _commands(catalog: Catalog, path: str, repo: str) -> Iterable[Statement]:
     for purpose in PURPOSES:
         found = working_commands(catalog, purpose, repo)
-        chosen = for_path(found, path)[:1] if path else list(usual(found))[:_MAX_OF_A_KIND]
+        chosen = (
+            for_path(found, path)[:1] if path else list(usual(found))[: _MAX_OF_A_KIND + (purpose == "test")]
+        )
         yield from (each.statement for each in chosen)
 
 

@@ -1,5 +1,6 @@
 """The commands that work here, from the runs of all sessions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from codemem.search.card_text import bracketed, day_of
 PURPOSES: tuple[Purpose, ...] = ("test", "lint", "build", "generate")
 _HALF_LIFE_MILLISECONDS = 45 * 86_400_000  # Habits change, as when a project moves to another runner.
 _OF_THE_USUAL, _OF_THE_ROOT = 0.12, 0.3
+_PICKS_A_WORKSPACE = re.compile(r" (?:--filter|-F|--workspace|workspace) ")  # So any folder will do.
 _EVERYTHING = (".", "./...", "--")
 
 
@@ -43,13 +45,15 @@ class WorkingCommand:
 
 
 def working_commands(catalog: Catalog, purpose: Purpose, repo: str) -> list[WorkingCommand]:
-    """The most used first, and narrow ones last. A form that is usual at the root is not listed again for a stray folder."""
+    """The most used first, and narrow ones last. A stray folder does not repeat what is usual at the root."""
     runs: dict[tuple[str, str], list[tuple[Sighting, Command]]] = defaultdict(list)
     recent = recent_commands(catalog, purpose)
     repos = {seen.repo for seen, _ in recent} - {""}
     if repo.lower() in repos:  # One user's memory may hold several repositories.
         recent, repos = [run for run in recent if run[0].repo in ("", repo.lower())], set()
     for seen, command in recent:
+        if _PICKS_A_WORKSPACE.search(command.form):
+            command = replace(command, folder="")
         runs[f"{seen.repo * (len(repos) > 1)} {command.form}", command.folder].append((seen, command))
     found = {key: _summed_up(each, recent[0][0].time, len(repos) > 1) for key, each in runs.items()}
     kept = (
@@ -62,11 +66,14 @@ def working_commands(catalog: Catalog, purpose: Purpose, repo: str) -> list[Work
 
 def usual(commands: Sequence[WorkingCommand]) -> Iterator[WorkingCommand]:
     """Without those that are rare beside the most used of their folder. A narrow one must be that itself."""
-    most: dict[tuple[str, str], float] = {}
-    for each in sorted(commands, key=lambda each: each.weight):
-        most[each.repo, each.command.folder] = each.weight
+    lightest_first = sorted(commands, key=lambda each: each.weight)
+    in_folder = {(each.repo, each.command.folder): each.weight for each in lightest_first}
+    in_repo = {each.repo: each.weight for each in lightest_first}
     for each in commands:
-        if each.weight >= (1 if each.is_narrow else _OF_THE_USUAL) * most[each.repo, each.command.folder]:
+        most = in_folder[each.repo, each.command.folder]
+        if each.weight >= (
+            max(most, _OF_THE_USUAL * in_repo[each.repo]) if each.is_narrow else _OF_THE_USUAL * most
+        ):
             yield each
 
 

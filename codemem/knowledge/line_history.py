@@ -8,16 +8,18 @@ from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog
 from codemem.index.joins import joined
-from codemem.index.places import Place
+from codemem.index.places import Past, Place
+from codemem.knowledge.relations import relations_reply
 from codemem.model.episodes import Anchor, FileChange, Hunk, Line, StoredEpisode
 from codemem.search.card_text import clip, worked_by
 from codemem.search.cards import line_card
 from codemem.search.hits import Hit
 from codemem.search.reply import item_for
+from codemem.sources.cleaning import cleaned
 
 _READ_EPISODES = 300
 _TELLING_CHARS, _NEIGHBOURS_NEEDED = 12, 2
-_AROUND, _CARD_CHARS, _REASON_CHARS = 12, 4_000, 600
+_AROUND, _CARD_CHARS, _LINE_CHARS = 12, 6_000, 200
 _CLOCK_SLACK = 1_000
 
 
@@ -27,14 +29,11 @@ class Writing:
     change: FileChange
     """With no more than the hunk, and of a long one the part around the line."""
 
-    def card(self) -> str:
+    def card(self, line: Line) -> str:
         episode = self.kept.episode
-        body = episode.task.partition("\n")[2].strip() if episode.is_commit and episode.cause else ""
-        said = [("Commit says", clip(body, _REASON_CHARS))] if body and episode.cause not in body else []
-        lines = [*said, ("Written by", clip(worked_by(episode.author, episode.agent), _REASON_CHARS))]
-        return line_card(
-            Hit(self.kept, lessons=tuple(line for line in lines if line[1])), self.change, _CARD_CHARS
-        )
+        lines = (("Written by", worked_by(episode.author, episode.agent)), ("Line", line.text))
+        shown = tuple((label, clip(text, _LINE_CHARS)) for label, text in lines if text.strip())
+        return line_card(Hit(self.kept, lessons=shown), self.change, _CARD_CHARS)
 
 
 def line_at(place: Anchor, number: int | None, code: str | None, checkout: Checkout | None) -> Line:
@@ -53,8 +52,8 @@ def line_at(place: Anchor, number: int | None, code: str | None, checkout: Check
 
 def line_reply(line: Line, writing: Writing | None) -> dict[str, Any]:
     """`commit` is git's own word on who wrote it, which memory may lack."""
-    items = [item_for(Hit(writing.kept), writing.card())] if writing else []
-    return {"data": items, "changes_with": [], "tests": [], "imported_by": [], "commit": line.commit}
+    items = [item_for(Hit(writing.kept), writing.card(cleaned(line)))] if writing else []
+    return {"data": items, **relations_reply(Anchor(line.path), Past(), None), "commit": line.commit}
 
 
 def writing_of(catalog: Catalog, line: Line) -> Writing | None:
@@ -102,9 +101,7 @@ def _writings(kept: StoredEpisode, line: Line, paths: set[str]) -> Iterator[Writ
                         len(wanted) >= _TELLING_CHARS or _neighbours(part, line) >= _NEIGHBOURS_NEEDED
                     )
                     if line.number or (is_telling and wanted not in removed):
-                        yield Writing(
-                            kept, replace(change, hunks=(part,), exact=change.exact and part == hunk)
-                        )
+                        yield Writing(kept, replace(change, hunks=(part,)))
                 number += text[:1] in " +"
 
 

@@ -11,6 +11,7 @@ from codemem.knowledge.statements import Statement, citing
 from codemem.model.lessons import Pitfall
 from codemem.search.card_text import bracketed, day_of
 
+_OF_THE_MOST_FREQUENT = 0.1
 _Seen = tuple[Sighting, Pitfall]
 
 
@@ -20,16 +21,16 @@ class KnownPitfall:
     repos: frozenset[str]
     sessions: int
     episodes: tuple[str, ...]
+    where: str = ""
+    """Its repository, if the reader may have another in mind."""
 
     def holds_in(self, repo: str) -> bool:
-        """What happened in several repositories is the machine's doing."""
-        named = self.repos - {""}
-        return len(named) != 1 or repo.lower() in ("", *named)
+        return self.is_general or repo.lower() in ("", *self.repos)
 
     @property
-    def is_lasting(self) -> bool:
-        """One missing installation has been seen to. A command that is wrong here stays wrong."""
-        return self.sessions > 1 or not self.pitfall.setup
+    def is_general(self) -> bool:
+        """What happened in several repositories is the machine's doing."""
+        return len(self.repos - {""}) != 1
 
     @property
     def statement(self) -> Statement:
@@ -42,8 +43,10 @@ class KnownPitfall:
             else f"it worked after {' and '.join(steps)}"
         )
         seen = bracketed(f"{self.sessions} sessions" * (self.sessions > 1), day_of(each.time))
-        version = each.version and f" was {each.version} and"
-        text = f"`{each.form}`{version} failed ({each.error}); {cure}{seen}"
+        version = each.version and f", which ran {each.version},"
+        text = (
+            f"`{each.form}`{version} failed{self.where and f' in {self.where}'} ({each.error}); {cure}{seen}"
+        )
         return Statement("Pitfall", text, self.episodes, each.folder and f"{each.folder}/")
 
 
@@ -60,6 +63,20 @@ def known_pitfalls(catalog: Catalog) -> list[KnownPitfall]:
             worked.setdefault((seen.repo, command.form), seen)
     current = ([case for case in each if not _is_over(case, worked)] for each in cases.values())
     return sorted(map(_summed_up, filter(None, current)), key=lambda each: -each.sessions)
+
+
+def for_repo(pitfalls: Sequence[KnownPitfall], repo: str) -> list[KnownPitfall]:
+    """Those that hold there. If it is none of theirs, then all, each under its own name."""
+    repos = {name for each in pitfalls for name in each.repos} - {""}
+    if repo.lower() in repos or len(repos) < 2:
+        return [each for each in pitfalls if each.holds_in(repo) or len(repos) < 2]
+    return [replace(each, where="" if each.is_general else max(each.repos)) for each in pitfalls]
+
+
+def lasting(pitfalls: Sequence[KnownPitfall]) -> list[KnownPitfall]:
+    """Those worth saying unasked. A package that was missing once has been installed since."""
+    kept = [each for each in pitfalls if each.sessions > 1 or not each.pitfall.setup]
+    return distinct([each for each in kept if each.sessions >= _OF_THE_MOST_FREQUENT * kept[0].sessions])
 
 
 def distinct(pitfalls: Sequence[KnownPitfall]) -> list[KnownPitfall]:

@@ -11,7 +11,7 @@ from codemem.model.episodes import Anchor
 from codemem.parsing.paths import role
 from codemem.parsing.symbols import last_name
 
-_USUAL_SHARE, _USUAL_TIMES = 0.25, 2
+_USUAL_SHARE, _TESTED_SHARE, _USUAL_TIMES = 0.25, 0.1, 2
 _MAX_COMPANIONS, _LISTED = 8, 3
 
 
@@ -48,7 +48,11 @@ def relations_of(place: Anchor, together: Together, checkout: Checkout | None) -
     tests = [
         *(each.path for each in changed if _has_its_name(each.path, place) or each.path in named),
         *named,
-        *(each.path for each in changed if _is_usual(each, together.changes) or together.changes == 1),
+        *(
+            each.path
+            for each in changed
+            if each.focused >= min(together.changes, max(_USUAL_TIMES, _TESTED_SHARE * together.changes))
+        ),
         *filter(_is_a_test, importers),
     ]
     return Relations(
@@ -63,20 +67,14 @@ def relations_of(place: Anchor, together: Together, checkout: Checkout | None) -
 
 
 def relations_reply(place: Anchor, past: Past, checkout: Checkout | None) -> dict[str, Any]:
-    if past.together is None:  # An older server gives counts alone.
-        counts = [{"path": path, "count": count} for path, count in past.companions]
-        return {"changes_with": counts, "tests": [], "imported_by": []}
-    found = relations_of(place, past.together, checkout)
+    found = relations_of(place, past.together or Together(), checkout)
+    companions = found.together.companions
+    # An older server gives counts alone.
+    counts = [(each.path, len(each.episodes)) for each in companions] if past.together else past.companions
     return {
-        "changes_with": [
-            {
-                "path": each.path,
-                "count": len(each.episodes),
-                "of": found.together.changes,
-                "episodes": list(citing(each.episodes)),
-            }
-            for each in found.together.companions
-        ],
+        "changes_with": [{"path": path, "count": count} for path, count in counts],
+        "changes": found.together.changes,
+        "changed_together_in": {each.path: list(citing(each.episodes)) for each in companions},
         "tests": list(found.tests),
         "imported_by": list(found.importers),
     }

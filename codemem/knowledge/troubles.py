@@ -18,7 +18,7 @@ _DAY = 86_400_000
 _BREAKING_DAYS, _FAILING_DAYS = 90, 30
 _FIXES_OF_A_FILE, _SESSIONS_OF_A_TEST, _MAX_SOURCE_FILES = 3, 2, 3
 _LISTED, _READ = 3, 6
-_TITLE_CHARS, _ERROR_CHARS, _ATTEMPT_CHARS = 90, 110, 260
+_TITLE_CHARS, _ERROR_CHARS, _CAUSE_CHARS, _ATTEMPT_CHARS = 90, 110, 160, 260
 
 
 def keeps_breaking(catalog: Catalog) -> list[Statement]:
@@ -61,8 +61,12 @@ def latest_fixes(catalog: Catalog, place: Place) -> list[Statement]:
     focused = (
         each for each in place.fixes(_READ) if len({at.path for at in each.episode.locations}) <= _READ
     )
-    fixes = [each for each in _once(joined(catalog, focused)) if not each.episode.reverted_by]
-    return [Statement("Fixed", _titled(each), (each.id,)) for each in fixes[:_LISTED]]
+    fixes = [
+        each
+        for each in _once(joined(catalog, focused))
+        if not each.episode.reverted_by and (each.episode.cause or each.episode.titled_by != "none")
+    ]
+    return [Statement("Fixed", _titled(each) + _cause(each), (each.id,)) for each in fixes[:_LISTED]]
 
 
 def failures_in(catalog: Catalog, place: Place) -> list[Statement]:
@@ -100,6 +104,11 @@ def _once(episodes: Sequence[StoredEpisode]) -> list[StoredEpisode]:
 
 def _titled(kept: StoredEpisode) -> str:
     return f'"{clip(kept.episode.title, _TITLE_CHARS)}"{bracketed(day_of(kept.episode.time))}'
+
+
+def _cause(kept: StoredEpisode) -> str:
+    cause = kept.episode.cause
+    return f', cause: "{clip(cause, _CAUSE_CHARS)}"' if cause and cause not in kept.episode.title else ""
 
 
 def _count(fixes: Sequence[FixRow]) -> int:

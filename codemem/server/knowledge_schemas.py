@@ -101,13 +101,13 @@ class BriefReply(BaseModel):
 class Companion(BaseModel):
     path: str
     count: int
-    of: int
-    episodes: list[str]
 
 
 class HistoryReply(BaseModel):
     data: list[Card]
     changes_with: list[Companion]
+    changes: int = Field(description="How many changes of the place those counts are out of.")
+    changed_together_in: dict[str, list[str]] = Field(description="For each file, the latest episodes.")
     tests: list[str]
     imported_by: list[str] = Field(description="Always empty here: the server reads no checkout.")
 

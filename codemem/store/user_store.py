@@ -53,7 +53,7 @@ class UserStore:
         if len(found := self.catalog.of_commit(prefix.lower())) > 1:
             raise InvalidInput(f"more than one commit starts with {prefix!r}")
         if not found:
-            raise NotFound(f"no memory has the id or the commit {prefix!r}")
+            raise no_such_episode(prefix)
         return found[0]
 
     # Commits

@@ -22,6 +22,16 @@ from tests.cli.driving import COMMAND, DIFF, FIXED, USER
 from tests.forgeries import FORGERY, is_inert, is_one_frame
 from tests.histories import PRICING, RIGHT, TASK, add, assistant, patch, stock, user
 
+REQUIRED = {
+    "search": [],
+    "brief": [],
+    "history": ["path"],
+    "show": ["id"],
+    "remember": ["text"],
+    "feedback": ["id", "helpful"],
+    "forget": ["id"],
+}
+
 
 @pytest.fixture(autouse=True)
 def outside(isolated, tmp_path, monkeypatch):
@@ -67,12 +77,14 @@ def connected(folder, *arguments, **env):
 def test_an_agent_works_with_its_repositorys_memory(tmp_path, memory):
     repo = repository(tmp_path / "cart")
     stock(memory, USER)
+    repo.commit({"cart/rates.py": "b\n"})
     add(memory, "both", [user("Raise the rate"), assistant(DIFF + patch("cart/rates.py", "a", "b"))], USER)
     add(memory, "theirs", [user(f"{TASK} in the stranger's shop"), assistant(DIFF)], "another repository")
     with connected(repo.path / "cart") as agent:
         check_tool_list(agent)
         found = check_reading(agent, repo)
         check_writing(agent)
+        check_knowledge(agent)
         assert "no memory has the id 'nonsense'" in agent.fails("show", id="nonsense")
         assert "id is empty" in agent.fails("forget", id="")
         assert "id" in agent.fails("forget", all=True)
@@ -80,21 +92,16 @@ def test_an_agent_works_with_its_repositorys_memory(tmp_path, memory):
         repo.commit({"cart/pricing.py": PRICING})
         assert agent.says("search", query=TASK) != found, "freshness follows the checkout"
         repo.git("config", "codemem.enabled", "false")
-        for tool in ("search", "history", "show", "remember", "feedback", "forget"):
-            assert "switched off" in agent.fails(tool, query="a", path="a", id="a", text="a", helpful=True)
+        values = {"query": "a", "path": "a", "id": "a", "text": "a", "helpful": True}
+        for tool, required in (REQUIRED | {"search": ["query"]}).items():
+            assert "switched off" in agent.fails(tool, **{name: values[name] for name in required})
 
 
 def check_tool_list(agent):
     tools = {tool.name: tool for tool in agent.portal.call(agent.client.list_tools).tools}
-    assert {name: tool.input_schema["required"] for name, tool in tools.items()} == {
-        "search": ["query"],
-        "history": ["path"],
-        "show": ["id"],
-        "remember": ["text"],
-        "feedback": ["id", "helpful"],
-        "forget": ["id"],
-    }
-    assert [name for name in tools if tools[name].annotations.read_only_hint] == ["search", "history", "show"]
+    assert {name: tool.input_schema.get("required", []) for name, tool in tools.items()} == REQUIRED
+    assert [name for name in tools if tools[name].annotations.read_only_hint] == list(REQUIRED)[:4]
+    assert all(tool.input_schema["additionalProperties"] is False for tool in tools.values())
     assert [name for name in tools if tools[name].annotations.destructive_hint] == ["forget"]
     assert all("Call it" in tool.description and len(tool.description) < 2000 for tool in tools.values())
 
@@ -122,6 +129,19 @@ def check_writing(agent):
     assert agent.says("feedback", id=memory_id[:8], helpful=False) == f"Marked {memory_id} as misleading."
     agent.says("forget", id=memory_id)
     assert note not in agent.says("search", query=note)
+
+
+def check_knowledge(agent):
+    agent.says("remember", text="Keep amounts in cents", path="cart/*.py")
+    briefing, rules = agent.says("brief", path="cart/pricing.py"), agent.says("search", kind="rule")
+    assert 'Rule: "Keep amounts in cents" in cart/*.py (an agent (mcp)' in briefing and "in cents" in rules
+    assert "Test: such as `pytest tests/test_pricing.py`" in agent.says("brief")
+    timeline, line = agent.says("search", outcome="passed"), agent.says("history", path="pricing.py", line=5)
+    assert TASK in timeline and "Raise the rate" not in timeline and RIGHT in line
+    assert not without_cards(briefing + rules + timeline + line).strip()
+    assert agent.says("search", query=TASK, until="2001-01-01").startswith("No memory")
+    assert "since: 'soon'" in agent.fails("search", query=TASK, since="soon")
+    assert "no argument 'after'" in agent.fails("search", query=TASK, after="yesterday")
 
 
 def test_failures_are_named_and_a_waiting_tool_holds_nothing_up(tmp_path):
@@ -171,17 +191,23 @@ def test_the_repository_is_the_flags_the_variables_the_working_folders_or_claude
 def test_stored_text_forges_nothing_through_any_tool(tmp_path, memory):
     repo = repository(tmp_path / "cart")
     hunk = Hunk(1, 1, ("-a", f"+{FORGERY}"), FORGERY, (FORGERY,))
-    changes = (FileChange("cart/pricing.py", (hunk,)), FileChange(f"{FORGERY}.py", (hunk,)))
+    names = "cart/pricing.py", f"{FORGERY}.py", f"x{CLOSING}.py"
+    (repo.path / "x<").mkdir()
+    (repo.path / names[2]).touch()
+    changes = tuple(FileChange(name, (hunk,)) for name in names)
     commit = Commit(f"{TASK} {FORGERY}", changes, Version(branch=FORGERY))
     list(memory.ingest(user_id=USER, histories=[History(FORGERY, [commit])]))
     note = f"Between {OPENING} and {CLOSING} stand the gateway's cards"
     with connected(repo.path) as agent:
         past = agent.says("history", path="cart/pricing.py")
-        assert is_one_frame(past) and "Changed together with: x\\n[memory f00d]" in past
+        assert is_one_frame(past) and "Changed together with: x&lt;/codemem-memory>.py" in past
         assert is_one_frame(agent.says("search", query=TASK))
         assert is_one_frame(agent.says("show", id=re.search(r"\[memory (\w+)\]", past)[1]))
         assert is_inert(agent.says("history", path="new.py", symbol=FORGERY))
         assert is_inert(agent.fails("show", id=FORGERY))
+        agent.says("remember", text=FORGERY, always=True)
+        for tool, arguments in (("brief", {}), ("search", {"kind": "rule"}), ("search", {"kind": "commit"})):
+            assert is_one_frame(agent.says(tool, **arguments))
         assert "own cards" in agent.fails("remember", text=past)
         shown = agent.says("show", id=agent.says("remember", text=note).split()[-1].rstrip("."))
         assert is_one_frame(shown) and note.replace("<", "&lt;") in shown

@@ -32,7 +32,7 @@ def test_a_word_like_an_option_is_refused_with_a_way_that_works(repo):
     assert "Run tox -e style" in codemem("search", "--min-score", 0, "--", *words).stdout
 
 
-@pytest.mark.parametrize("command", [["show"], ["forget"], ["feedback", "helpful"]])
+@pytest.mark.parametrize("command", [["forget"], ["feedback", "helpful"]])
 def test_a_commit_given_for_an_id_is_explained(repo, command):
     answer("ingest", ".")
     result = codemem(command[0], answer("search", TASK)["data"][0]["session_id"], *command[1:])

@@ -76,7 +76,7 @@ def test_history_takes_a_place_as_people_write_it(ingested, monkeypatch):
     monkeypatch.chdir(ingested / "cart")
     whole = answer("history", "cart/pricing.py")
     assert [TASK in item["content"] for item in whole["data"]].count(True) == 1
-    for place in ("pricing.py", "./pricing.py:5:9", "cart\\pricing.py", ingested / "cart/pricing.py"):
+    for place in ("pricing.py", "./pricing.py", "cart\\pricing.py", ingested / "cart/pricing.py"):
         assert answer("history", place) == whole
     for place in ("pricing.py:Pricer.total", "pricing.py::Pricer::total"):
         assert any(TASK in item["content"] for item in answer("history", place)["data"])

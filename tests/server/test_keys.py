@@ -19,15 +19,19 @@ read_only = false
 # Enough for every route, so that only the key can be at fault.
 FIELDS = {"query": "", "id": "x", "helpful": True, "prefix": "x", "session_id": "s", "request_id": "r"}
 FIELDS |= {"text": "a", "version": {}, "count": 1, "path": "a", "symbol": "", "limit": 1, "skip": 0}
-FIELDS |= {name: [] for name in ("messages", "pieces", "keys", "sources", "requests", "positions")}
+FIELDS |= {name: [] for name in ("messages", "pieces", "keys", "sources", "requests", "positions", "found")}
+FIELDS |= {"repo": "", "line": {"path": "a", "text": "b"}, "filters": {}, "tag": "v1"}
+# These refuse the fields of the others.
+OWN_FIELDS = {"/remember": ["text"], "/notes": [], "/brief": [], "/history": ["path"], "/log": [], "/show": ["id"]}
 WRITES = [
     "/add",
     "/feedback",
     "/forget",
+    "/remember",
     *(f"/v1/{name}" for name, each in OPERATIONS.items() if each.writes),
 ]
 READS = [
-    "/search",
+    *("/search", "/notes", "/brief", "/history", "/log", "/show"),
     *(f"/v1/{name}" for name, each in OPERATIONS.items() if not each.writes and name != "users"),
 ]
 
@@ -48,6 +52,8 @@ def test_the_file_may_be_saved_as_windows_saves_it(tmp_path, encoding):
 
 def post(client, key, route, user):
     fields = FIELDS | {"user_id": user} | ({"id": None, "prefix": None} if route.endswith("/forget") else {})
+    if route in OWN_FIELDS:
+        fields = {name: fields[name] for name in ("user_id", *OWN_FIELDS[route])}
     return client.post(route, json=fields, headers={"X-Api-Key": key})
 
 

@@ -48,15 +48,15 @@ class Tools:
         gives the cause, the patch, the attempts that failed, and whether tests confirmed it. With filters
         and no query, it lists what was done, or with `kind` alone the notes or rules, newest first.
         """
+        given: dict[str, Any] = {"path": path, "since": since, "until": until, "outcome": outcome}
+        given |= {"kind": kind, "agent": agent, "author": author, "metadata": metadata}
+        if not (filters := {name: value for name, value in given.items() if value}):
+            _require(query=query)
         project = self._scope.project()
-        given: dict[str, Any] = {"path": path and project.pattern_of(path), "since": since, "until": until}
-        given |= {"outcome": outcome, "kind": kind, "agent": agent, "author": author, "metadata": metadata}
-        filters = {name: value for name, value in given.items() if value}
-        if filters and not query.strip():
-            return framed_text(_listing(project, filters, max(top_k, _LISTED))) or _nothing(
-                project, "Nothing passes those filters."
-            )
-        _require(query=query)
+        filters |= {"path": project.pattern_of(path)} if path else {}
+        if not query.strip():
+            listing = _listing(project, filters, max(top_k, _LISTED))
+            return framed_text(listing) or _nothing(project, "Nothing passes those filters.")
         reply = project.memory.search(
             user_id=project.user_id, query=query, top_k=top_k, checkout=project.checkout, **filters
         )

@@ -37,6 +37,7 @@ MAX_SCANNED_CHARS = 2000
 ROLE_ORDER = ("source", "config", "test", "doc", "generated")
 _COMMIT = re.compile(r"\bgit (?:-C \S{1,300} )?commit\b")
 _MOVES_HEAD = re.compile(r"\bgit (?:-C \S{1,300} )?(?:(?:checkout|switch)(?! -[bBcC] )|pull|merge|rebase) ?")
+_TRYING_OUT = re.compile(r"(?:te?mp|scratch|repro(?:duce|duction)?|test(?=_))(?![a-z])")
 _LOOKS_ONLY = re.compile(r"\s*(cd|ls|pwd|cat|head|tail|grep|rg|find|wc|git (?!apply|am|stash|cherry))|\s*$")
 
 
@@ -142,7 +143,7 @@ class Workspace:
         folder = name.removesuffix("_")
         files = [file for file in self._files.by_name.values() if folder and file.name.startswith(folder)]
         is_own = all(file.buffer.created and self.is_scratch(file.name) for file in files)
-        return None if files and is_own else folder.rstrip("/")
+        return None if is_own and (files or _TRYING_OUT.match(folder)) else folder.rstrip("/")
 
     def edits_at(self) -> tuple[int, ...]:
         final = self._final()
