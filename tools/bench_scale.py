@@ -1,4 +1,4 @@
-"""Time Add and Search as one user's memory grows.
+"""Time Add, Search and briefings as one user's memory grows.
 
 usage: python tools/bench_scale.py [--sizes 1000 10000 100000]
 
@@ -30,6 +30,7 @@ from codemem.index.fields import VECTORS, quantize
 from codemem.model.codec import pack_records
 from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, digest, episode_id
 from codemem.model.episodes import Anchor, Episode, FileChange, Hunk, Verdict
+from codemem.model.lessons import Command, Instruction, Pitfall
 from codemem.model.records import Message
 from codemem.settings import Settings
 from codemem.store.journal import Change
@@ -94,6 +95,8 @@ class Filler:
             cause=inventor.prose(15),
             verdict=Verdict("passed", "pytest"),
             prose=prose,
+            kind="fix",
+            **self._lessons(),
         )
         code = "\n".join(line for change in fix for line in change.hunks[0].lines)
         records = [Message("user", task), Message("assistant", f"{prose}\n{code}")]
@@ -103,6 +106,21 @@ class Filler:
         return Addition(key, session, 0, len(records), pack_records(records)), Derived(
             key, (row,), True, DERIVATION
         )
+
+    def _lessons(self) -> dict[str, Any]:
+        """Every episode ran two commands, one in twenty met a pitfall, and one in a hundred gave a rule."""
+        number, name = len(self.tasks), self._inventor.symbols.one()
+        folder, time = f"part{number % TOPICS}", 1_700_000_000_000 + number * 600_000
+        pitfall = Pitfall(name, f"{name}: command not found", f"uv run {name}", missing=name)
+        return {
+            "time": time,
+            "commands": (
+                Command("test", "pytest", "pytest", folder),
+                Command("lint", "make lint", "make lint"),
+            ),
+            "pitfalls": () if number % 20 else (pitfall,),
+            "instructions": () if number % 100 else (Instruction(f"Always {self._inventor.prose(6)}", 0),),
+        }
 
     def _hunk(self, symbol: str) -> Hunk:
         lines = tuple(sign + line for sign, line in zip("  --+++ ", self._inventor.code(8), strict=True))
@@ -130,7 +148,8 @@ class Bench:
             for body, query in zip(bodies[split:], queries[split:], strict=True):
                 adds += send_each(server, "/add", [body])
                 searches += send_each(server, "/search", [query])
-            pages = page_times(server, json.loads(searches[-1].body)["data"][0])
+            pages = page_times(server, item := json.loads(searches[-1].body)["data"][0])
+            briefings = briefing_times(server, item["locations"][0]["path"], repeats)
         yield Figure(f"inspector, p50 in ms: {pages}")
         timing = Timing(size, medians(adds, split), medians(searches, split))
         self.timings.append(timing)
@@ -139,6 +158,9 @@ class Bench:
             yield Figure(
                 f"{way}: Add p50 {timing.adds[way]:.1f} ms, search p50 {timing.searches[way]:.1f} ms"
             )
+        for place, milliseconds in briefings.items():
+            text = f"briefing on {place} p50 {milliseconds:.1f} ms, limit that of a search"
+            yield Figure(text, milliseconds <= timing.searches["in a row"])
         failed = sum(reply.status != 200 for reply in adds + searches)
         hits = sum(f"filled-{n}" in reply.sessions() for n, reply in zip(wanted, searches, strict=True))
         yield Figure(
@@ -148,6 +170,19 @@ class Bench:
         yield Figure(
             f"peak memory {server.peak:.0f} MB, limit {MAX_MEGABYTES}", 0 < server.peak < MAX_MEGABYTES
         )
+
+
+def briefing_times(server: Server, file: str, repeats: int) -> dict[str, float]:
+    places = {"the repository": "", "a file": file, "a top folder": file.partition("/")[0]}
+    with httpx.Client(base_url=f"http://127.0.0.1:{server.port}", trust_env=False, timeout=60) as client:
+
+        def milliseconds(path: str) -> float:
+            reply = client.post("/brief", json={"user_id": user_id(USER), "path": path}).raise_for_status()
+            if not reply.json()["content"]:
+                raise RuntimeError(f"The briefing on {path!r} is empty.")
+            return reply.elapsed.total_seconds() * 1000
+
+        return {name: median(milliseconds(path) for _ in range(repeats)) for name, path in places.items()}
 
 
 def page_times(server: Server, item: dict[str, Any]) -> dict[str, int]:

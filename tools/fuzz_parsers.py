@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import atheris
@@ -18,13 +19,20 @@ with atheris.instrument_imports(include=["codemem"]):
     from parser_inputs import DOORS, TESTS, add, exchange, raise_swallowed_faults, texts_in
 
     from codemem.distill.distiller import distill
+    from codemem.distill.lessons.rule_wording import rule_features
     from codemem.errors import InvalidInput
+    from codemem.knowledge.questions import asked_in
+    from codemem.knowledge.stances import clash_of, stance_of
     from codemem.model.records import Message
     from codemem.parsing.apply_patch import parse_apply_patch
+    from codemem.parsing.commands import job_of
     from codemem.parsing.diffs import format_diff, parse_diffs, strip_diffs
+    from codemem.parsing.imports import imports_in
+    from codemem.parsing.own_words import own_sentences
     from codemem.parsing.secrets import redact
     from codemem.parsing.symbols import outline, symbols_in, with_symbols
     from codemem.parsing.testlogs import read_test_log
+    from codemem.parsing.times import span_of
     from codemem.parsing.traces import error_signature, final_failure, find_failures
     from codemem.sources.cleaning import storable
     from codemem.sources.files import Evidence, read_file
@@ -81,6 +89,16 @@ def chat(text: str) -> None:
     distill(storable(Message("assistant" if at % 2 else "user", part) for at, part in enumerate(parts)))
 
 
+def lessons(text: str) -> None:
+    for sentence in own_sentences(text):
+        rule_features(sentence)
+        clash_of(stance_of(sentence), stance_of(text))
+    asked_in(text)
+    job_of(text)
+    span_of(text, datetime.now())
+    imports_in(f"a.{_SUFFIXES[len(text) % len(_SUFFIXES)]}", text)
+
+
 TARGETS: dict[str, tuple[Callable[[str], object], tuple[str, ...]]] = {
     "diffs": (diffs, ("parsing/test_diffs.py", "parsing/test_apply_patch.py")),
     "shell": (shell, ("parsing/test_shell.py", "parsing/test_scripts.py", "sources/test_terminal.py")),
@@ -91,6 +109,7 @@ TARGETS: dict[str, tuple[Callable[[str], object], tuple[str, ...]]] = {
     "symbols": (symbols, ("parsing/test_symbols.py",)),
     "transcripts": (transcripts, ("sources/transcripts/*.py",)),
     "chat": (chat, ("sources/test_reader.py", "sources/test_echoes.py")),
+    "lessons": (lessons, ("parsing/test_lesson_parsers.py", "distill/lessons/*.py", "knowledge/*.py")),
     "queries": (DOORS["query"], ("parsing/test_requests.py", "parsing/test_versions.py", "search/*.py")),
 }
 

@@ -1,6 +1,6 @@
 """The session or the commit that wrote a line, and the one hunk in which it did."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,8 @@ from codemem.search.hits import Hit
 from codemem.search.reply import item_for
 from codemem.sources.cleaning import cleaned
 
-_READ_EPISODES = 300
+_READ_EPISODES, _READ_SESSIONS = 300, 40
+_WITHIN = 30 * 86_400_000
 _TELLING_CHARS, _NEIGHBOURS_NEEDED = 12, 2
 _AROUND, _CARD_CHARS, _LINE_CHARS = 12, 6_000, 200
 _CLOCK_SLACK = 1_000
@@ -60,47 +61,40 @@ def writing_of(catalog: Catalog, line: Line) -> Writing | None:
     """A session knows more than its commit, so it is preferred where it wrote the same line."""
     with catalog.transaction():
         place = Place(catalog, line.path)
-        commits = catalog.numbered(catalog.commits_named(line.commit)) if line.commit else []
-        blamed = next(
-            (each for kept in joined(catalog, commits) for each in _writings(kept, line, {line.path})), None
+        by_text = (
+            each for kept in _suspects(catalog, place, line) for each in _writings(kept, line, place.names)
         )
-        if blamed:
-            sessions = catalog.starting_with(blamed.kept.made_in) if blamed.kept.made_in else []
-        else:
-            # Git's word is that no other commit wrote it. A session may have, before it was committed.
-            latest = place.latest(_READ_EPISODES)
-            sessions = [
-                each
-                for each in latest
-                if not (line.number and each.episode.is_commit) and _may_have_written(each, line)
-            ]
-        found = [
-            each for kept in sessions for each in _writings(kept, replace(line, number=0), set(place.names))
-        ]
-        if not (best := max(found, key=lambda each: _neighbours(each.change.hunks[0], line), default=None)):
-            return blamed
-        return replace(best, kept=joined(catalog, [best.kept])[0])
+        best = max(by_text, key=lambda each: _neighbours(each.change.hunks[0], line), default=None)
+        commits = catalog.numbered(catalog.commits_named(line.commit)) if line.commit and not best else []
+        best = best or next((each for kept in commits for each in _writings(kept, line, [line.path])), None)
+        return best and replace(best, kept=joined(catalog, [best.kept])[0])
 
 
-def _may_have_written(kept: StoredEpisode, line: Line) -> bool:
-    return not line.time or kept.time <= line.time + _CLOCK_SLACK
+def _suspects(catalog: Catalog, place: Place, line: Line) -> list[StoredEpisode]:
+    """Newest first. Where git has spoken, only a session can have written it, and before it was committed."""
+    if not line.commit:
+        return [each for each in place.latest(_READ_EPISODES) if not (line.around and each.episode.is_commit)]
+    sessions = catalog.numbered(catalog.changing_near(place.names, False, line.time, _WITHIN, _READ_SESSIONS))
+    earlier = (each for each in sessions if (each.episode.time or 0) <= line.time + _CLOCK_SLACK)
+    return sorted(earlier, key=lambda each: -each.time)
 
 
-def _writings(kept: StoredEpisode, line: Line, paths: set[str]) -> Iterator[Writing]:
-    """By its number if that is known, else by its text. A line such as `}` needs its neighbours too."""
-    wanted = _bare(line.text)
+def _writings(kept: StoredEpisode, line: Line, paths: Collection[str]) -> Iterator[Writing]:
+    """In its own commit by its number, else by its text. A line such as `}` needs its neighbours too."""
+    wanted, is_blamed = (
+        _bare(line.text),
+        kept.episode.is_commit and kept.episode.version.commit == line.commit,
+    )
     for change in (each for each in kept.episode.fix if each.path in paths):
         for hunk in change.hunks:
-            removed, number = set(map(_bare, hunk.removed)), hunk.new_start
+            is_moved, number = wanted in map(_bare, hunk.removed), hunk.new_start
             for at, text in enumerate(hunk.lines):
-                if text.startswith("+") and (
-                    number == line.number or (not line.number and _bare(text[1:]) == wanted)
-                ):
+                if text[:1] == "+" and (number == line.number if is_blamed else _bare(text[1:]) == wanted):
                     part = _around(hunk, at)
                     is_telling = (
                         len(wanted) >= _TELLING_CHARS or _neighbours(part, line) >= _NEIGHBOURS_NEEDED
                     )
-                    if line.number or (is_telling and wanted not in removed):
+                    if is_blamed or (is_telling and not is_moved):
                         yield Writing(kept, replace(change, hunks=(part,)))
                 number += text[:1] in " +"
 

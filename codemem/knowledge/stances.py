@@ -164,7 +164,7 @@ def _within(earlier: Stance, later: Stance, rivals: frozenset[str]) -> Clash | N
     first, second = (_setting(each.subjects - rivals) for each in (earlier, later))
     if later.is_correction or second <= first or (later.is_change and first <= second):
         return "certain"
-    return "likely" if first <= second else None
+    return "likely" if first <= second and later.favoured & rivals else None
 
 
 def _setting(subjects: frozenset[str]) -> frozenset[str]:

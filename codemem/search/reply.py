@@ -1,6 +1,7 @@
 """Hits to the items of a reply. Each gets as much room as its confidence earns, inside a hard budget."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NotRequired, TypedDict
 
@@ -39,7 +40,12 @@ class Item(TypedDict):
 
 def items_for(hits: Sequence[Hit], max_chars: int, explain: bool = False) -> list[Item]:
     """`hits` come best first."""
-    rooms, left = _rooms(hits, max_chars), max_chars
+    # What a card gains from knowledge must not cost it its diff.
+    rooms = _rooms([hit if hit.is_answer else replace(hit, lessons=()) for hit in hits], max_chars)
+    for at in (at for at in rooms if not hits[at].is_answer):
+        gained = sum(len(f"{label}: {text}\n") for label, text in hits[at].lessons)
+        rooms[at] += min(gained, max_chars - sum(rooms.values()))
+    left = max_chars
     items: list[Item] = []
     for at, hit in enumerate(hits):
         if at not in rooms and not hit.reaches_min_score and at >= _LISTED:

@@ -69,6 +69,24 @@ def test_the_store_opens_whole_and_stays_so_through_its_upgrade(released, has_in
         assert_whole(memory)
 
 
+@pytest.mark.parametrize("has_index", [True, False])
+def test_its_episodes_are_listed_and_filtered_before_any_write(released, has_index):
+    if not has_index:
+        shutil.rmtree(home() / "cache")
+    with Memory() as memory:
+        assert [each["text"] for each in memory.notes(user_id="ann")["data"]] == [NOTE]
+        assert [each["title"] for each in memory.log(user_id="ann", kind="note")["data"]] == [NOTE]
+        assert search(memory, TOTALS, path=REPLIES[TOTALS]["locations"][0]["path"])
+        assert memory.brief(user_id="ann")["outdated"]
+        old = memory.remember(user_id="ann", text=NOTE)
+    with Memory() as memory:
+        assert [each["id"] for each in memory.notes(user_id="ann")["data"] if not each["derived"]] == [
+            old["id"]
+        ]
+        memory.reindex()
+        assert not memory.brief(user_id="ann")["outdated"]
+
+
 def test_what_it_forgot_stays_forgotten_in_a_fork_and_a_rewrite(released, monkeypatch):
     monkeypatch.setenv("CODEMEM_EMBEDDER", "none")
     for session in ("purged", "forgotten", "twice"):

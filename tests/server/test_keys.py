@@ -22,7 +22,14 @@ FIELDS |= {"text": "a", "version": {}, "count": 1, "path": "a", "symbol": "", "l
 FIELDS |= {name: [] for name in ("messages", "pieces", "keys", "sources", "requests", "positions", "found")}
 FIELDS |= {"repo": "", "line": {"path": "a", "text": "b"}, "filters": {}, "tag": "v1"}
 # These refuse the fields of the others.
-OWN_FIELDS = {"/remember": ["text"], "/notes": [], "/brief": [], "/history": ["path"], "/log": [], "/show": ["id"]}
+OWN_FIELDS = {
+    "/remember": ["text"],
+    "/notes": [],
+    "/brief": [],
+    "/history": ["path"],
+    "/log": [],
+    "/show": ["id"],
+}
 WRITES = [
     "/add",
     "/feedback",

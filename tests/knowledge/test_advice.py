@@ -1,0 +1,140 @@
+import pytest
+
+from codemem.errors import InvalidInput, NotFound
+from codemem.knowledge.stances import clash_of, stance_of
+from tests.histories import TASK, add, search, user
+from tests.lessons import CHANGELOG, brief, notes, on, remember, store_commits, told
+from tests.stores import stored_text
+
+NOT_NPM = "no, use pnpm not npm"
+
+
+def test_a_rule_from_a_session_is_marked_cited_and_answers_before_old_commits(memory):
+    store_commits(memory, *((f"Update the changelog for 1.{n}", "CHANGELOG.md") for n in range(5)))
+    add(memory, "s", on(9, told(CHANGELOG)))
+    [rule] = notes(memory)
+    assert (rule["text"], rule["kind"], rule["derived"]) == (CHANGELOG, "rule", True)
+    assert f'Derived rule: "{CHANGELOG}" (2026-03-09) [{rule["episodes"][0][:8]}]' in brief(memory)
+    assert CHANGELOG in memory.get(user_id="ann", id=rule["id"])["content"]
+    for query in ("changelog", "Do I need to update the changelog?", "what are the conventions here"):
+        items = search(memory, query)
+        assert CHANGELOG in items[0]["content"] and len({item["id"] for item in items}) == len(items)
+        assert [item["score"] for item in items] == sorted((item["score"] for item in items), reverse=True)
+    assert search(memory, "zebra crossing") == []
+
+
+def test_a_commit_message_gives_no_rule(memory):
+    store_commits(memory, (CHANGELOG, "cart.py"))
+    assert notes(memory) == []
+
+
+def test_a_correction_is_a_rule_once_it_is_said_twice_and_until_one_is_forgotten(memory):
+    add(memory, "first", on(1, told(NOT_NPM)))
+    add(memory, "a copy", on(1, told(NOT_NPM)))
+    assert notes(memory) == []
+    memory.forget(user_id="ann", session_id="a copy")
+    add(memory, "second", on(2, told("Use pnpm instead of npm.", task="Sort the invoices by date")))
+    add(memory, "third", on(3, told(NOT_NPM, task="Cache the exchange rates")))
+    [rule] = notes(memory)
+    assert rule["kind"] == "rule" and len(rule["episodes"]) > 1
+    for name in rule["episodes"][1:]:
+        memory.forget(user_id="ann", id=name)
+    assert notes(memory) == []
+
+
+def test_a_rule_goes_with_its_episode_and_from_the_disk_with_a_purge(memory):
+    add(memory, "s", told("Never commit the zanzibar fixtures."))
+    [rule] = notes(memory)
+    assert notes(memory, "bob") == [] and brief(memory, user_id="bob") == ""
+    memory.feedback(user_id="ann", id=rule["id"], helpful=False)
+    assert notes(memory) == []
+    memory.forget(user_id="ann", id=rule["id"])
+    memory.purge()
+    assert "zanzibar" not in stored_text() and brief(memory) == ""
+
+
+@pytest.mark.parametrize("correction", ["Correction: use bun", "use bun", "We use bun now, not yarn"])
+def test_a_later_note_comes_first_and_names_what_it_replaces(memory, correction):
+    old, new = remember(memory, "use yarn", always=True), remember(memory, correction)
+    later, earlier = notes(memory)
+    assert (later["replaces"], earlier["replaced_by"]) == ([old["id"]], new["id"])
+    first, second = search(memory, "use yarn", min_score=0)
+    assert first["id"] == new["id"] and f'Replaces: {old["id"][:8]} "use yarn"' in first["content"]
+    assert f"Replaced by: {new['id'][:8]}" in second["content"]
+    assert [line.partition(" (")[0] for line in brief(memory).split("\n")[1:]] == [f'Rule: "{correction}"']
+
+
+def test_notes_that_came_as_adds_replace_each_other_too(memory):
+    add(memory, "1", [user("use yarn")])
+    add(memory, "2", [user("Correction: use bun")])
+    assert "Correction: use bun" in search(memory, "yarn")[0]["content"]
+
+
+def test_forgetting_the_correction_or_saying_the_first_again_brings_it_back(memory):
+    remember(memory, "use yarn")
+    memory.forget(user_id="ann", id=remember(memory, "Correction: use bun")["id"])
+    assert [each["replaced_by"] for each in notes(memory)] == [""]
+    remember(memory, "use pnpm")
+    again = remember(memory, "use yarn")
+    assert [each["id"] for each in notes(memory) if not each["replaced_by"]] == [again["id"]]
+    assert remember(memory, "use yarn")["id"] == again["id"]
+
+
+def test_teammates_disagree_until_one_replaces_the_other(memory):
+    tabs = remember(memory, "Indent with tabs", author="Ann <ann@example.org>", always=True)
+    spaces = remember(memory, "Indent with spaces", author="Bob", always=True)
+    assert [each["disagrees_with"] for each in notes(memory)] == [[tabs["id"]], [spaces["id"]]]
+    assert "disagrees with" in brief(memory) and "(Ann, " in brief(memory) and "(Bob, " in brief(memory)
+    assert all("Disagrees with: " in item["content"] for item in search(memory, "indent with tabs"))
+    remember(memory, "Let the formatter decide", author="Bob", replaces=tabs["id"][:6])
+    assert "disagrees" not in brief(memory) and not any(each["disagrees_with"] for each in notes(memory))
+
+
+def test_an_agents_note_is_labelled_and_does_not_overrule_the_person(memory):
+    remember(memory, "use yarn", author="Ann")
+    card = remember(memory, "use bun", author="Ann", agent="codex")["content"]
+    assert "Noted by: an agent (codex) for Ann" in card and "Disagrees with: " in card
+
+
+def test_one_of_several_rules_of_an_episode_is_replaced_by_its_number(memory):
+    add(memory, "s", told(f"{CHANGELOG} Never push straight to master."))
+    push, changelog = notes(memory)
+    with pytest.raises(InvalidInput, match="more than one"):
+        remember(memory, "Releases write the log", replaces=push["episodes"][0])
+    with pytest.raises(NotFound):
+        remember(memory, "Releases write the log", replaces="ffff")
+    remember(memory, "Releases write the log", replaces=changelog["id"])
+    memory.reindex()
+    assert [bool(each["replaced_by"]) for each in notes(memory)] == [False, False, True]
+
+
+def test_a_rule_for_some_files_comes_with_them_alone(memory):
+    remember(memory, "Amounts are whole cents", path=["cart/*.py"])
+    add(memory, "s", told("thanks"))
+    assert "whole cents" in brief(memory, "cart/pricing.py") and "whole cents" in brief(memory, "cart")
+    assert brief(memory, "auth/login.py") == "" and notes(memory, path="auth/login.py") == []
+    assert 'Rule: "Amounts are whole cents" in cart/*.py' in search(memory, TASK)[0]["content"]
+    with pytest.raises(InvalidInput, match="path"):
+        remember(memory, "Anything", path="../other")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "clash"),
+    [
+        ("Use yarn to install dependencies", "Install packages with pnpm", "certain"),
+        ("Always squash commits", "Never squash commits", "certain"),
+        ("Use moment for dates", "Don't use moment", "certain"),
+        ("The line length is 100", "The line length is now 120", "certain"),
+        ("Use structlog for logging", "Use loguru for logging", "likely"),
+        ("Use npm", "Use pnpm in the frontend", "likely"),
+        ("Use npm in the docs", "Use pnpm in the frontend", None),
+        ("Never commit secrets", "Never commit binaries", None),
+        ("Always run the tests before you commit", "Never commit without running the tests", None),
+        ("Always rebase on main", "Never push to main", None),
+        ("Use mocks in unit tests", "Don't use mocks in integration tests", None),
+        ("Use pnpm, not npm", "Never use npm", None),
+        ("Use pytest", "Never use pytest fixtures in the benchmarks", None),
+    ],
+)
+def test_advice_clashes_only_on_one_point(earlier, later, clash):
+    assert clash_of(stance_of(earlier), stance_of(later)) == clash
