@@ -21,7 +21,7 @@ _LISTED = "(select value from json_each(?))"
 VOTES = f"""max(-{MAX_VOTES}, min({MAX_VOTES},
     coalesce((select balance from votes where episode = id), 0)
     + (select coalesce(sum(balance), 0) from aliases a cross join votes on episode = alias
-       where a.number = episodes.number)))"""
+       where a.number = +episodes.number)))"""
 _STORED = f"""select body, number, id, source, session_id, received, {VOTES} from episodes
               join sources on key = source where id is not null"""
 

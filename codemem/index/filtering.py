@@ -26,7 +26,7 @@ _CONDITIONS = {
                 or number in (select value from json_each(:notes)))""",
     "metadata": """not exists (select 1 from json_each(:metadata) wanted where not exists (
                    select 1 from metadata m
-                   where m.number = facets.number and m.key = wanted.key and m.value = wanted.value))""",
+                   where m.number = +facets.number and m.key = wanted.key and m.value = wanted.value))""",
 }
 
 

@@ -1,4 +1,7 @@
-"""The rows from which `knowledge` is drawn. Each names its episode, and goes with it."""
+"""The rows from which `knowledge` is drawn. Each names its episode, and goes with it.
+
+A `+` before an episode's number drops its type, without which SQLite passes over an untyped column's index.
+"""
 
 import json
 from typing import NamedTuple
@@ -8,7 +11,7 @@ import msgspec
 from codemem.index.catalog import VOTES, Catalog
 from codemem.model.lessons import Command, Pitfall, Purpose
 
-_RECENT_COMMANDS, _RECENT_PITFALLS, _RECENT_FIXES = 200, 400, 300
+_RECENT_COMMANDS, _RECENT_PITFALLS, _RECENT_FIXES = 200, 200, 300
 _MAX_FIXED_FILES = 6
 # An undated episode is ordered by when it came, but that is not when it happened, so no line may say so.
 _IS_DATED = "(select is_dated from facets where facets.number = episodes.number)"
@@ -60,7 +63,7 @@ def advice_rows(catalog: Catalog) -> tuple[AdviceRow, ...]:
     rows = catalog.rows(
         f"""select id, source, at, text, time, {_IS_DATED}, author, agent, is_standing, is_whole, note,
             {VOTES},
-            (select coalesce(group_concat(alias, ' '), '') from aliases a where a.number = episodes.number)
+            (select coalesce(group_concat(alias, ' '), '') from aliases a where a.number = +episodes.number)
             from advice cross join episodes using (number) order by time, number, advice.rowid"""
     )
     return tuple(map(AdviceRow._make, rows))
@@ -90,12 +93,12 @@ def recent_fixes(catalog: Catalog, since: int) -> list[FixRow]:
     """Newest first, without those that changed too much to say where the fault was."""
     rows = catalog.rows(
         """select id, source, f.time, is_dated, is_commit, failing_test,
-           (select json_group_array(distinct path) from places p where p.number = f.number and not failed)
+           (select json_group_array(path) from places p where p.number = +f.number and not failed)
            from facets f cross join episodes using (number)
            where work = 'fix' and f.time >= ? order by f.time desc limit ?""",
         *(since, _RECENT_FIXES),
     )
-    fixes = (FixRow._make((*row[:-1], json.loads(row[-1]))) for row in rows)
+    fixes = (FixRow._make((*row[:-1], sorted(set(json.loads(row[-1]))))) for row in rows)
     return [each for each in fixes if len(each.paths) <= _MAX_FIXED_FILES]
 
 
@@ -104,7 +107,7 @@ def left_failing(catalog: Catalog, since: int, limit: int) -> list[int]:
     return catalog.column(
         """select number from facets f where outcome = 'failed' and kind = 'session' and time >= ?
            and not exists (select 1 from places own cross join places later on later.path = own.path
-                           where own.number = f.number and later.number != f.number
+                           where own.number = +f.number and later.number != f.number
                            and (later.time, later.number) > (f.time, f.number))
            order by time desc limit ?""",
         *(since, limit),

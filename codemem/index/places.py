@@ -11,12 +11,12 @@ from codemem.model.episodes import StoredEpisode
 from codemem.parsing.globs import is_pattern, matcher
 from codemem.parsing.paths import role
 
-BULK_FILES = 20
+BULK_FILES, _MANY_FILES = 20, 50
 _MAX_COMPANIONS, _MAX_CHANGES, _FOCUSED_FILES = 16, 200, 5
 _SAME_WORK_MILLISECONDS = 3 * 86_400_000
 _NAMED = "(select value from json_each(:paths))"
 # A stored symbol may lack its class, and the one asked for may be a class or a bare name.
-_HERE = f"""select number, time from places where path in {_NAMED} and (:symbol = ''
+_HERE = f"""path in {_NAMED} and (:symbol = ''
             or instr('.' || symbol || '.', '.' || :symbol || '.')
             or (symbol != '' and substr(:symbol, -length(symbol) - 1) = '.' || symbol))"""
 
@@ -93,7 +93,10 @@ class Place:
         return Together(len(changes), tuple(companions))
 
     def _numbers(self, condition: str, limit: int, names: list[str]) -> list[int]:
-        query = f"{_HERE} and {condition} group by number order by time desc, number desc limit :limit"
+        # A large folder has recent episodes, which are found sooner by going back in time than file by file.
+        index = "places_by_time" if len(names) > _MANY_FILES else "places_by_path"
+        query = f"""select distinct number, time from places indexed by {index} where {_HERE} and {condition}
+                    order by time desc, number desc limit :limit"""
         values = {"paths": json.dumps(names), "symbol": self._symbol, "limit": max(0, min(limit, 2**62))}
         rows = self._catalog.named_rows(query, values)
         return [number for number, _ in rows]

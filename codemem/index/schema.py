@@ -51,6 +51,7 @@ create index copies_by_origin on copies (origin);
 # These repeat small parts of the episodes, so that a filter or a briefing decodes none. See `facets.py`.
 _THIRD = """
 alter table places add is_deleted default 0;
+create index places_by_time on places (time, number);
 create table facets (
     number integer primary key, time, is_dated, kind, work, outcome, agent, author, release, failing_test
 );
