@@ -24,6 +24,7 @@ _FILLER = frozenset(
     )
 )
 _ASKS = re.compile(r"(?i)\W{0,3}(?:how|what|which|where|whats)\b")
+_ASKS_WHETHER = re.compile(r"(?i)\A\W{0,3}(?:do|does|should|must|may|is|are)\b|\?\s{0,3}\Z")
 _NOT_FOUND = re.compile(
     r"(?i)(?<!\S)[`'\"]?([\w.-]{1,60})[`'\"]? (?:is |was |command )?not (?:found|installed)"
 )
@@ -34,6 +35,7 @@ class Asked:
     subjects: frozenset[str]
     """Its terms, less those of any question."""
     is_short: bool
+    is_question: bool = False
     purposes: tuple[Purpose, ...] = ()
     allows_more: bool = False
     """It asks how to run something, so that words beyond the purpose only narrow it down."""
@@ -62,6 +64,7 @@ def asked_in(query: str) -> Asked:
     return Asked(
         subjects,
         True,
+        is_question or bool(_ASKS_WHETHER.search(query)),
         purposes if not obstacle and (is_question or is_of_a_command or is_bare) else (),
         is_question and is_of_a_command,
         bool(said & _OF_RULES) and not subjects - set(terms("coding style")),

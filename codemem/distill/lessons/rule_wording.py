@@ -14,6 +14,7 @@ _OPENING_TOKENS, _TOPIC_TERMS, _BRIEF_TOKENS, _EARLIER_TOKENS = 4, 6, 24, 14
 _OPENS_A_RULE = (
     r"always|never|(?:(?:every|each|any) ?time|whenever) (?:you|we)"
     r"|next time|in (?:the )?future|as a rule|by convention|for future reference|house style"
+    r"|standing (?:rule|request|instruction)|make it a (?:rule|habit)|i (?:always|never) want"
     r"|(?:our|the) (?:convention|rule|policy)(?: here)? is"
     r"|(?:before|after|with|for) (?:every|each) (?:commit|push|pr|pull request|merge|release|change|edit)"
     r"|(?:every|each|all|any) (?:\w{1,20} ){1,3}(?:needs?|must|gets?)"
@@ -35,12 +36,13 @@ _NEVER = re.compile(r"(?i)\b(?:(?:don'?t|do not) ever|under no circumstances(?: 
 _CLAUSE_BREAK = re.compile(r"(?i)[,;:(\uff0c\u3001]| [-\u2013\u2014] |\b(?:and|so)\b")
 _LEAD_IN = frozenset(
     terms(
-        "ok okay oh yes yeah nope btw fyi remember keep mind note make sure need expect record way important "
+        "pls plz ok okay oh yes yeah nope btw fyi remember keep mind note make sure need expect record way important "
         "add put update save write memory CLAUDE.md AGENTS.md GEMINI.md rule general really actually"
     )
 )
 _NO_LEAD_IN = re.compile(
     r"(?i)\b(?:it|they|if|when|where|which|why|because|is|are|was|does|did|i(?! want| expect|'d| need))\b"
+    r"|\)|^\W{0,3}you $"
 )
 
 
