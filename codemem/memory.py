@@ -1,7 +1,6 @@
 """Memory: the one door for every front end."""
 
 import os
-import re
 import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -18,7 +17,7 @@ from codemem.backend.protocol import Backend, OlderServer
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
 from codemem.index.browsing import CodeMap, SourceMessage
-from codemem.knowledge.advice import Advice, advice_named
+from codemem.knowledge.advice import Advice, advice_named, episode_in
 from codemem.knowledge.advice_lines import is_about, item_of, lines_about
 from codemem.knowledge.answers import with_lessons
 from codemem.knowledge.briefing import briefing_reply
@@ -122,7 +121,7 @@ class Memory:
     def get(self, *, user_id: str, id: str, checkout: Place = None) -> Item:
         """One memory with its card uncut. Any unambiguous start of its id will do, or a commit's hash."""
         _require_text(user_id=user_id, id=id)
-        kept = self._backend.lookup(user_id, re.sub(r"(?<=\w)\.\d+$", "", id))  # Less the number of a rule.
+        kept = self._backend.lookup(user_id, episode_in(id))
         [hit] = checked([Hit(kept, lessons=lines_about(kept.id, self._advice(user_id)))], _opened(checkout))
         return item_for(hit, full_card(hit, _UNCUT_CHARS))
 
@@ -220,7 +219,7 @@ class Memory:
         _require_text(user_id=user_id, id=id)
         if not isinstance(helpful, bool):
             raise InvalidInput("helpful must be true or false")
-        return {"success": True, "id": self._backend.vote(user_id, id, helpful)}
+        return {"success": True, "id": self._backend.vote(user_id, episode_in(id), helpful)}
 
     def forget(
         self, *, user_id: str, id: str | None = None, session_id: str | None = None, all: bool = False
@@ -230,6 +229,10 @@ class Memory:
         _require_text(user_id=user_id, **named)
         if len(named) + (all is True) != 1 or "" in named.values():
             raise InvalidInput("give exactly one of id, session_id and all: true")
+        if id and episode_in(id) != id:
+            raise InvalidInput(
+                f"{id} is one rule of the episode {episode_in(id)}. Replace it, or forget all of that."
+            )
         return {"success": True, "forgotten": self._backend.forget(user_id, id, session_id, all is True)}
 
     def status(self, *, user_id: str) -> Status:
@@ -320,13 +323,7 @@ class Memory:
             return []
 
     def _filters(self, user_id: str, given: FilterArguments, checkout: Checkout | None) -> Filters | None:
-        def span_of_tag(tag: str) -> tuple[int, int] | None:
-            if checkout and (tagged := checkout.time_of_tag(tag)) is not None:
-                return tagged + 1, tagged
-            first = self._backend.release_time(user_id, tag)
-            return None if first is None else (first, first)
-
-        return read_filters(given, span_of_tag)
+        return read_filters(given, checkout, partial(self._backend.release_time, user_id))
 
 
 def _opened(place: Place) -> Checkout | None:

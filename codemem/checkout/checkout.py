@@ -110,6 +110,11 @@ class Checkout:
         row = self._git.answer("rev-list", "-1", "--timestamp", "--end-of-options", commit, "--")
         return int(row.split()[0]) * 1000 if row and ".." not in name else None
 
+    def commits_between(self, since_tag: str, until_tag: str) -> list[str]:
+        """Those that the first tag lacks and the second has. Either may be empty."""
+        ends = [f"refs/tags/{until_tag}"] if until_tag else ["--branches", "HEAD"]
+        return self._git.lines("rev-list", *ends, *[f"^refs/tags/{since_tag}"] * bool(since_tag), "--")
+
     def worktrees(self) -> list[Path]:
         """The folders in which this repository is checked out, this one first."""
         entries = (
@@ -189,6 +194,15 @@ class Checkout:
 
         try:
             return [each for each in tests_named_after(self._tree(), path) if not self.is_excluded(each)]
+        except GitError:
+            return []
+
+    def naming(self, symbol: str, paths: Sequence[str]) -> list[str]:
+        """Those of today's files in which the symbol's name stands."""
+        from codemem.checkout.importers import files_naming
+
+        try:
+            return files_naming(self._tree(), symbol, paths)
         except GitError:
             return []
 

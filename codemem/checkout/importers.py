@@ -2,17 +2,17 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from codemem.checkout.source import Source
 from codemem.checkout.tree import TODAY, Tree
 from codemem.model.episodes import Anchor
 from codemem.parsing.imports import imports_in, module_of
 from codemem.parsing.languages import SUFFIXES, language_of
-from codemem.parsing.paths import role
+from codemem.parsing.paths import is_named_after, role
 from codemem.parsing.symbols import last_name
 
 _MAX_READ = 400
-_TEST_AFFIXES = re.compile(r"^test_|(?:[._-](?:test|spec)s?|Tests?)$")
 
 
 def importers_of(tree: Tree, place: Anchor) -> list[str]:
@@ -22,28 +22,29 @@ def importers_of(tree: Tree, place: Anchor) -> list[str]:
     word = last_name(place.symbol.partition(".")[0]) or posixpath.basename(module)
     holders = tree.grep([word], SUFFIXES).get(word, []) if word else []
     others = [path for path in holders if path != place.path and role(path) != "generated"][:_MAX_READ]
-    tree.load((TODAY, path) for path in others)
-    name = re.escape(last_name(place.symbol))
-    used = re.compile(name and (rf"(?:\.|::|->){name}\b" if "." in place.symbol else rf"\b{name}\b"))
-    files = (file for path in others if (file := tree.file(path)) and used.search(file.text))
+    files = filter(None, map(tree.file, files_naming(tree, place.symbol or word, others)))
     return [file.path for file in files if _imports(tree, file, module) and _uses(file, source)]
 
 
 def tests_named_after(tree: Tree, path: str) -> list[str]:
     """Such as `test_cart.py` and `cart.spec.ts`. Of several files of that name, it must be the nearest."""
-    stem, suffix = posixpath.splitext(posixpath.basename(path))
-    if not (stem.replace("-", "_").replace(".", "_").isidentifier() and suffix[1:].isalnum()):
+    name = posixpath.basename(path)
+    stem, suffix = posixpath.splitext(name)
+    if not re.fullmatch(r"[\w.-]{1,200}", name):
         return []
-    alike = tree.git.text("ls-files", "-z", "--", f"*{stem}*{suffix[:3]}*").split("\0")
-    namesakes = [each for each in alike if posixpath.basename(each) == stem + suffix and role(each) != "test"]
-    tests = [
-        each
-        for each in alike
-        if role(each) == "test"
-        and _TEST_AFFIXES.sub("", posixpath.splitext(posixpath.basename(each))[0]) == stem
+    alike = tree.git.text("ls-files", "-z", "--", f"*{stem.strip('_')}*{suffix[:3]}*").split("\0")
+    rivals = [
+        each for each in alike if posixpath.basename(each) == name and role(each) != "test" and each != path
     ]
-    rivals = [each for each in namesakes if each != path]
+    tests = (each for each in alike if role(each) == "test" and is_named_after(each, path))
     return [each for each in tests if all(_nearness(each, path) > _nearness(each, other) for other in rivals)]
+
+
+def files_naming(tree: Tree, symbol: str, paths: Sequence[str]) -> list[str]:
+    name = re.escape(last_name(symbol))
+    used = re.compile(rf"(?:\.|::|->){name}\b" if "." in symbol else rf"\b{name}\b")
+    tree.load((TODAY, path) for path in paths)
+    return [path for path in paths if (file := tree.file(path)) and used.search(file.text)]
 
 
 def _nearness(one: str, other: str) -> tuple[int, int]:

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _OPTIONS = (
     click.option(
-        "--path", metavar="PATH", help="Only work in this file or folder, or matching this pattern."
+        "--path",
+        multiple=True,
+        metavar="PATH",
+        help="Only work in this file or folder, or matching this pattern.",
     ),
     click.option("--since", metavar="WHEN", help="From a date, yesterday, 2 weeks ago, or after a tag."),
     click.option("--until", metavar="WHEN", help="Up to and including such a time."),
@@ -38,12 +41,14 @@ def filters_from(given: Mapping[str, Any], project: "Project") -> dict[str, Any]
     pairs = [each.partition("=") for each in given["metadata"]]
     if bad := [key for key, is_pair, _ in pairs if not is_pair]:
         raise click.BadParameter(f"{bad[0]!r} is not KEY=VALUE.", param_hint="--metadata")
+    if given["path"][1:]:
+        raise click.BadParameter("give one file, folder or pattern.", param_hint="--path")
     metadata = {key: value for key, _, value in pairs}
     if len(metadata) < len(set(pairs)):
         raise click.BadParameter("give each KEY once.", param_hint="--metadata")
     filters = {
         **given,
         "metadata": metadata or None,
-        "path": given["path"] and project.pattern_of(given["path"]),
+        "path": next(map(project.pattern_of, given["path"]), None),
     }
     return {name: value for name, value in filters.items() if value is not None}

@@ -18,7 +18,8 @@ PATIENCE_SECONDS = 86_400.0  # For long work, which a server answers when it has
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 # A drive's colon belongs to the path.
 _PLACE = re.compile(
-    r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]*)(?::(?P<line>\d{1,9})\b)?(?::\d*)*(?P<symbol>.*)", re.DOTALL
+    r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]*)(?::(?P<line>\d{1,9})\b(?:-\d{1,9})?)?(?::\d*)*(?P<symbol>.*)",
+    re.DOTALL,
 )
 _Command = TypeVar("_Command", bound=Callable[..., None])
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")

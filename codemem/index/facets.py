@@ -29,7 +29,9 @@ def put_facets(database: Database, number: int, episode: Episode, time: int, ses
         "metadata": list(episode.metadata),
         "hashes": [(name,) for name in {*episode.commits, episode.reverted_by} if name],
         "advice": _advice(episode, time),
-        "commands": [(c.time or time, repo, c.purpose, c.text, c.form, c.folder) for c in episode.commands],
+        "commands": [
+            (c.time or time, repo, c.purpose, c.text, c.form, c.folder, c.is_gone) for c in episode.commands
+        ],
         "pitfalls": [(each.time or time, repo, msgspec.json.encode(each)) for each in episode.pitfalls],
     }
     for table, rows in tables.items():

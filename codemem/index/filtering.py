@@ -1,6 +1,7 @@
 """The episodes that pass some filters."""
 
 import json
+from dataclasses import replace
 
 import msgspec
 
@@ -16,6 +17,9 @@ from codemem.parsing.words import folded
 _CONDITIONS = {
     "since": "time >= :since",
     "until": "time <= :until",
+    "commits": """iif(kind = 'commit', number in (select number from json_each(:commits)
+                  cross join sources on session_id = value cross join episodes on source = sources.key),
+                  time >= coalesce(:after, time) and time <= coalesce(:before, time))""",
     "outcome": "outcome = :outcome",
     "kind": """(:kind in (kind, work)
                or (:kind = 'rule' and number in (select number from advice where is_standing)))""",
@@ -35,6 +39,9 @@ def passing(catalog: Catalog, filters: Filters, limit: int = -1) -> list[int]:
     values = {
         "since": filters.since,
         "until": filters.until,
+        "commits": filters.tags and json.dumps(filters.tags.commits),
+        "after": filters.tags and filters.tags.since,
+        "before": filters.tags and filters.tags.until,
         "outcome": filters.outcome or None,
         "kind": filters.kind or None,
         "agent": folded(filters.agent) or None,
@@ -61,7 +68,7 @@ def timeline(catalog: Catalog, filters: Filters, limit: int) -> list[StoredEpiso
             if not (
                 kept.made_in and _is_shown_by(catalog.starting_with(kept.made_in), kept, allowed, catalog)
             ):
-                shown.append(kept)
+                shown.append(_under_its_commits_title(catalog, kept))
     return shown
 
 
@@ -76,6 +83,13 @@ def _is_shown_by(
 ) -> bool:
     own = joined(catalog, (each for each in sessions if each.number in allowed))
     return any(each.committed_as == commit.episode.version.commit for each in own)
+
+
+def _under_its_commits_title(catalog: Catalog, kept: StoredEpisode) -> StoredEpisode:
+    """The commit is not listed, and says better than a request what was done in the end."""
+    for commit in catalog.of_session(kept.committed_as) if kept.committed_as else ():
+        return replace(kept, episode=replace(kept.episode, task=commit.episode.task))
+    return kept
 
 
 def _notes_on(catalog: Catalog, path: str) -> list[int]:

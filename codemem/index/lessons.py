@@ -72,11 +72,13 @@ def advice_rows(catalog: Catalog) -> tuple[AdviceRow, ...]:
 def recent_commands(catalog: Catalog, purpose: Purpose) -> list[tuple[Sighting, Command]]:
     """Newest first."""
     rows = catalog.rows(
-        f"""select id, source, repo, time, {_IS_DATED}, text, form, folder from commands
-            cross join episodes using (number) where purpose = ? order by time desc limit ?""",
+        f"""select id, source, repo, time, {_IS_DATED}, text, form, folder, is_gone from commands
+            cross join episodes using (number) where purpose = ? order by time desc, number desc limit ?""",
         *(purpose, _RECENT_COMMANDS),
     )
-    return [(Sighting(*row[:5]), Command(purpose, *row[5:])) for row in rows]
+    return [
+        (Sighting(*row[:5]), Command(purpose, row[5], row[6], row[7], is_gone=bool(row[8]))) for row in rows
+    ]
 
 
 def recent_pitfalls(catalog: Catalog) -> list[tuple[Sighting, Pitfall]]:
@@ -116,7 +118,7 @@ def left_failing(catalog: Catalog, since: int, limit: int) -> list[int]:
 
 def has_passed_since(catalog: Catalog, command: str, time: int, but_for: int) -> bool:
     """Whether those tests, or more of them, passed in another episode."""
-    query = """select 1 from commands where purpose = 'test' and time > ?1 and number != ?3
+    query = """select 1 from commands where purpose = 'test' and not is_gone and time > ?1 and number != ?3
                and instr(?2 || ' ', text || ' ') = 1 limit 1"""
     return bool(catalog.rows(query, time, command, but_for))
 

@@ -63,7 +63,7 @@ create table hashes (number, hash, primary key (number, hash)) without rowid;
 create index hashes_by_hash on hashes (hash);
 create table advice (number, at, text, time, author, agent, is_standing, is_whole, note);
 create index advice_by_number on advice (number);
-create table commands (number, time, repo, purpose, text, form, folder);
+create table commands (number, time, repo, purpose, text, form, folder, is_gone);
 create index commands_by_number on commands (number);
 create index commands_by_purpose on commands (purpose, time);
 create table pitfalls (number, time, repo, body);

@@ -1,5 +1,6 @@
 """Notes and rules: who said them and when, which replaces which, and where teammates disagree."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +55,11 @@ class Advice:
 def advice_from(rows: tuple[AdviceRow, ...]) -> tuple[Advice, ...]:
     """The newest first. `rows` come oldest first."""
     said = [row for row in rows if row.note is None and row.votes >= 0]
-    groups = [[row] for row in rows if row.note is not None] + list(filter(_counts, _alike(said)))
+    alike = _alike(said)
+    rules = [group[-1] for group in alike if _is_rule(group)]
+    groups = [[row] for row in rows if row.note is not None] + [
+        each for each in alike if _counts(each, rules)
+    ]
     order = {row: at for at, row in enumerate(rows)}
     groups.sort(key=lambda group: order[group[-1]])
     totals, seen = Counter(group[-1].id for group in groups), Counter[str]()
@@ -63,6 +68,11 @@ def advice_from(rows: tuple[AdviceRow, ...]) -> tuple[Advice, ...]:
         seen[name := group[-1].id] += 1
         found.append(_advice(group, f"{name}.{seen[name]}" if totals[name] > 1 else name))
     return tuple(reversed(_related(found, groups)))
+
+
+def episode_in(name: str) -> str:
+    """An id without the number of a rule."""
+    return re.sub(r"(?<=[0-9a-f]{4})\.\d{1,2}$", "", name)
 
 
 def advice_named(known: Sequence[Advice], start: str) -> Advice:
@@ -101,8 +111,13 @@ def _near(holders: dict[str, list[int]], clues: set[str]) -> list[int]:
     return sorted({at for clue in clues for at in holders[clue][-_COMPARED:]}, reverse=True)
 
 
-def _counts(group: Sequence[AdviceRow]) -> bool:
-    return _is_rule(group) or group[-1].is_whole
+def _counts(group: Sequence[AdviceRow], rules: Sequence[AdviceRow]) -> bool:
+    """A correction that was made once counts if it was given for its own sake, or ends a rule."""
+    last, stance = group[-1], stance_of(group[-1].text)
+    if _is_rule(group) or last.is_whole:
+        return True
+    earlier = (stance_of(rule.text) for rule in rules if stance.opposed and rule.time <= last.time)
+    return any(stance.opposed >= each.favoured and clash_of(each, stance) == "certain" for each in earlier)
 
 
 def _is_rule(group: Sequence[AdviceRow]) -> bool:

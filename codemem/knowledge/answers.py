@@ -8,7 +8,7 @@ from codemem.index.filtering import passing
 from codemem.index.lessons import advice_rows
 from codemem.knowledge.advice import Advice, advice_from
 from codemem.knowledge.advice_lines import ById, relations_of, statement_of
-from codemem.knowledge.applicable import MAX_ASKED, rules_asked, rules_for_task, said_since
+from codemem.knowledge.applicable import MAX_ASKED, rules_asked, rules_for_task, said_since, says_how
 from codemem.knowledge.how_to import how_to, warnings_for
 from codemem.knowledge.questions import asked_in
 from codemem.knowledge.statements import Statement
@@ -54,7 +54,9 @@ def lessons_for(
         }
         notes = [known[name] for name, episode in episodes.items() if name in known and not episode.fix]
         how, wanted = how_to(catalog, asked, repo), rules_asked(asked, known)
-        cards = [*([(how, "")] if how else []), *_advice_cards(wanted, notes, known)]
+        cards = list(_advice_cards(wanted, notes, known))
+        if how:  # What a person said of how to run something outranks what was seen to work.
+            cards.insert(len(cards) if any(map(says_how, wanted)) else 0, (how, ""))
         answers = _answers(catalog, cards, set(passing(catalog, filters)) if filters else None)
         notes += (known[each.kept.id] for each in answers if not each.lines)
         lines = {each.id: tuple(relations_of(each, known)) for each in notes}

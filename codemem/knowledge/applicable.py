@@ -44,6 +44,10 @@ def said_since(note: Advice, known: ById) -> Iterator[Advice]:
     yield from (known[name] for name in note.disagrees_with if known[name].time >= note.time)
 
 
+def says_how(advice: Advice) -> bool:
+    return "`" in advice.text or bool(stance_of(advice.text).choice) or advice.text.lower().startswith("run ")
+
+
 def _shared(advice: Advice, asked: Asked) -> int:
     return len(asked.subjects & stance_of(advice.text).subjects)
 

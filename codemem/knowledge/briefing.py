@@ -1,8 +1,8 @@
 """What a newcomer to the repository, or to one path in it, should know first."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from codemem.checkout import Checkout
@@ -11,19 +11,20 @@ from codemem.index.lessons import advice_rows
 from codemem.index.places import Place, Together
 from codemem.knowledge.advice import advice_from
 from codemem.knowledge.advice_lines import is_about, once_each, statement_of
-from codemem.knowledge.commands import PURPOSES, for_path, usual, working_commands
+from codemem.knowledge.commands import for_path, usual, working_commands
 from codemem.knowledge.pitfalls import for_repo, known_pitfalls, lasting
 from codemem.knowledge.relations import relations_of
 from codemem.knowledge.statements import Statement
 from codemem.knowledge.troubles import failures_in, keeps_breaking, latest_fixes, still_failing
 from codemem.model.episodes import Anchor
+from codemem.model.lessons import PURPOSES
 from codemem.parsing.inert import inert_line
 from codemem.search.card_text import clip
 from codemem.sources.echoes import KNOWLEDGE
 
 MAX_CHARS = 1_500
 _PLACE_CHARS, _MORE_CHARS = 200, 70
-_MAX_RULES, _MAX_OF_A_KIND = 20, 3
+_MAX_RULES, _MAX_COMMANDS, _MAX_OF_A_KIND = 20, 4, 3
 _RULE_LABELS = ("Rule", "Derived rule", "Note")
 # When not all fits, a line's place among those with its label counts this much against it.
 _COST = {
@@ -31,7 +32,6 @@ _COST = {
     "Derived rule": 0.5,
     "Note": 0.5,
     "Test": 0.7,
-    "Lint": 0.8,
     "Did not work": 0.5,
     "Reverted": 0.5,
 }
@@ -69,17 +69,12 @@ def briefing_of(catalog: Catalog, path: str, symbol: str, repo: str) -> Briefing
             )
             return Briefing((*rules, *commands, *troubles), rules=len(own))
         place = Place(catalog, path, symbol)
-        general = islice(
-            (
-                each
-                for each in standing
-                if each.holds_everywhere and not (each.is_derived or is_about(each, path))
-            ),
-            _MAX_OF_A_KIND,
-        )
+        general = [
+            each for each in standing if each.holds_everywhere and not (each.is_derived or each in own)
+        ]
         return Briefing(
             (*rules, *commands, *latest_fixes(catalog, place), *failures_in(catalog, place)),
-            tuple(statement_of(each, known) for each in general),
+            tuple(statement_of(each, known) for each in general[:_MAX_OF_A_KIND]),
             place.together(),
             len(own),
         )
@@ -107,9 +102,7 @@ def briefing_reply(briefing: Briefing, place: Anchor, checkout: Checkout | None)
 def _commands(catalog: Catalog, path: str, repo: str) -> Iterable[Statement]:
     for purpose in PURPOSES:
         found = working_commands(catalog, purpose, repo)
-        chosen = (
-            for_path(found, path)[:1] if path else list(usual(found))[: _MAX_OF_A_KIND + (purpose == "test")]
-        )
+        chosen = for_path(found, path)[:1] if path else list(usual(found))[:_MAX_COMMANDS]
         yield from (each.statement for each in chosen)
 
 
@@ -122,14 +115,14 @@ def _of_today(statements: Sequence[Statement], checkout: Checkout | None) -> lis
 
 def _fitting(statements: Sequence[Statement], room: int) -> list[Statement]:
     """Whole lines, in their order. Each kind gets its first before any gets many."""
-    places = [
-        sum(other.label == each.label for other in statements[:at]) for at, each in enumerate(statements)
-    ]
+    seen = Counter[str]()
+    costs = []
+    for each in statements:
+        costs.append(seen[each.label] * _COST.get(each.label, 1))
+        seen[each.label] += 1
     chosen = set()
-    for at in sorted(range(len(statements)), key=lambda at: places[at] * _COST.get(statements[at].label, 1)):
-        if (size := len(_line(statements[at])) + 1) <= room and places[at] * _COST.get(
-            statements[at].label, 1
-        ) < _MAX_OF_A_KIND:
+    for at in sorted(range(len(statements)), key=costs.__getitem__):
+        if costs[at] < _MAX_OF_A_KIND and (size := len(_line(statements[at])) + 1) <= room:
             chosen.add(at)
             room -= size
     return [each for at, each in enumerate(statements) if at in chosen]

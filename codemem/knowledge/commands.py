@@ -12,7 +12,6 @@ from codemem.model.lessons import Command, Purpose
 from codemem.parsing.commands import job_of
 from codemem.search.card_text import bracketed, day_of
 
-PURPOSES: tuple[Purpose, ...] = ("test", "lint", "build", "generate")
 _HALF_LIFE_MILLISECONDS = 45 * 86_400_000  # Habits change, as when a project moves to another runner.
 _OF_THE_USUAL, _OF_THE_ROOT = 0.12, 0.3
 _PICKS_A_WORKSPACE = re.compile(r" (?:--filter|-F|--workspace|workspace) ")  # So any folder will do.
@@ -55,7 +54,12 @@ def working_commands(catalog: Catalog, purpose: Purpose, repo: str) -> list[Work
         if _PICKS_A_WORKSPACE.search(command.form):
             command = replace(command, folder="")
         runs[f"{seen.repo * (len(repos) > 1)} {command.form}", command.folder].append((seen, command))
-    found = {key: _summed_up(each, recent[0][0].time, len(repos) > 1) for key, each in runs.items()}
+    alive = {
+        key: [run for run in each if not run[1].is_gone]
+        for key, each in runs.items()
+        if not each[0][1].is_gone
+    }
+    found = {key: _summed_up(each, recent[0][0].time, len(repos) > 1) for key, each in alive.items()}
     kept = (
         each
         for (form, folder), each in found.items()

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from codemem.index.catalog import Catalog
-from codemem.knowledge.commands import PURPOSES, WorkingCommand, usual, working_commands
+from codemem.knowledge.commands import WorkingCommand, usual, working_commands
 from codemem.knowledge.pitfalls import KnownPitfall, distinct, for_repo, known_pitfalls, lasting
 from codemem.knowledge.questions import Asked
 from codemem.knowledge.statements import Statement
+from codemem.model.lessons import PURPOSES
 from codemem.parsing.obstacles import Obstacle
 from codemem.parsing.words import terms
 
@@ -50,10 +51,10 @@ def _is_met(known: KnownPitfall, asked: Asked, obstacle: Obstacle) -> bool:
 
 def _meant(commands: Sequence[WorkingCommand], asked: Asked) -> list[WorkingCommand]:
     """Other words of the query may name a folder, a repository or a kind of test."""
-    texts = (f"{each.repo} {each.command.folder} {each.command.text}" for each in commands)
-    fits = [len(asked.details.intersection(terms(text))) for text in texts]
-    best = max(fits, default=0)
-    if best < len(asked.details) and not asked.allows_more:
+    texts = [set(terms(f"{each.repo} {each.command.folder} {each.command.text}")) for each in commands]
+    fits = [(len(asked.details & text), not asked.preferred.isdisjoint(text)) for text in texts]
+    best = max(fits, default=(0, False))
+    if best[0] < len(asked.details) / (1 + asked.is_question) and not asked.allows_more:
         return []
     return list(usual([each for each, fit in zip(commands, fits, strict=True) if fit == best]))
 

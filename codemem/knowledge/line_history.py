@@ -10,7 +10,8 @@ from codemem.index.catalog import Catalog
 from codemem.index.joins import joined
 from codemem.index.places import Past, Place
 from codemem.knowledge.relations import relations_reply
-from codemem.model.episodes import Anchor, FileChange, Hunk, Line, StoredEpisode
+from codemem.model.episodes import Anchor, Episode, FileChange, Hunk, Line, StoredEpisode
+from codemem.parsing.words import is_identifier, words
 from codemem.search.card_text import clip, worked_by
 from codemem.search.cards import line_card
 from codemem.search.hits import Hit
@@ -18,6 +19,7 @@ from codemem.search.reply import item_for
 from codemem.sources.cleaning import cleaned
 
 _READ_EPISODES, _READ_SESSIONS = 300, 40
+_FOCUSED_FILES = 3
 _WITHIN = 30 * 86_400_000
 _TELLING_CHARS, _NEIGHBOURS_NEEDED = 12, 2
 _AROUND, _CARD_CHARS, _LINE_CHARS = 12, 6_000, 200
@@ -32,9 +34,22 @@ class Writing:
 
     def card(self, line: Line) -> str:
         episode = self.kept.episode
+        if len({anchor.path for anchor in episode.locations}) > _FOCUSED_FILES:
+            episode = self._on_this_hunk(episode)
         lines = (("Written by", worked_by(episode.author, episode.agent)), ("Line", line.text))
         shown = tuple((label, clip(text, _LINE_CHARS)) for label, text in lines if text.strip())
-        return line_card(Hit(self.kept, lessons=shown), self.change, _CARD_CHARS)
+        return line_card(Hit(replace(self.kept, episode=episode), lessons=shown), self.change, _CARD_CHARS)
+
+    def _on_this_hunk(self, episode: Episode) -> Episode:
+        """In work on many files, a cause or a decision must name something of the hunk."""
+        written = " ".join(text for hunk in self.change.hunks for text in (*hunk.added, *hunk.symbols))
+        names = {*filter(is_identifier, words(written)), self.change.path.rpartition("/")[2]}
+
+        def bears(text: str) -> bool:
+            return any(name in text for name in names)
+
+        decisions = tuple(each for each in episode.decisions if bears(each.words))
+        return replace(episode, cause=episode.cause * bears(episode.cause), symptom=None, decisions=decisions)
 
 
 def line_at(place: Anchor, number: int | None, code: str | None, checkout: Checkout | None) -> Line:
@@ -65,8 +80,16 @@ def writing_of(catalog: Catalog, line: Line) -> Writing | None:
             each for kept in _suspects(catalog, place, line) for each in _writings(kept, line, place.names)
         )
         best = max(by_text, key=lambda each: _neighbours(each.change.hunks[0], line), default=None)
-        commits = catalog.numbered(catalog.commits_named(line.commit)) if line.commit and not best else []
-        best = best or next((each for kept in commits for each in _writings(kept, line, [line.path])), None)
+        for commit in (
+            catalog.numbered(catalog.commits_named(line.commit)) if line.commit and not best else ()
+        ):
+            # Git's alignment may differ from the stored diff's, and of a huge commit not all hunks are kept.
+            ways = (
+                each
+                for asked in (line, replace(line, commit=""))
+                for each in _writings(commit, asked, [line.path])
+            )
+            best = next(ways, Writing(commit, FileChange(line.path)))
         return best and replace(best, kept=joined(catalog, [best.kept])[0])
 
 

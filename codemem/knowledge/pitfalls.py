@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 from codemem.index.catalog import Catalog
 from codemem.index.lessons import Sighting, recent_commands, recent_pitfalls
-from codemem.knowledge.commands import PURPOSES
 from codemem.knowledge.statements import Statement, citing
-from codemem.model.lessons import Pitfall
+from codemem.model.lessons import PURPOSES, Pitfall
 from codemem.search.card_text import bracketed, day_of
 
 _OF_THE_MOST_FREQUENT = 0.1
@@ -60,7 +59,8 @@ def known_pitfalls(catalog: Catalog) -> list[KnownPitfall]:
     worked: dict[tuple[str, str], Sighting] = {}
     for purpose in PURPOSES if cases else ():
         for seen, command in recent_commands(catalog, purpose):
-            worked.setdefault((seen.repo, command.form), seen)
+            if not command.is_gone:
+                worked.setdefault((seen.repo, command.form), seen)
     current = ([case for case in each if not _is_over(case, worked)] for each in cases.values())
     return sorted(map(_summed_up, filter(None, current)), key=lambda each: -each.sessions)
 

@@ -14,6 +14,18 @@ _NAMES: dict[Purpose, frozenset[str]] = {
     "build": frozenset(terms("build built compile")),
     "generate": frozenset(terms("generate regenerate codegen generator")),
 }
+_SPELLED = {
+    asked: terms(names)
+    for words, names in (
+        ("e2e", "e2e playwright cypress"),
+        ("format formatter fmt", "format fmt prettier black gofmt"),
+        ("typecheck checker", "typecheck tsc mypy pyright"),
+        ("lint linter", "lint eslint ruff clippy flake8 vet"),
+        ("rust", "cargo"),
+        ("python", "pytest"),
+    )
+    for asked in terms(words)
+}
 _OF_A_COMMAND = frozenset(terms("run execute invoke launch command"))
 _OF_RULES = frozenset(terms("convention rule guideline policy"))
 _FILLER = frozenset(
@@ -47,9 +59,14 @@ class Asked:
         """What it says beside the purposes."""
         return self.subjects.difference(*_NAMES.values())
 
+    @property
+    def preferred(self) -> frozenset[str]:
+        """Words of a command that make it the likelier one."""
+        return frozenset[str]().union(*(_SPELLED.get(term, ()) for term in self.subjects))
+
 
 def asked_in(query: str) -> Asked:
-    said = frozenset(terms(query[:20_000]))
+    said = frozenset(terms(re.sub(r"(?i)\btype[ -]check", "typecheck", query[:20_000])))
     subjects = said - _FILLER - _OF_A_COMMAND - _OF_RULES
     obstacle = obstacle_in(query.rstrip(" ?"))
     if len(query) > _MAX_CHARS or len(said) > _SHORT_TERMS:

@@ -1,5 +1,6 @@
 """How a file or a symbol is tied to other files: what changes with it, its tests and its importers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,10 +9,13 @@ from codemem.checkout import Checkout
 from codemem.index.places import Companion, Past, Together
 from codemem.knowledge.statements import Statement, citing
 from codemem.model.episodes import Anchor
-from codemem.parsing.paths import role
-from codemem.parsing.symbols import last_name
+from codemem.parsing.languages import language_of
+from codemem.parsing.paths import is_named_after, role
 
 _USUAL_SHARE, _TESTED_SHARE, _USUAL_TIMES = 0.25, 0.1, 2
+_HELPER = re.compile(
+    r"(?i)(?:^|/)(?:conftest|__init__|setup|(?:test_?)?(?:env|util|helper)s?\.(?!py)|utils?\.|helpers?\.)[^/]*$|(?:fixtures|_apps|testdata|support)/"
+)
 _MAX_COMPANIONS, _LISTED = 8, 3
 
 
@@ -39,30 +43,28 @@ class Relations:
 
 def relations_of(place: Anchor, together: Together, checkout: Checkout | None) -> Relations:
     """The history knows of deleted files only what it was shown, so a checkout has the last word."""
-    companions, importers, named = together.companions, [], []
+    companions, importers, named = together.companions, list[str](), list[str]()
     if checkout:
         living = checkout.living([each.path for each in companions])
         companions = tuple(each for each in companions if each.path in living)
         importers, named = checkout.importers(place), checkout.tests_named_after(place.path)
-    changed = [each for each in companions if _is_a_test(each.path)]
-    tests = [
-        *(each.path for each in changed if _has_its_name(each.path, place) or each.path in named),
+    # Tests of many things change with a folder.
+    is_file = "." in place.path.rpartition("/")[2]
+    often = min(together.changes, max(_USUAL_TIMES, _TESTED_SHARE * together.changes))
+    candidates = [
+        *(each.path for each in companions if is_named_after(each.path, place.path)),
         *named,
-        *(
-            each.path
-            for each in changed
-            if each.focused >= min(together.changes, max(_USUAL_TIMES, _TESTED_SHARE * together.changes))
-        ),
-        *filter(_is_a_test, importers),
+        *(each.path for each in companions if is_file and each.focused >= often),
+        *importers,
     ]
+    tests = list(filter(_is_a_test, dict.fromkeys(candidates))) if role(place.path) != "test" else []
+    others = sorted(
+        (path for path in importers if role(path) != "test"), key=lambda path: role(path) != "source"
+    )
     return Relations(
         replace(together, companions=companions[:_MAX_COMPANIONS]),
-        () if role(place.path) == "test" else tuple(dict.fromkeys(tests)),
-        tuple(
-            sorted(
-                (path for path in importers if not _is_a_test(path)), key=lambda path: role(path) != "source"
-            )
-        ),
+        tuple(checkout.naming(place.symbol, tests) if checkout and place.symbol else tests),
+        tuple(others),
     )
 
 
@@ -90,19 +92,4 @@ def _is_usual(companion: Companion, changes: int) -> bool:
 
 def _is_a_test(path: str) -> bool:
     """Test folders also hold fixtures and helpers."""
-    name = path.rpartition("/")[2].lower()
-    is_helper = name.startswith(("conftest", "__init__", "util", "helper", "testenv", "testutil", "setup"))
-    return (
-        role(path) == "test" and not is_helper and last_name(name) not in ("json", "txt", "yml", "yaml", "md")
-    )
-
-
-def _has_its_name(test: str, place: Anchor) -> bool:
-    stem = place.path.rpartition("/")[2].partition(".")[0].strip("_")
-    return test.rpartition("/")[2].partition(".")[0] in (
-        stem,
-        f"test_{stem}",
-        f"{stem}_test",
-        f"{stem}_spec",
-        f"{stem}Test",
-    )
+    return role(path) == "test" and bool(language_of(path)) and not _HELPER.search(path)

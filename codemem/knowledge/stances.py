@@ -8,7 +8,7 @@ from typing import Literal
 from codemem.parsing.words import terms
 
 _READ_CHARS = 400
-_ALIKE, _CORRECTED, _OPPOSED = 0.6, 0.4, 0.6
+_ALIKE, _CORRECTED = 0.6, 0.4
 # A project picks one of each.
 _ALTERNATIVES = [
     frozenset(terms(names))
@@ -31,7 +31,7 @@ _OF_ANY_RULE = frozenset(
     terms(
         "always never ever dont use prefer run instead rather longer anymore correction actually remember "
         "sure make must going forward repo repository project codebase everywhere everything "
-        "switched moved told said stop avoid need btw ok okay every time"
+        "switched moved told said stop avoid need btw ok okay every time rule gone dropped add"
     )
 )
 _OF_ANY_TOOL = frozenset(
@@ -43,14 +43,18 @@ _REASON = re.compile(
 _CLAUSE = re.compile(r"[,;:.!()] | - |\bbut\b")
 _AGAINST = re.compile(
     r"(?i)\b(?:never|not|don'?t|no longer|no more|avoid|stop|instead of|rather than)\b(?! forget)|^no (?=\w)"
+    r"|\bforget (?:what i said|\w{2,4} rule) about"
 )
 _CONDITIONAL = re.compile(r"(?i)\b(?:without|unless|until|before|except|if|when)\b")
 _CHOICE = re.compile(r"(?i)\b(?:use|using|prefer|(?:switched|moved) to) (?:the |a |an )?`?([\w@./+-]{1,60})")
 _SAYS_CORRECTION = re.compile(
     r"(?i)\W{0,3}(?:correction|update|actually|scratch that|change of plan)\W{0,2}[:,-]"
 )
-_SAYS_CHANGE = re.compile(r"(?i)\b(?:now|no longer|anymore|going forward|switched|moved to)\b")
+_SAYS_CHANGE = re.compile(r"(?i)\b(?:now|no longer|anymore|going forward|switched|migrated|moved)\b")
 _NUMBER = re.compile(r"(?<![\w.])\d[\d.]{0,11}(?<!\.)")
+_VALUE = re.compile(r"(?i)\b(?:is|are|to|port|use \w{1,40})(?: now)? (\d[\d.]{0,11}(?<!\.))")
+_MOVED = re.compile(r"(?i)\b(?:migrated|switched|moved) from (\S{1,60}) to (\S{1,60})")
+_PREFERS = re.compile(r"(?i)\b(prefer .{1,80}?) over ")
 
 Clash = Literal["certain", "likely"]
 
@@ -62,6 +66,8 @@ class Stance:
     choice: frozenset[str]
     """What it says to use."""
     numbers: frozenset[str]
+    value: str
+    """The number that it sets something to."""
     is_correction: bool
     is_change: bool
 
@@ -79,18 +85,23 @@ class Stance:
 @lru_cache(maxsize=8_192)
 def stance_of(advice: str) -> Stance:
     text = _REASON.split(advice[:_READ_CHARS].replace("\u2019", "'"))[0]
-    is_correction = bool(opening := _SAYS_CORRECTION.match(text))
+    opening, is_change = _SAYS_CORRECTION.match(text), bool(_SAYS_CHANGE.search(text))
+    text = _MOVED.sub(r"use \2, not \1", _PREFERS.sub(r"\1, not ", text[opening.end() if opening else 0 :]))
     wanted, unwanted = [], []
-    for clause in _CLAUSE.split(text[opening.end() :] if opening else text):
+    for clause in _CLAUSE.split(text):
         # "Never commit without testing" is not against committing, nor against testing.
         first, *rest = [clause] if _CONDITIONAL.search(clause) else _AGAINST.split(clause.strip(), 1)
         wanted.append(first)
         unwanted += rest
-    favoured, opposed = _subjects(" ".join(wanted)), _subjects(" ".join(unwanted))
-    choice = _subjects(" ".join(_CHOICE.findall(" , ".join(wanted))[:1]))
-    numbers = frozenset(_NUMBER.findall(text))
+    opposed = _subjects(" ".join(unwanted))
     return Stance(
-        favoured, opposed - favoured, choice, numbers, is_correction, bool(_SAYS_CHANGE.search(text))
+        favoured=_subjects(" ".join(wanted)) - opposed,
+        opposed=opposed,
+        choice=_subjects(" ".join(_CHOICE.findall(" , ".join(wanted))[:1])),
+        numbers=frozenset(_NUMBER.findall(text)),
+        value="".join(_VALUE.findall(text)[-1:]),
+        is_correction=bool(opening) or " is now " in text,
+        is_change=is_change,
     )
 
 
@@ -98,44 +109,33 @@ def are_alike(one: Stance, other: Stance) -> bool:
     """Whether they make the same point, in perhaps other words."""
     if one.numbers != other.numbers or clash_of(one, other) or clash_of(other, one):
         return False
-    if bool(one.favoured) != bool(other.favoured) or (
-        one.choice and other.choice and one.choice != other.choice
-    ):
-        return False
-    sides = (one.favoured, other.favoured) if one.favoured else (one.opposed, other.opposed)
-    is_same_choice = bool(one.choice) and one.choice == other.choice and _overlap(*map(_setting, sides)) == 1
+    if one.choice and other.choice:
+        return (
+            one.choice == other.choice
+            and _overlap(_setting(one.favoured), _setting(other.favoured)) >= _ALIKE
+        )
     # One word that differs may be the whole point, as in "never commit secrets" and "never commit binaries".
-    return is_same_choice or (all(sides) and _is_nested(*sides) and _overlap(*sides) >= _ALIKE)
+    return _is_much_the_same(
+        *((one.favoured, other.favoured) if one.favoured or other.favoured else (one.opposed, other.opposed))
+    )
 
 
 def clash_of(earlier: Stance, later: Stance) -> Clash | None:
     """A likely clash may also be an exception to the earlier, or a second point."""
-    for one, other in ((earlier, later), (later, earlier)):
-        if (
-            one.opposed
-            and _is_nested(one.opposed, other.favoured)
-            and _overlap(one.opposed, other.favoured) >= _OPPOSED
-        ):
-            return (
-                "certain"
-                if one.opposed >= other.favoured or not one.favoured
-                else _within(earlier, later, one.opposed | one.choice)
-            )
-    if earlier.numbers and later.numbers and not _is_nested(earlier.numbers, later.numbers):
-        same = earlier.subjects == later.subjects and len(earlier.subjects) > 1
-        return "certain" if same and (later.is_change or later.is_correction) else "likely" if same else None
+    if _contradicts(earlier, later) or _contradicts(later, earlier):
+        return "certain"
     if rivals := _rivals(earlier, later):
         return _within(earlier, later, rivals)
-    rest = [_setting(each.favoured - each.choice) for each in (earlier, later)]
-    if (
-        earlier.choice
-        and later.choice
-        and earlier.choice.isdisjoint(later.choice)
-        and rest[0]
-        and rest[0] == rest[1]
-    ):
-        return "certain" if later.is_change or later.is_correction else "likely"
-    return None
+    if earlier.value and later.value:
+        differ = earlier.value != later.value and earlier.subjects == later.subjects != frozenset()
+    else:
+        purposes = [_setting(each.favoured - each.choice) for each in (earlier, later) if each.choice]
+        differ = (
+            len(purposes) == 2
+            and purposes[0] == purposes[1] != frozenset()
+            and earlier.choice.isdisjoint(later.choice)
+        )
+    return None if not differ else "certain" if later.is_change or later.is_correction else "likely"
 
 
 def corrects(earlier: Stance, later: Stance) -> bool:
@@ -159,12 +159,19 @@ def _rivals(earlier: Stance, later: Stance) -> frozenset[str]:
     return frozenset()
 
 
+def _contradicts(one: Stance, other: Stance) -> bool:
+    """Whether the one is against just what the other is for."""
+    is_whole = one.opposed >= other.favoured or not one.favoured
+    return is_whole and _is_much_the_same(one.opposed, other.favoured)
+
+
 def _within(earlier: Stance, later: Stance, rivals: frozenset[str]) -> Clash | None:
-    """ "Use npm in the docs" and "use pnpm in the app" do not clash."""
+    """Rivals do not clash if each has a purpose of its own, as with npm to publish and pnpm to install."""
     first, second = (_setting(each.subjects - rivals) for each in (earlier, later))
-    if later.is_correction or second <= first or (later.is_change and first <= second):
+    is_as_wide = second <= first and bool(second or not first or later.subjects <= rivals)
+    if later.is_correction or is_as_wide or (later.is_change and first <= second):
         return "certain"
-    return "likely" if first <= second and later.favoured & rivals else None
+    return "likely" if first <= second and later.choice & rivals else None
 
 
 def _setting(subjects: frozenset[str]) -> frozenset[str]:
@@ -175,8 +182,8 @@ def _subjects(text: str) -> frozenset[str]:
     return frozenset(term for term in terms(text) if not term.isdigit()) - _OF_ANY_RULE
 
 
-def _is_nested(one: frozenset[str], other: frozenset[str]) -> bool:
-    return one <= other or other <= one
+def _is_much_the_same(one: frozenset[str], other: frozenset[str]) -> bool:
+    return bool(one and other) and (one <= other or other <= one) and _overlap(one, other) >= _ALIKE
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:

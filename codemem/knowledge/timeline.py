@@ -4,21 +4,23 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from typing import Any, TypedDict
 
+from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
 from codemem.index.facets import kind_of
 from codemem.model.episodes import StoredEpisode
-from codemem.model.filters import KINDS, OUTCOMES, Filters
+from codemem.model.filters import KINDS, OUTCOMES, BetweenTags, Filters
 from codemem.parsing.globs import is_pattern, matcher
 from codemem.parsing.inert import inert_line
-from codemem.parsing.times import Span, span_of
+from codemem.parsing.times import span_of
 from codemem.search.card_text import clip, worked_by
 from codemem.search.reply import iso_time
 from codemem.sources.cleaning import cleaned, encodable
 
 _TITLE_CHARS, _NAME_CHARS, _MAX_PATHS = 120, 40, 20
+_CHOICES: dict[str, tuple[str, ...]] = {"outcome": OUTCOMES, "kind": KINDS}
 
-TagFinder = Callable[[str], Span | None]
-"""For a tag: from when on work came after it, and up to when work came before it."""
+ReleaseFinder = Callable[[str], int | None]
+"""The time of a tag, going by the stored commits."""
 
 
 class FilterArguments(TypedDict, total=False):
@@ -32,31 +34,26 @@ class FilterArguments(TypedDict, total=False):
     metadata: Mapping[str, str] | None
 
 
-def read_filters(given: Mapping[str, Any], span_of_tag: TagFinder) -> Filters | None:
+def read_filters(
+    given: Mapping[str, Any], checkout: Checkout | None, time_of_release: ReleaseFinder
+) -> Filters | None:
     """None if there are none. A bad one raises InvalidInput that names it."""
     if unknown := sorted(given.keys() - FilterArguments.__annotations__.keys()):
         raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
-    if not (given := {name: value for name, value in given.items() if value not in (None, {})}):
-        return None
-    values: dict[str, Any] = {}
-    for name, value in given.items():
-        if name in ("since", "until"):
-            values[name] = _span(name, value, span_of_tag)[name == "until"]
-        elif name == "metadata":
-            values[name] = _pairs(value)
-        elif not (isinstance(value, str) and value.strip()):
-            raise InvalidInput(f"{name} must be a string that is not blank")
+    values = {name: _value(name, value) for name, value in given.items() if value not in (None, {})}
+    times: dict[str, int] = {}
+    tags: dict[str, str] = {}
+    for name in values.keys() & {"since", "until"}:
+        if checkout and (tagged := checkout.time_of_tag(values[name])) is not None:
+            tags[name], times[name] = values.pop(name), tagged
         else:
-            values[name] = encodable(value.strip())
-    for name, allowed in (("outcome", OUTCOMES), ("kind", KINDS)):
-        if values.get(name, allowed[0]) not in allowed:
-            raise InvalidInput(f"{name} must be one of {', '.join(allowed)}, not {values[name][:40]!r}")
-    filters = Filters(**values)
-    if filters.since is not None and filters.until is not None and filters.since > filters.until + 1:
+            values[name] = times[name] = _time(name, values[name], time_of_release)
+    if len(times) == 2 and times["since"] > times["until"]:
         raise InvalidInput("since is later than until")
-    if is_pattern(filters.path):
-        matcher((filters.path,))
-    return filters
+    if checkout and tags:
+        commits = checkout.commits_between(tags.get("since", ""), tags.get("until", ""))
+        values["tags"] = BetweenTags(tuple(commits), **{name: times[name] for name in tags})
+    return Filters(**values) if values else None
 
 
 def entry_of(kept: StoredEpisode) -> dict[str, Any]:
@@ -91,16 +88,28 @@ def entry_line(entry: Mapping[str, Any]) -> str:
     )
 
 
-def _span(name: str, value: object, span_of_tag: TagFinder) -> Span:
+def _value(name: str, value: object) -> Any:
+    if name == "metadata":
+        return _pairs(value)
     text = value.isoformat() if isinstance(value, date) else value
-    if not isinstance(text, str):
-        raise InvalidInput(f"{name} must be a string")
-    if span := span_of(text, datetime.now()) or (text.strip() and span_of_tag(encodable(text.strip()))):
-        return span
-    raise InvalidInput(
-        f"{name}: {text[:60]!r} is neither a tag nor a time such as 2026-01-31, 2026-01-31T09:00, "
-        "yesterday, monday or 2 weeks ago"
-    )
+    if not (isinstance(text, str) and (text := encodable(text.strip()))):
+        raise InvalidInput(f"{name} must be a string that is not blank")
+    if text not in (allowed := _CHOICES.get(name, (text,))):
+        raise InvalidInput(f"{name} must be one of {', '.join(allowed)}, not {text[:40]!r}")
+    if name == "path" and is_pattern(text):
+        matcher((text,))
+    return text
+
+
+def _time(name: str, text: str, time_of_release: ReleaseFinder) -> int:
+    if span := span_of(text, datetime.now()):
+        return span[name == "until"]
+    if (time := time_of_release(text)) is None:
+        raise InvalidInput(
+            f"{name}: {text[:60]!r} is neither a tag nor a time such as 2026-01-31, 2026-01-31T09:00, "
+            "yesterday, monday or 2 weeks ago"
+        )
+    return time
 
 
 def _pairs(value: object) -> dict[str, str]:

@@ -8,6 +8,7 @@ from codemem.index.catalog import Catalog
 from codemem.index.joins import joined
 from codemem.index.lessons import FixRow, has_passed_since, left_failing, newest_time, recent_fixes
 from codemem.index.places import Place, living
+from codemem.index.twins import edits_of
 from codemem.knowledge.statements import Statement, citing
 from codemem.model.episodes import StoredEpisode
 from codemem.parsing.paths import role
@@ -17,7 +18,7 @@ from codemem.search.card_text import bracketed, clip, day_of, failure_text
 _DAY = 86_400_000
 _BREAKING_DAYS, _FAILING_DAYS = 90, 30
 _FIXES_OF_A_FILE, _SESSIONS_OF_A_TEST, _MAX_SOURCE_FILES = 3, 2, 3
-_LISTED, _READ = 3, 6
+_LISTED, _READ, _NEIGHBOURS = 3, 8, 24
 _TITLE_CHARS, _ERROR_CHARS, _CAUSE_CHARS, _ATTEMPT_CHARS = 90, 110, 160, 260
 
 
@@ -57,43 +58,56 @@ def still_failing(catalog: Catalog) -> Iterator[Statement]:
 
 
 def latest_fixes(catalog: Catalog, place: Place) -> list[Statement]:
-    """A sweep over many files says little about one of them."""
-    focused = (
-        each for each in place.fixes(_READ) if len({at.path for at in each.episode.locations}) <= _READ
+    fixes = (
+        each for each in _once(joined(catalog, filter(_is_focused, place.fixes(_READ)))) if _says_what(each)
     )
-    fixes = [
-        each
-        for each in _once(joined(catalog, focused))
-        if not each.episode.reverted_by and (each.episode.cause or each.episode.titled_by != "none")
-    ]
-    return [Statement("Fixed", _titled(each) + _cause(each), (each.id,)) for each in fixes[:_LISTED]]
+    return [Statement("Fixed", _titled(each) + _cause(each), (each.id,)) for each in fixes][:_LISTED]
 
 
 def failures_in(catalog: Catalog, place: Place) -> list[Statement]:
-    found = (_failure(each, place.names) for each in _once(joined(catalog, place.failures(_READ))))
-    return list(filter(None, found))[:_LISTED]
+    failed = (
+        each for each in _once(joined(catalog, place.failures(_READ))) if not _has_landed(catalog, each)
+    )
+    return list(filter(None, (_failure(each, place.names) for each in failed)))[:_LISTED]
 
 
 def _failure(kept: StoredEpisode, paths: Collection[str]) -> Statement | None:
-    episode, verdict = kept.episode, kept.episode.verdict
-    if verdict.outcome == "failed" and any(change.path in paths for change in episode.fix):
-        reason = clip(failure_text(verdict.failure), _ERROR_CHARS)
-        if episode.reverted_by:
-            return Statement(
-                "Reverted",
-                f"{_titled(kept)}, by {episode.reverted_by[:7]}{reason and f': {reason}'}",
-                (kept.id,),
-            )
-        return Statement("Did not work", f"{_titled(kept)}{reason and f': {reason}'}", (kept.id,))
-    here = tuple(each for each in episode.attempts if each.changes and each.changes[0].path in paths)
-    lines = attempt_lines(replace(episode, attempts=here))
-    return (
-        Statement(
-            "Did not work", f"{clip(lines[-1], _ATTEMPT_CHARS)}{bracketed(day_of(episode.time))}", (kept.id,)
+    episode = kept.episode
+    if episode.verdict.outcome == "failed" and any(change.path in paths for change in episode.fix):
+        by = episode.reverted_by and f", by {episode.reverted_by[:7]}"
+        reason = clip(failure_text(episode.verdict.failure), _ERROR_CHARS)
+        text = f"{_titled(kept)}{by}{reason and f': {reason}'}"
+        return (
+            Statement("Reverted" if by else "Did not work", text, (kept.id,))
+            if by or _is_focused(kept)
+            else None
         )
-        if lines
-        else None
+    here = tuple(each for each in episode.attempts if each.changes and each.changes[0].path in paths)
+    if not (lines := attempt_lines(replace(episode, attempts=here))):
+        return None
+    return Statement(
+        "Did not work", clip(lines[-1], _ATTEMPT_CHARS) + bracketed(day_of(episode.time)), (kept.id,)
     )
+
+
+def _has_landed(catalog: Catalog, kept: StoredEpisode) -> bool:
+    """Whether a later commit that stands made the same change, so that the idea was not the fault."""
+    if kept.episode.verdict.outcome != "failed" or not (edits := edits_of(kept.episode)):
+        return False
+    near = catalog.changing_near(
+        {path for path, _, _ in edits}, True, kept.time, _FAILING_DAYS * _DAY, _NEIGHBOURS
+    )
+    later = (each.episode for each in catalog.numbered(near) if each.time >= kept.time)
+    return any(not each.reverted_by and 2 * len(edits & edits_of(each)) > len(edits) for each in later)
+
+
+def _is_focused(kept: StoredEpisode) -> bool:
+    """What is said of a sweep over many files may have nothing to do with one of them."""
+    return len({anchor.path for anchor in kept.episode.locations}) <= _MAX_SOURCE_FILES
+
+
+def _says_what(kept: StoredEpisode) -> bool:
+    return not kept.episode.reverted_by and bool(kept.episode.cause or kept.episode.titled_by != "none")
 
 
 def _once(episodes: Sequence[StoredEpisode]) -> list[StoredEpisode]:
@@ -107,7 +121,8 @@ def _titled(kept: StoredEpisode) -> str:
 
 
 def _cause(kept: StoredEpisode) -> str:
-    cause = kept.episode.cause
+    # A session of several turns may have mended several things.
+    cause = kept.episode.cause if kept.episode.is_commit or kept.episode.titled_by == "request" else ""
     return f', cause: "{clip(cause, _CAUSE_CHARS)}"' if cause and cause not in kept.episode.title else ""
 
 

@@ -85,7 +85,7 @@ class Project:
         agent: str = "",
     ) -> Item:
         self.require_enabled()
-        paths = [self.pattern_of(each) for each in paths]
+        paths = [self._scope_of(each) for each in paths]
         if exclusions := self.checkout and self.checkout.exclusions:
             text = exclusions.filtered(text)
             if hidden := [each for each in paths if exclusions.covers(each, f"{each}/")]:
@@ -128,6 +128,17 @@ class Project:
         is_placed = "/" in pattern.rstrip("/") or not is_pattern(pattern)
         path = self.path_of(pattern) if is_placed and pattern.strip() else pattern
         return "**" if path == "." else path
+
+    def _scope_of(self, typed: str) -> str:
+        """As a pattern, a folder's bare name would mean every folder of that name."""
+        pattern = self.pattern_of(typed)
+        is_folder = (
+            self.checkout
+            and pattern
+            and not is_pattern(pattern)
+            and self.checkout.root.joinpath(pattern).is_dir()
+        )
+        return f"{pattern}/**" if is_folder else pattern
 
     def close(self) -> None:
         self.memory.close()

@@ -23,7 +23,7 @@ class Ran:
     directory: str = field(default="", compare=False)
     """Where it ran. Empty for the folder that the session began in, if that is not known."""
     prelude: str = field(default="", compare=False)
-    """The `source` command that came before it in the same call."""
+    """What was sourced or exported for it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,15 @@ KINDS = ("session", "commit", "note", "rule", "fix", "change")
 
 
 @dataclass(frozen=True, slots=True)
+class BetweenTags:
+    """Commits pass by their ancestry, which a checkout tells, and all else by the tagged commits' times."""
+
+    commits: tuple[str, ...]
+    since: int | None = None
+    until: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Filters:
     path: str = ""
     """A file, a folder, or a pattern as in `.gitignore`."""
@@ -19,3 +28,4 @@ class Filters:
     author: str = ""
     """Any part of the name or the address."""
     metadata: dict[str, str] | None = None
+    tags: BetweenTags | None = None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Purpose = Literal["test", "lint", "build", "generate"]
+PURPOSES: tuple[Purpose, ...] = ("test", "lint", "build", "generate")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,8 @@ class Command:
     form: str
     folder: str = ""
     time: int | None = None
+    is_gone: bool = False
+    """This run did not work: the task or the program was not there."""
 
 
 @dataclass(frozen=True, slots=True)

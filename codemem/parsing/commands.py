@@ -44,6 +44,16 @@ _NAMES_A_PACKAGE = {"--filter", "-F", "-C", "--workspace", "-w", "workspace", "-
 _SUBCOMMANDS = {"run", "check", "format", "test"}
 _OPT_IN = re.compile(r"(?<= )(?:-tags|--features)[ =]\S{1,60}")
 _INTERPRETER = re.compile(r"(?:python|pypy)[\d.]{0,5}|node|ruby|php|tsx|ts-node|bun|deno|bash|sh")
+_ECOSYSTEMS = {
+    "python": re.compile(r"(?:python|pypy|pip)[\d.]{0,5}|pytest|uvx?|poetry|pipenv|pdm|hatch|tox|nox"),
+    "node": re.compile(r"np[mx]|pnpm|yarn|bunx?|node|jest|vitest|mocha"),
+    "gradle": re.compile(r"gradlew?"),
+    "maven": re.compile(r"mvnw?"),
+}
+# Nobody should be told to run these as a matter of course.
+_HAS_SIDE_EFFECTS = re.compile(
+    r" (?:--push|-u|--update(?:-?[sS]napshots?)?|--snapshot-update|publish|deploy)(?: |$)|^make -n "
+)
 _SETUP = re.compile(
     r"(?:^| )(?:install|sync|ci|restore|download|tidy|vendor|migrate|up|build_ext|develop)(?: |$)|^chmod \+x "
     r"|^(?:yarn|bundle|npm i|pnpm i)$|^(?:uv|poetry|npm|pnpm|yarn|bun|cargo|go) (?:add|get) |^git submodule "
@@ -82,6 +92,15 @@ def job_of(command: str) -> Job | None:
             operands = [each for each in words[at + 1 : at + 3] if not each.startswith("-") or each == "-c"]
             return Job(" ".join(words[: at + 1]), "".join(operands[:1]).rpartition("/")[2], program)
     return Job(" ".join(words[: start + 1]), program, program)
+
+
+def is_routine(command: str) -> bool:
+    return not _HAS_SIDE_EFFECTS.search(command)
+
+
+def ecosystem_of(program: str) -> str:
+    """Programs of one can stand in for each other."""
+    return next((name for name, pattern in _ECOSYSTEMS.items() if pattern.fullmatch(program)), program)
 
 
 def is_setup(command: str) -> bool:

@@ -16,6 +16,7 @@ _MISSING_PROGRAM = (
     rf"[Mm]issing script: \"?{_NAME}\"?$",
     rf"No rule to make target [`']{_NAME}'",
     rf"(?:Command|Script|[Tt]ask) [\"'`]?{_NAME}[\"'`]? not found",
+    rf"packages has a \"{_NAME}\" script",
     rf"Failed to spawn: `{_NAME}`",
 )
 _OTHERS = (
@@ -30,7 +31,7 @@ _OTHERS = (
 )
 _PATTERNS = [(re.compile(each), each in _MISSING_PROGRAM) for each in (*_MISSING_PROGRAM, *_OTHERS)]
 _SIGNS = re.compile(
-    r"not |No |Cannot |denied|[Mm]issing |Failed to spawn|SyntaxError|externally|refused|REFUSED"
+    r"not |No |Cannot |denied|[Mm]issing |Failed to spawn|None of|SyntaxError|externally|refused|REFUSED"
 )
 _RAISED = re.compile(r"\w(?:Error|Exception): ")
 

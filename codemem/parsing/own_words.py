@@ -25,6 +25,11 @@ _REPORTS = re.compile(
     r"|translate|from \S{1,40})"
     r"(?: \w{1,20}){0,2} ?[:\uff1a](?:\s|$)"
 )
+_NAMES_ANOTHER = re.compile(
+    r"(?i)\b(?:wrote|said|says|writes)$|\b(?:got|copied|took|found) (?:this|these) (?:from|in|on)\b"
+    r"|\b(?:comments?|feedback|review|message|note) (?:from|by) \S{1,40} ?(?:$|[-\u2013\u2014])"
+    r"|\bhad a rule\b"
+)
 _ANNOUNCES_RULES = re.compile(
     r"(?i)\b(?:rules?|conventions?|remember|from now|going forward|in mind|always|never)\b"
 )
@@ -51,7 +56,7 @@ def _own_lines(text: str) -> Iterator[str]:
         # Amid a program's output, a line that reads like prose is output too.
         is_mixed = any(map(_is_pasted, lines))
         for at, line in enumerate(_unwrapped(lines) if not is_mixed else lines[: not number]):
-            if _HEADING.match(line):
+            if _HEADING.match(line) or _NAMES_ANOTHER.search(line[:_SENTENCE_CHARS].rstrip()):
                 return
             if _is_pasted(line):
                 continue

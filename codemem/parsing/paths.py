@@ -40,6 +40,8 @@ _TEST_NAME = re.compile(
 )
 _TEST_CLASS = re.compile(r"[a-z0-9](?:Tests?|IT)\.(?:java|kt|cs|php|cpp)$")
 
+_TEST_AFFIXES = re.compile(r"^test_|(?:[._-](?:test|spec)s?|Tests?)$")
+
 _CODE_NAME = re.compile(r"\.(?:py[ix]?|[cm]?[jt]sx?|go|rs|java|kt|[ch](?:pp|xx|h)?|cc|cs|rb|php|sh|vue)$")
 _DOC_FOLDER = re.compile(
     r"^(?:docs?|documentation|examples?|man|news|changes)/"
@@ -75,6 +77,13 @@ def role(path: str) -> Role:
     if _CONFIG_NAME.search(name) or _CONFIG_FOLDER.search(lowered):
         return "config"
     return "doc" if name.endswith(".txt") else "source"
+
+
+def is_named_after(test: str, path: str) -> bool:
+    """As `test_cart.py` and `cart.spec.ts` are after `cart.py`, `cart.ts` or the folder `cart`."""
+    own, stem = (each.rstrip("/").rpartition("/")[2] for each in (test, path))
+    bare = _TEST_AFFIXES.sub("", own.rpartition(".")[0])
+    return bare != own.rpartition(".")[0] and bare == (stem.rpartition(".")[0] or stem).strip("_")
 
 
 def is_temporary(absolute_path: str) -> bool:

@@ -6,6 +6,7 @@ from datetime import date, datetime, time, timedelta
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _SECONDS_IN = {"second": 1, "minute": 60, "hour": 3_600}
 _AGO = re.compile(rf"(?:(\d{{1,5}}|an?)[ .]?|(last) )({'|'.join([*_DAYS_IN, *_SECONDS_IN])})s?(?:[ .]ago)?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _MONTH = re.compile(r"(\d{4})-(\d\d)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -33,6 +34,8 @@ def _span(text: str, now: datetime) -> Span | None:
         if unit in _DAYS_IN:
             return _days(today - timedelta(count * _DAYS_IN[unit]))
         return _instant(now - timedelta(seconds=count * _SECONDS_IN[unit]))
+    if _YEAR.fullmatch(text):
+        return _days(date(int(text), 1, 1))[0], _days(date(int(text), 12, 31))[1]
     if month := _MONTH.fullmatch(text):
         first = date(int(month[1]), int(month[2]), 1)
         return _days(first)[0], _days((first + timedelta(31)).replace(day=1))[0] - 1

@@ -34,6 +34,9 @@ _RESET = "Shell cwd was reset to "
 _UNPARSED = re.compile(
     r"(?:/\w+/)?(?:ba|z)?sh: [^\n]{0,60}(?:syntax error|unexpected EOF)|\(eval\):\d+: parse"
 )
+_PREPARES = re.compile(
+    r"(?:^|&& |; |\n)((?:source|\.) [\w./~$-]{1,200}|export \w{1,60}=[\w./:~$,-]{1,200})(?= &&|;|\n|$)"
+)
 _OPENING = 2000
 _EDGE_PIPELINES = 500  # Of a longer script, this many are read from the start and as many from the end.
 
@@ -46,6 +49,8 @@ class Terminal:
     awaited: AwaitedRuns = field(default_factory=AwaitedRuns)
     last_output: str = ""
     """The end of what the last run printed."""
+    prelude: str = ""
+    """What was sourced or exported for the commands that follow."""
 
     def copy(self) -> "Terminal":
         return replace(self, files=self.files.copy(), awaited=self.awaited.copy())
@@ -74,7 +79,12 @@ class Terminal:
         settle_runs(steps)
         if stays and not workdir:
             self.directory = self.home if was_reset else end
+        own, lasting = " && ".join(_PREPARES.findall(script[:_OPENING].partition("<<")[0])), self.prelude
+        self.prelude = own or lasting
         events = self._events(steps, shown.output, code, answered=result is not None)
+        # Given alone, it was meant for later calls. Beside a run, it is repeated wherever it is needed.
+        if code or not stays or any(step.runs for step in steps):
+            self.prelude = "" if "deactivate" in script else lasting
         runs = [event for event in events if isinstance(event, Ran)]
         if job or session:
             name, file = job or (session, "")
@@ -160,10 +170,6 @@ class Terminal:
             showing = []
         events: list[FileEvent | Ran] = []
         commands: list[str] = []
-        sourced = (
-            step.text for step in steps[:last_run] if step.pipeline.commands[0].name in ("source", ".")
-        )
-        prelude = " && ".join(sourced)
         for index, step in enumerate(steps):
             if step.edits and commands:
                 events.append(Ran("".join(commands), ""))
@@ -173,7 +179,7 @@ class Terminal:
                 commands.append(f" {step.joint} {step.text}" if commands else step.text)
                 if index == last_run:
                     ran = Ran("".join(commands), output, code if decides else None)
-                    events.append(replace(ran, directory=step.directory, prelude=prelude))
+                    events.append(replace(ran, directory=step.directory, prelude=self.prelude))
                     commands = []
             elif showing and step is showing[-1]:
                 events += step.diff(output)

@@ -30,6 +30,9 @@ def test_notes_have_an_author_a_date_and_a_scope(ingested, monkeypatch):
     assert f"{today} · rule in *.sql, cart/pricing.py · Ann Lee: Amounts are cents" in listed
     assert f"    replaces {old['id'][:8]}: use yarn" in listed
     assert "use bun" in codemem("brief").stdout and "are cents" in codemem("brief", "pricing.py").stdout
+    monkeypatch.chdir(ingested)
+    answer("remember", "Mind the rate", "--path", "cart/")
+    assert "Mind the rate" not in codemem("brief", "web/cart/a.js").stdout
     assert "no note or rule" in codemem("remember", "a", "--replaces", "ffff").stderr
 
 
@@ -61,13 +64,15 @@ def test_the_log_takes_days_and_tags(repo, monkeypatch):
     answer("ingest", ".")
     assert titles("--since", "yesterday", "--until", "yesterday") == ["Add the recent module"]
     assert titles("--since", "v1.0", "--until", "v1.3") == ["Add the recent module"]
+    # These two are dated after both tags, and are their ancestors all the same.
+    assert titles("--until", "v1.0") == [MESSAGE, "Price a cart", "Add the old module"]
     with Memory() as memory:  # With no checkout, by the releases of the stored commits.
         assert [each["title"] for each in memory.log(user_id=USER, until="v1.0")["data"]] == [
             "Add the old module"
         ]
     assert " · Test · Add the old module · cart/old.py" in codemem("log", "--path", "cart/old.py").stdout
     assert "There is more" in codemem("log", "-n", "1").stderr
-    assert "fewer filters" in codemem("search", TASK, "--until", "v1.0").stderr
+    assert "fewer filters" in codemem("search", TASK, "--since", "v1.3").stderr
 
 
 @pytest.mark.parametrize(

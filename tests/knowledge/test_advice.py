@@ -42,6 +42,23 @@ def test_a_correction_is_a_rule_once_it_is_said_twice_and_until_one_is_forgotten
     assert notes(memory) == []
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "We dropped the changelog, stop adding CHANGELOG entries.",
+        "Forget what I said about CHANGELOG entries.",
+    ],
+)
+def test_a_rule_is_withdrawn_by_saying_so_once(memory, words):
+    add(memory, "later", on(2, told(words, task="Sort the invoices")))
+    assert notes(memory) == []
+    add(memory, "first", on(1, told(CHANGELOG)))
+    assert [(each["text"], bool(each["replaced_by"])) for each in notes(memory)] == [
+        (words, False),
+        (CHANGELOG, True),
+    ]
+
+
 def test_a_rule_goes_with_its_episode_and_from_the_disk_with_a_purge(memory):
     add(memory, "s", told("Never commit the zanzibar fixtures."))
     [rule] = notes(memory)
@@ -103,6 +120,8 @@ def test_one_of_several_rules_of_an_episode_is_replaced_by_its_number(memory):
         remember(memory, "Releases write the log", replaces=push["episodes"][0])
     with pytest.raises(NotFound):
         remember(memory, "Releases write the log", replaces="ffff")
+    with pytest.raises(InvalidInput, match="one rule of the episode"):
+        memory.forget(user_id="ann", id=push["id"])
     remember(memory, "Releases write the log", replaces=changelog["id"])
     memory.reindex()
     assert [bool(each["replaced_by"]) for each in notes(memory)] == [False, False, True]
@@ -127,6 +146,13 @@ def test_a_rule_for_some_files_comes_with_them_alone(memory):
         ("The line length is 100", "The line length is now 120", "certain"),
         ("Use structlog for logging", "Use loguru for logging", "likely"),
         ("Use npm", "Use pnpm in the frontend", "likely"),
+        ("Prefer rebase over merge", "Prefer merge over rebase", "certain"),
+        ("Use jest", "We migrated from jest to vitest", "certain"),
+        ("Use Node 18", "Use Node 20", "likely"),
+        ("Use npm to publish", "Use pnpm to install", None),
+        ("Never edit migration 0012", "Never edit migration 0015", None),
+        ("Issue 12 is a flaky test", "Issue 15 is a flaky test", None),
+        ("Use poetry", "The CI image has pip 23 installed", None),
         ("Use npm in the docs", "Use pnpm in the frontend", None),
         ("Never commit secrets", "Never commit binaries", None),
         ("Always run the tests before you commit", "Never commit without running the tests", None),

@@ -4,12 +4,15 @@ import sys
 import pytest
 
 from codemem.knowledge.briefing import MAX_CHARS
+from codemem.model.episodes import Version
+from codemem.model.records import Commit, History, Reverted
 from codemem.sources.echoes import without_cards
 from tests.forgeries import FORGERY, is_inert
 from tests.histories import PASSED, TASK, add, failed, pricing_session, run, search, stock
 from tests.lessons import (
     brief,
     changed,
+    day,
     on,
     remember,
     store_commits,
@@ -52,6 +55,45 @@ def test_every_line_cites_episodes_and_goes_with_them(memory):
     assert memory.get(user_id="ann", id=cited)["session_id"] == "s"
     memory.forget(user_id="ann", id=cited)
     assert brief(memory) == "" and search(memory, "how do I run the tests") == []
+
+
+def test_a_command_that_is_no_longer_there_is_not_offered(memory):
+    add(memory, "before", on(1, work(*run("", "make lint"))))
+    assert "make lint" in brief(memory)
+    add(
+        memory,
+        "after",
+        on(2, work(*run("Exit code 2\nmake: *** No rule to make target 'lint'.", "make lint"))),
+    )
+    assert "make lint" not in brief(memory)
+
+
+def test_a_rule_on_how_to_run_the_tests_comes_before_what_was_seen_to_work(memory):
+    add(memory, "s", with_uv())
+    rule = remember(memory, "Run the tests with `make check`, never pytest directly", always=True)
+    first, second = search(memory, "How do I run the tests")
+    assert first["id"] == rule["id"] and "uv run pytest" in second["content"]
+
+
+def test_further_words_pick_the_kind_of_command(memory):
+    add(memory, "s", work(*run("", "npx tsc --noEmit"), *run("", "npx prettier --write .")))
+    for query, tool in (("how to format the code", "prettier"), ("how can I type check it", "tsc")):
+        [_, line] = search(memory, query)[0]["content"].split("\n")
+        assert tool in line
+
+
+def test_a_reverted_change_is_a_warning_until_it_lands_again(memory):
+    def store(name, number, *fate):
+        commit = Commit(
+            "Cache the rates", (changed("cart/rates.py"),), Version(commit=name * 40), day(number)
+        )
+        list(memory.ingest(user_id="ann", histories=[History(name * 40, [commit, *fate])]))
+
+    store("a", 1, Reverted("b" * 40, "Revert it\n\nThe rates went stale overnight."))
+    assert 'Reverted: "Cache the rates" (2026-03-01), by bbbbbbb' in brief(memory, "cart/rates.py")
+    assert memory.get(user_id="ann", id="bbbbbbb")["session_id"] == "a" * 40
+    store("c", 3)
+    assert "Reverted" not in brief(memory, "cart/rates.py")
 
 
 def test_a_pitfall_is_over_once_its_command_works(memory):

@@ -7,7 +7,7 @@ A line of `labels/invented_rules/` is R (a rule), C (a correction) or N (neither
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from codemem.distill.lessons.instructions import CORRECTS, STANDING, sentences_in
+from codemem.distill.lessons.instructions import CORRECTS, STANDING, sentences_in, with_instructions
 from codemem.distill.lessons.rule_wording import correction_features, rule_features
 from codemem.distill.linear_model import LinearModel
 from codemem.model.events import Interjected
@@ -35,6 +35,12 @@ class Sentence(NamedTuple):
 def train(corpus: Corpus, without: Collection[str] = ()) -> None:
     real = [each for each in dict.fromkeys(_real(corpus)) if each.project not in without]
     train_on([*real, *_invented()])
+    messages = list(labelled("invented_rule_messages"))
+    said = [row["rule"] for row in messages if _gives_a_rule(row["message"])]
+    rules = sum(row["rule"] for row in messages)
+    print(
+        f"\nWhole messages, never trained on: {sum(said)} of {len(said)} right, of {rules} in {len(messages)}"
+    )
 
 
 def train_on(sentences: list[Sentence]) -> None:
@@ -53,6 +59,10 @@ def fitted(judgement: str, sentences: list[Sentence]) -> LinearModel:
         if each.label not in unclear and features_of(each.text)
     ]
     return fit(examples, _REGULARIZATION)
+
+
+def _gives_a_rule(message: str) -> bool:
+    return any(each.is_standing for each in with_instructions((), message, 0, None))
 
 
 def _weight(sentence: Sentence) -> float:

@@ -8,6 +8,8 @@ from codemem.distill.lessons.steps import steps_of
 from codemem.distill.outcome.runs import Run
 from codemem.model.events import Ran
 from codemem.model.lessons import Command, Pitfall
+from codemem.parsing.commands import is_routine
+from codemem.parsing.obstacles import obstacle_in
 from codemem.parsing.secrets import MARKER
 
 _MAX_COMMANDS, _MAX_PITFALLS = 16, 6
@@ -27,13 +29,18 @@ class Commands:
         return replace(self, _cures=self._cures.after_edit())
 
     def after(self, ran: Ran, run: Run | None, time: int | None) -> "Commands":
-        steps = steps_of(ran, run)
-        cures, cured = self._cures.after(ran, steps)
+        obstacle = None if run and run.runner and not run.unloaded else obstacle_in(ran.output)
+        steps = steps_of(ran, run, obstacle)
+        cures, cured = self._cures.after(ran, steps, obstacle)
         worked = self._worked
         for step in steps:
-            if step.worked and step.job.purpose:
+            job = step.job
+            is_gone = bool(
+                obstacle and obstacle.is_missing_program and obstacle.name in (job.tool, job.program)
+            )
+            if job.purpose and (is_gone or (step.worked and is_routine(step.text))):
                 worked = _with(
-                    worked, Command(step.job.purpose, step.text, step.job.form, ran.directory, time)
+                    worked, Command(job.purpose, step.text, job.form, ran.directory, time, is_gone)
                 )
         pitfalls = (*self._pitfalls, *(replace(each, time=time) for each in cured))
         return Commands(worked, pitfalls[-_MAX_PITFALLS:], cures)
@@ -63,7 +70,10 @@ class Commands:
 def _with(worked: tuple[Command, ...], new: Command) -> tuple[Command, ...]:
     """Of the runs of one form, the plainest stands for all."""
     alike = [each for each in worked if (each.form, each.folder) == (new.form, new.folder)]
-    text = min((each.text for each in (new, *alike)), key=lambda text: (not _travels(text), len(text)))
+    text = min(
+        (each.text for each in (new, *alike) if each.is_gone == new.is_gone),
+        key=lambda text: (not _travels(text), len(text)),
+    )
     return (*(each for each in worked if each not in alike), replace(new, text=text))[-_MAX_COMMANDS:]
 
 

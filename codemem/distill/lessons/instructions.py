@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from codemem.distill.lessons.rule_wording import correction_features, rule_features
+from codemem.distill.lessons.rule_wording import correction_features, is_for_now, rule_features, withdraws
 from codemem.distill.linear_model import Features, model
 from codemem.model.lessons import Instruction
 from codemem.parsing.own_words import own_sentences
@@ -22,9 +22,16 @@ def with_instructions(
     kept: tuple[Instruction, ...], message: str, at: int, time: int | None
 ) -> tuple[Instruction, ...]:
     """When there are too many, the oldest corrections go first."""
-    for sentence in sentences_in(message):
+    sentences = list(sentences_in(message))
+    for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
+        if is_for_now(sentence, following):
+            continue
         is_standing = _is_judged("rule", rule_features(sentence), STANDING)
-        if is_standing or _is_judged("correction", correction_features(sentence), CORRECTS):
+        if (
+            is_standing
+            or withdraws(sentence)
+            or _is_judged("correction", correction_features(sentence), CORRECTS)
+        ):
             kept = (*kept, Instruction(sentence, at, time, is_standing))
         if len(kept) > _MAX_INSTRUCTIONS:
             gone = min(kept, key=lambda each: each.is_standing)

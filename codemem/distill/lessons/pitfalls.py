@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from codemem.distill.lessons.steps import Step
 from codemem.model.events import Ran
-from codemem.model.lessons import Pitfall
-from codemem.parsing.commands import is_setup
-from codemem.parsing.obstacles import Obstacle, obstacle_in
+from codemem.model.lessons import PURPOSES, Pitfall
+from codemem.parsing.commands import ecosystem_of, is_setup
+from codemem.parsing.obstacles import Obstacle
 from codemem.parsing.traces import final_failure
 
 _PATIENCE_RUNS, _MAX_BLOCKED, _MAX_SETUP = 8, 3, 2
@@ -36,10 +36,10 @@ class Cures:
         """An edit may be the cure, unless the program was not there to read it."""
         return Cures(tuple(each for each in self._blocked if each.obstacle.is_missing_program))
 
-    def after(self, ran: Ran, steps: Sequence[Step]) -> tuple["Cures", list[Pitfall]]:
+    def after(
+        self, ran: Ran, steps: Sequence[Step], obstacle: Obstacle | None
+    ) -> tuple["Cures", list[Pitfall]]:
         """A pitfall's `folder` is still as the shell had it."""
-        has_failed = bool(steps) and not any(step.ran_tests for step in steps) and not steps[-1].worked
-        obstacle = obstacle_in(ran.output) if has_failed else None
         waiting: list[_Blocked] = []
         cured: list[Pitfall] = []
         for blocked in self._blocked:
@@ -83,8 +83,8 @@ def _having_seen(blocked: _Blocked, ran: Ran, steps: Sequence[Step]) -> _Blocked
 
 def _got_going(step: Step, ran: Ran) -> bool:
     """A script may go on to fail for the very bug that it is to show."""
-    if step.worked or step.ran_tests or step.job.purpose:
-        return step.worked or step.ran_tests
+    if step.worked or step.runner or step.job.purpose:
+        return (step.worked and not step.is_silent) or bool(step.runner)
     is_script = step.job.subject != step.job.program
     return is_script and bool(final_failure(ran.output[-_TAIL_CHARS:]).frames)
 
@@ -110,7 +110,11 @@ def _does_the_same(blocked: _Blocked, cure: Step) -> bool:
     """Other tests, or another tool, may simply not need what was missing."""
     before, obstacle = blocked.step, blocked.obstacle
     if obstacle.is_missing_program:
-        return before.job.tool in (cure.job.tool, obstacle.name) or before.job.program == obstacle.name
+        is_akin = ecosystem_of(before.job.program) == ecosystem_of(
+            cure.job.program
+        ) or before.job.tool == cure.job.tool not in ("", *PURPOSES)
+        is_gone = obstacle.name in (before.job.tool, before.job.program) or before.job.tool == cure.job.tool
+        return cure.runner == obstacle.name or (is_akin and is_gone)
     is_same_tool = (before.job.tool, before.job.package) == (cure.job.tool, cure.job.package)
     return is_same_tool and _arguments(cure) == _arguments(before)
 

@@ -36,7 +36,8 @@ _NEVER = re.compile(r"(?i)\b(?:(?:don'?t|do not) ever|under no circumstances(?: 
 _CLAUSE_BREAK = re.compile(r"(?i)[,;:(\uff0c\u3001]| [-\u2013\u2014] |\b(?:and|so)\b")
 _LEAD_IN = frozenset(
     terms(
-        "pls plz ok okay oh yes yeah nope btw fyi remember keep mind note make sure need expect record way important "
+        "pls plz ok okay oh yes yeah nope btw fyi remember keep mind note make sure need expect record way "
+        "important "
         "add put update save write memory CLAUDE.md AGENTS.md GEMINI.md rule general really actually"
     )
 )
@@ -44,6 +45,35 @@ _NO_LEAD_IN = re.compile(
     r"(?i)\b(?:it|they|if|when|where|which|why|because|is|are|was|does|did|i(?! want| expect|'d| need))\b"
     r"|\)|^\W{0,3}you $"
 )
+
+
+_FOR_NOW = re.compile(
+    r"(?i)\b(?:for now|this once|for (?:this|the current) (?:task|one|pr|ticket|session|branch)"
+    r"|for today)\b"
+)
+_TAKEN_BACK = re.compile(
+    r"(?i)\W{0,3}(?:just kidding|jk\b|kidding|or (?:is|should|do)\b|that was (?:silly|a joke))"
+)
+# Without what came before, nobody could follow it.
+_LEANS_BACK = re.compile(
+    r"(?i)\W{0,3}(?:\w{1,9} )?(?:always|never) \w{1,20} (?:it|them)\b|.{0,200} there\W{0,3}$"
+)
+_WITHDRAWS = re.compile(
+    r"(?i)\b(?:forget (?:what i said|(?:the|that|my) rule) about|(?:stop|no longer|no more) \w{1,20}ing)\b"
+)
+
+
+def is_for_now(sentence: str, following: str) -> bool:
+    """Whether its writer limits it or takes it back, or it cannot stand alone."""
+    is_asked = sentence.endswith("?") and bool(_LASTING.match(sentence))
+    return is_asked or bool(
+        _FOR_NOW.search(sentence) or _LEANS_BACK.match(sentence) or _TAKEN_BACK.match(following)
+    )
+
+
+def withdraws(sentence: str) -> bool:
+    """It may end an earlier rule, though it would be none by itself."""
+    return bool(_WITHDRAWS.search(sentence))
 
 
 def rule_features(sentence: str) -> Features:

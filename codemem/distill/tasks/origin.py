@@ -24,15 +24,12 @@ class Origin:
 
     def after(self, context: WorkContext) -> "Origin":
         metadata = context.metadata or {}
+        earlier = (pair for pair in self._given if pair not in metadata.items())
         return Origin(
             context.author or metadata.get("author") or self.author,
             context.agent or metadata.get("agent") or self.agent,
             context.is_delegated or self.is_delegated,
-            tuple(
-                dict.fromkeys(
-                    [*(pair for pair in self._given if pair not in metadata.items()), *metadata.items()]
-                )
-            )[-_MAX_PAIRS:],
+            (*earlier, *metadata.items())[-max(_MAX_PAIRS, len(metadata)) :],
             self._inherited,
         )
 

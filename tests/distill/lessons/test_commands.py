@@ -22,7 +22,7 @@ def episode_of(*runs):
 
 
 def worked(*runs):
-    return [(each.purpose, each.text, each.folder) for each in episode_of(*runs).commands]
+    return [(each.purpose, each.text, each.folder) for each in episode_of(*runs).commands if not each.is_gone]
 
 
 def cures(*runs):
@@ -59,6 +59,12 @@ def test_the_plainest_run_stands_for_its_form():
         ("npm run lint 2>&1 | tail -5", "src/a.js:3:1: error no-undef", 0),
         ("npm run build | grep -c done", "0", 0),
         ("npm run lint 2>/dev/null || true", "", 0),
+        ("pnpm typecheck | tail", "ERR_PNPM_RECURSIVE_RUN_NO_SCRIPT Nothing was run", 0),
+        ("make build || true", "make: *** No rule to make target 'build'.  Stop.", 0),
+        ("python3 -m mypy . 2>&1 | tail", "/usr/bin/python3: No module named mypy", 0),
+        ("make lint", "The user doesn't want to proceed with this tool use.", 0),
+        ("make generate", "Command timed out after 2m 0s", 0),
+        ("docker build --push -t shop .", "", 0),
         ("pytest --version", "pytest 8.0.0", 0),
         ("npm install eslint", "added 1 package", 0),
         ("mkdir build", "", 0),
@@ -89,6 +95,13 @@ def test_a_step_before_the_same_command_is_a_cure():
     assert cures(*runs, ("npm run lint", "", 0)) == [("npm run lint", "", ("npm ci",))]
 
 
+@pytest.mark.parametrize("step", ["export PYTHONPATH=src", "source .venv/bin/activate"])
+def test_what_was_exported_or_sourced_is_part_of_the_cure(step):
+    failing = ("pytest", "ModuleNotFoundError: No module named 'cart'", 4)
+    for runs in ([(f"{step} && pytest", PASSED, 0)], [(step, "", 0), ("pytest", PASSED, 0)]):
+        assert cures(failing, *runs) == [("pytest", f"{step} && pytest", ())]
+
+
 def test_the_version_of_a_wrong_interpreter_is_kept():
     runs = [("python a.py", PYTHON_2, 1), ("python --version", "Python 2.7.18", 0), ("python3 a.py", "ok", 0)]
     [pitfall] = episode_of(*runs).pitfalls
@@ -103,18 +116,12 @@ def test_the_version_of_a_wrong_interpreter_is_kept():
         [("python a.py", PYTHON_2, 1), ("python3 a.py", PYTHON_2, 1)],
         [("pytest", NOT_FOUND, 127), ("pytest", PASSED, 0)],
         [("pytest", failed("test_a", "KeyError: 1"), 1), ("uv run pytest", PASSED, 0)],
+        [("pytest", NOT_FOUND, 127), ("cd web && npm test", "Tests: 2 passed, 2 total", 0)],
+        [("pnpm biome check", 'Command "biome" not found', 1), ("npx biome check | tail", "", 0)],
         [("pnpm test", "Error: connect ECONNREFUSED", 1), ("pnpm --filter maths test", PASSED, 0)],
         [("docker ps", "sh: docker: not found", 127), ("/opt/docker ps 2>/dev/null || echo none", "none", 0)],
     ],
-    ids=[
-        "an edit",
-        "another script",
-        "still failing",
-        "no reason",
-        "a real failure",
-        "other tests",
-        "hidden",
-    ],
+    ids=lambda runs: f"{runs[0][0]}, then {runs[-1][0]}",
 )
 def test_a_cure_is_not_guessed(runs):
     assert cures(*runs) == []
