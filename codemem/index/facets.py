@@ -6,6 +6,7 @@ from dataclasses import replace
 import msgspec
 
 from codemem.index.database import Database
+from codemem.model.entries import digest
 from codemem.model.episodes import Episode
 from codemem.model.lessons import NoteTerms
 from codemem.parsing.paths import role
@@ -63,11 +64,23 @@ def _facets(episode: Episode, time: int) -> tuple[object, ...]:
 def _advice(episode: Episode, time: int) -> list[tuple[object, ...]]:
     who = episode.author, episode.agent
     if episode.note is not None:
-        return [(0, episode.task, time, *who, episode.note.is_rule, True, msgspec.json.encode(episode.note))]
+        return [
+            (0, episode.task, time, *who, episode.note.is_rule, True, "", msgspec.json.encode(episode.note))
+        ]
     told = episode.task if episode.is_advice else ""
     return [
-        (each.at, each.words, each.time or time, *who, each.is_standing, each.words == told, None)
+        (
+            each.at,
+            each.words,
+            each.time or time,
+            *who,
+            each.is_standing,
+            each.words == told,
+            digest(episode.task),
+            None,
+        )
         for each in episode.instructions
+        if each.is_standing or each.is_reply or each.words == told  # A task that is set twice is no rule.
     ]
 
 

@@ -31,6 +31,8 @@ class AdviceRow(NamedTuple):
     is_standing: bool
     is_whole: bool
     """It is all that its episode says, so it was given for its own sake."""
+    task: str
+    """A digest of its episode's."""
     note: bytes | None
     votes: int
     former_ids: str
@@ -61,7 +63,7 @@ class FixRow(NamedTuple):
 def advice_rows(catalog: Catalog) -> tuple[AdviceRow, ...]:
     """Oldest first."""
     rows = catalog.rows(
-        f"""select id, source, at, text, time, {_IS_DATED}, author, agent, is_standing, is_whole, note,
+        f"""select id, source, at, text, time, {_IS_DATED}, author, agent, is_standing, is_whole, task, note,
             {VOTES},
             (select coalesce(group_concat(alias, ' '), '') from aliases a where a.number = +episodes.number)
             from advice cross join episodes using (number) order by time, number, advice.rowid"""

@@ -61,7 +61,7 @@ create index facets_by_outcome on facets (outcome, time);
 create table metadata (number, key, value, primary key (number, key, value)) without rowid;
 create table hashes (number, hash, primary key (number, hash)) without rowid;
 create index hashes_by_hash on hashes (hash);
-create table advice (number, at, text, time, author, agent, is_standing, is_whole, note);
+create table advice (number, at, text, time, author, agent, is_standing, is_whole, task, note);
 create index advice_by_number on advice (number);
 create table commands (number, time, repo, purpose, text, form, folder, is_gone);
 create index commands_by_number on commands (number);

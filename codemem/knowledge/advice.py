@@ -121,11 +121,12 @@ def _counts(group: Sequence[AdviceRow], rules: Sequence[AdviceRow]) -> bool:
 
 
 def _is_rule(group: Sequence[AdviceRow]) -> bool:
-    """It was stated as one, or was said twice. A copy of a session has the time of the original."""
+    """It was stated as one, or was said twice. A copy has the time, or else the task, of its original."""
     first, last = group[0], group[-1]
-    is_again = (
-        last.at - first.at > _RETYPED_RECORDS if first.source == last.source else first.time != last.time
-    )
+    if first.source == last.source:
+        is_again = last.at - first.at > _RETYPED_RECORDS
+    else:
+        is_again = first.time != last.time if last.is_dated else first.task != last.task
     return is_again or any(row.is_standing for row in group)
 
 

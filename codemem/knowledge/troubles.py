@@ -107,7 +107,12 @@ def _is_focused(kept: StoredEpisode) -> bool:
 
 
 def _says_what(kept: StoredEpisode) -> bool:
-    return not kept.episode.reverted_by and bool(kept.episode.cause or kept.episode.titled_by != "none")
+    """A request alone, such as "push the fixes", need not."""
+    episode = kept.episode
+    is_titled = episode.is_commit or episode.titled_by not in ("request", "none")
+    return not episode.reverted_by and (
+        is_titled or bool(episode.cause) or episode.verdict.outcome == "passed"
+    )
 
 
 def _once(episodes: Sequence[StoredEpisode]) -> list[StoredEpisode]:

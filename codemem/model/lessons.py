@@ -18,6 +18,8 @@ class Instruction:
     at: int
     time: int | None = None
     is_standing: bool = True
+    is_reply: bool = True
+    """The agent had done something in the session, so that there was something to correct."""
 
 
 @dataclass(frozen=True, slots=True)

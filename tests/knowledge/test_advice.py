@@ -3,7 +3,7 @@ import pytest
 from codemem.errors import InvalidInput, NotFound
 from codemem.knowledge.stances import clash_of, stance_of
 from tests.histories import TASK, add, search, user
-from tests.lessons import CHANGELOG, brief, notes, on, remember, store_commits, told
+from tests.lessons import CHANGELOG, brief, notes, on, remember, store_commits, told, work
 from tests.stores import stored_text
 
 NOT_NPM = "no, use pnpm not npm"
@@ -25,6 +25,13 @@ def test_a_rule_from_a_session_is_marked_cited_and_answers_before_old_commits(me
 
 def test_a_commit_message_gives_no_rule(memory):
     store_commits(memory, (CHANGELOG, "cart.py"))
+    assert notes(memory) == []
+
+
+def test_a_task_that_is_set_twice_or_a_session_that_is_sent_twice_gives_no_rule(memory):
+    for number in (1, 2):
+        add(memory, f"task {number}", on(number, work(task="Use the logger instead of print")))
+        add(memory, f"copy {number}", told(NOT_NPM))
     assert notes(memory) == []
 
 

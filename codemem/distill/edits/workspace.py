@@ -142,8 +142,10 @@ class Workspace:
             return None
         folder = name.removesuffix("_")
         files = [file for file in self._files.by_name.values() if folder and file.name.startswith(folder)]
-        is_own = all(file.buffer.created and self.is_scratch(file.name) for file in files)
-        return None if is_own and (files or _TRYING_OUT.match(folder)) else folder.rstrip("/")
+        is_scratch = _TRYING_OUT.match(folder) or (
+            files and all(self.is_scratch(each.name) for each in files)
+        )
+        return None if is_scratch and all(each.buffer.created for each in files) else folder.rstrip("/")
 
     def edits_at(self) -> tuple[int, ...]:
         final = self._final()

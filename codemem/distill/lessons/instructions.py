@@ -19,7 +19,7 @@ _EMPTY_TERMS = frozenset(terms("always never ever remember way future time thing
 
 
 def with_instructions(
-    kept: tuple[Instruction, ...], message: str, at: int, time: int | None
+    kept: tuple[Instruction, ...], message: str, at: int, time: int | None, is_reply: bool = True
 ) -> tuple[Instruction, ...]:
     """When there are too many, the oldest corrections go first."""
     sentences = list(sentences_in(message))
@@ -32,7 +32,7 @@ def with_instructions(
             or withdraws(sentence)
             or _is_judged("correction", correction_features(sentence), CORRECTS)
         ):
-            kept = (*kept, Instruction(sentence, at, time, is_standing))
+            kept = (*kept, Instruction(sentence, at, time, is_standing, is_reply))
         if len(kept) > _MAX_INSTRUCTIONS:
             gone = min(kept, key=lambda each: each.is_standing)
             kept = tuple(each for each in kept if each is not gone)

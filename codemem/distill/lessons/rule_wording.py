@@ -12,7 +12,8 @@ _OPENING_TOKENS, _TOPIC_TERMS, _BRIEF_TOKENS, _EARLIER_TOKENS = 4, 6, 24, 14
 # A rule says that it lasts, or that it is everyone's. That only nominates a sentence: most with such a word
 # describe a bug or a feature. These must open their clause, as in "always add" and not in "it always adds".
 _OPENS_A_RULE = (
-    r"always|never|(?:(?:every|each|any) ?time|whenever) (?:you|we)"
+    r"always(?! (?:good|nice|great|better|best|happy|glad|fun|worth|an?|the)\b)|never"
+    r"|(?:(?:every|each|any) ?time|whenever) (?:you|we)"
     r"|next time|in (?:the )?future|as a rule|by convention|for future reference|house style"
     r"|standing (?:rule|request|instruction)|make it a (?:rule|habit)|i (?:always|never) want"
     r"|(?:our|the) (?:convention|rule|policy)(?: here)? is"

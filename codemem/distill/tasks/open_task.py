@@ -52,6 +52,7 @@ class OpenTask:
         self._instructions: tuple[Instruction, ...] = ()
         self._commands = Commands()
         self._now: int | None = None
+        self._is_under_way = False
 
     @property
     def version(self) -> Version:
@@ -64,6 +65,7 @@ class OpenTask:
             return
         if not isinstance(event, Prompt):
             self.conversation = self.conversation.after(event, at)
+            self._is_under_way |= not isinstance(event, WorkContext)
         if isinstance(event, Prompt | Prose):
             self.workspace.hear(event)
         self._diagnoses = self._diagnoses.after(event, at)
@@ -106,6 +108,7 @@ class OpenTask:
     def next_task(self, start: int) -> "OpenTask":
         following = OpenTask(start, self.workspace.next_task(), self.version, self.origin.for_next_task())
         following._given = Version(self._given.repo)  # A pasted text may name another repository.
+        following._is_under_way = self._is_under_way
         return following
 
     def fork(self) -> "OpenTask":
@@ -173,7 +176,7 @@ class OpenTask:
 
     def _heed(self, words: str, at: int, time: int | None) -> None:
         if not self.origin.is_delegated:
-            self._instructions = with_instructions(self._instructions, words, at, time)
+            self._instructions = with_instructions(self._instructions, words, at, time, self._is_under_way)
 
     def _reports_a_run(self, prompt: str) -> bool:
         """A log pasted in answer to work that was not yet shown to be right, or that it points at."""
