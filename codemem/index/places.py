@@ -80,7 +80,8 @@ class Place:
         for _, name, time, is_commit, path in rows:
             files[name, time, is_commit].add(today.get(path, path))
         changes = _once_each({change: paths for change, paths in files.items() if len(paths) <= BULK_FILES})
-        counts = Counter(path for paths in changes.values() for path in sorted(paths.difference(self.names)))
+        own = set(self.names)
+        counts = Counter(path for paths in changes.values() for path in paths - own)
         likeliest = sorted(counts, key=lambda path: (-counts[path], path))[: 2 * _MAX_COMPANIONS]
         companions = (
             Companion(
@@ -94,7 +95,8 @@ class Place:
 
     def _numbers(self, condition: str, limit: int, names: list[str]) -> list[int]:
         # A large folder has recent episodes, which are found sooner by going back in time than file by file.
-        index = "places_by_time" if len(names) > _MANY_FILES else "places_by_path"
+        by_time = "failed_places" if condition == "failed" else "places_by_time"
+        index = by_time if len(names) > _MANY_FILES else "places_by_path"
         query = f"""select distinct number, time from places indexed by {index} where {_HERE} and {condition}
                     order by time desc, number desc limit :limit"""
         values = {"paths": json.dumps(names), "symbol": self._symbol, "limit": max(0, min(limit, 2**62))}

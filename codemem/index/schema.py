@@ -52,6 +52,7 @@ create index copies_by_origin on copies (origin);
 _THIRD = """
 alter table places add is_deleted default 0;
 create index places_by_time on places (time, number);
+create index failed_places on places (time, number) where failed;
 create table facets (
     number integer primary key, time, is_dated, kind, work, outcome, agent, author, release, failing_test
 );

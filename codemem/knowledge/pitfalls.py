@@ -74,8 +74,8 @@ def for_repo(pitfalls: Sequence[KnownPitfall], repo: str) -> list[KnownPitfall]:
 
 
 def lasting(pitfalls: Sequence[KnownPitfall]) -> list[KnownPitfall]:
-    """Those worth saying unasked. A package that was missing once has been installed since."""
-    kept = [each for each in pitfalls if each.sessions > 1 or not each.pitfall.setup]
+    """Those worth saying unasked."""
+    kept = [each for each in pitfalls if each.sessions > 1 or _may_recur(each.pitfall)]
     return distinct([each for each in kept if each.sessions >= _OF_THE_MOST_FREQUENT * kept[0].sessions])
 
 
@@ -86,6 +86,11 @@ def distinct(pitfalls: Sequence[KnownPitfall]) -> list[KnownPitfall]:
         if not any(_repeats(each.pitfall, other.pitfall) for other in kept):
             kept.append(each)
     return kept
+
+
+def _may_recur(pitfall: Pitfall) -> bool:
+    """A missing package has been installed since, and nobody begins with an odd spelling of a command."""
+    return not (pitfall.setup or pitfall.form.startswith("/") or "=" in pitfall.form.partition(" ")[0])
 
 
 def _repeats(one: Pitfall, other: Pitfall) -> bool:

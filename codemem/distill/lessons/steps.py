@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, replace
 
-from codemem.distill.outcome.invocations import MAX_COMMAND, shown_command
+from codemem.distill.outcome.invocations import pipelines_of, shown_command
 from codemem.distill.outcome.runs import Run
 from codemem.model.events import Ran
 from codemem.parsing.commands import Job, job_of
 from codemem.parsing.obstacles import Obstacle
-from codemem.parsing.shell import Pipeline, parse_shell
+from codemem.parsing.shell import Pipeline
 from codemem.parsing.traces import plain
 
 _MAX_STEPS, _TAIL_CHARS = 6, 3_000
@@ -36,7 +36,7 @@ class Step:
 
 def steps_of(ran: Ran, run: Run | None, obstacle: Obstacle | None) -> list[Step]:
     """`run` is what the call showed as a test or a script, if it was one."""
-    pipelines = [each for each in parse_shell(ran.command[:MAX_COMMAND]) if not each.captured][-_MAX_STEPS:]
+    pipelines = [each for each in pipelines_of(ran.command) if not each.captured][-_MAX_STEPS:]
     has_ended = not _NEVER_ENDED.match(ran.output)
     steps = []
     for at, pipeline in enumerate(pipelines):

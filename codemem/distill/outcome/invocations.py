@@ -118,9 +118,14 @@ class Invocation:
 
 
 @lru_cache(maxsize=4)
+def pipelines_of(command: str) -> tuple[Pipeline, ...]:
+    return tuple(parse_shell(command[:MAX_COMMAND]))
+
+
+@lru_cache(maxsize=4)
 def find_invocation(command: str) -> Invocation | None:
     """The last test command in a command line, or else its last script, or else its last program."""
-    pipelines = parse_shell(command[:MAX_COMMAND])
+    pipelines = pipelines_of(command)
     masked_until = max((i for i, pipeline in enumerate(pipelines) if pipeline.joint != "&&"), default=0)
     in_background = command.rstrip().endswith("&")
     found = []
