@@ -37,6 +37,7 @@ from codemem.search.lineage import merge_commits
 from codemem.search.pipeline import checked, ordered_hits
 from codemem.search.reply import Item, item_for, items_for
 from codemem.settings import Settings
+from codemem.sources.cleaning import encodable
 from codemem.sources.contract import read_messages, read_metadata, read_version
 from codemem.sources.echoes import without_cards
 
@@ -141,7 +142,7 @@ class Memory:
         With a `line`, the one episode that wrote it. Without a checkout, `code` must say what it holds.
         """
         _require_text(user_id=user_id, path=path, symbol=symbol)
-        here, place = _opened(checkout), Anchor(path, symbol.replace("::", "."))
+        here, place = _opened(checkout), Anchor(encodable(path), symbol.replace("::", "."))
         if line is not None or code is not None:
             asked = line_at(place, line, code, here)
             return line_reply(asked, self._backend.writing(user_id, asked))
@@ -155,7 +156,10 @@ class Memory:
     ) -> dict[str, Any]:
         """What to know of the repository, or of a file, folder or symbol, in at most 1,500 characters."""
         _require_text(user_id=user_id, path=path, symbol=symbol)
-        here, place = _opened(checkout), Anchor("" if path == "." else path, symbol.replace("::", "."))
+        here, place = (
+            _opened(checkout),
+            Anchor("" if path == "." else encodable(path), symbol.replace("::", ".")),
+        )
         if symbol and not place.path:
             raise InvalidInput("symbol needs a path")
         name = read_version(repo).repo or (here.repo_name if here else "")
@@ -173,7 +177,7 @@ class Memory:
     def notes(self, *, user_id: str, path: str = "") -> dict[str, Any]:
         """`{"data": [...]}`: the notes and rules, newest first; with a `path`, those that bear on it."""
         _require_text(user_id=user_id, path=path)
-        advice = self._backend.advice(user_id)
+        advice, path = self._backend.advice(user_id), encodable(path)
         return {
             "data": [
                 item_of(each) for each in advice if not path or is_about(each, path) or each.holds_everywhere
@@ -201,7 +205,8 @@ class Memory:
         # An older server would store a rule as a plain note.
         advice = (self._backend.advice if terms.is_rule or replaces is not None else self._advice)(user_id)
         if replaces is not None:
-            terms = replace(terms, replaces=advice_named(advice, replaces).key)
+            old = advice_named(advice, replaces)
+            terms = replace(terms if terms.is_rule else NoteTerms(old.always, old.paths), replaces=old.key)
         author = here.author if author is None and here else author or ""
         note = Note(text, _version(repo, here), time.time_ns() // 1_000_000, author, agent, terms)
         replaced = {each.id for each in advice if each.replaced_by}
@@ -210,7 +215,7 @@ class Memory:
                 # Not unique, since a note that was forgotten may be given anew.
                 self._backend.write(user_id, [HistoryChunk(name, False, 0, [note])])
                 known = self._backend.session(user_id, name)
-            if known[0].id not in replaced:
+            if known[0].id not in replaced and (agent or not known[0].episode.agent):
                 break
         return self.get(user_id=user_id, id=known[0].id)
 

@@ -58,8 +58,8 @@ class LocalBackend:
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
         records = storable(messages)
         said = (f"{m.time} {m.role} {m.version and astuple(m.version)} {m.text}" for m in records)
-        labels = (str(sorted(m.metadata.items())) for m in records if m.metadata)
-        request = Request(digest(request_id), digest(session_id, *said, *labels))
+        # Not the metadata, which format 1 ignored: its Adds may be retried here.
+        request = Request(digest(request_id), digest(session_id, *said))
         # Adds without a session have nothing to do with each other.
         source = digest("session", session_id) if session_id else digest("request", request_id)
         self._write(user_id, lambda store: store.append(source, encodable(session_id), records, request))

@@ -5,6 +5,7 @@ import re
 from codemem.checkout.tree import Tree
 from codemem.errors import InvalidInput
 from codemem.model.episodes import Line
+from codemem.parsing.secrets import redact_lines
 from codemem.plumbing.git import GitError
 
 _NEIGHBOURS = 3
@@ -20,7 +21,8 @@ _ANSWER = re.compile(
 def line_in(tree: Tree, path: str, number: int) -> Line:
     if (source := tree.file(path)) is None:
         raise InvalidInput(f"{path} is not a text file of this checkout, so it has no line {number}.")
-    lines = source.text.removesuffix("\n").split("\n")
+    # It may go to a server, and the middle of a private key cannot be told by itself.
+    lines = redact_lines(source.text.removesuffix("\n").split("\n"))
     if not 1 <= number <= len(lines):
         raise InvalidInput(f"{path} has no line {number}: its last is {len(lines)}.")
     around = (*lines[max(0, number - 1 - _NEIGHBOURS) : number - 1], *lines[number : number + _NEIGHBOURS])

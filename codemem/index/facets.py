@@ -42,8 +42,9 @@ def put_facets(database: Database, number: int, episode: Episode, time: int, ses
             database.run_each(f"insert into {table} values (?{marks})", [(number, *row) for row in rows])
 
 
-def kind_of(episode: Episode) -> str:
-    return "commit" if episode.is_commit else "session" if episode.note is None else "note"
+def kind_of(episode: Episode, session_id: str = "") -> str:
+    is_note = episode.note is not None or _NOTE.fullmatch(session_id)
+    return "commit" if episode.is_commit else "note" if is_note else "session"
 
 
 def _facets(episode: Episode, time: int) -> tuple[object, ...]:

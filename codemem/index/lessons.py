@@ -4,14 +4,15 @@ A `+` before an episode's number drops its type, without which SQLite passes ove
 """
 
 import json
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 
 from codemem.index.catalog import VOTES, Catalog
 from codemem.model.lessons import Command, Pitfall, Purpose
 
-_RECENT_COMMANDS, _RECENT_PITFALLS, _RECENT_FIXES = 200, 200, 300
+_RECENT_RUNS, _RECENT_FIXES = 200, 300
 _MAX_FIXED_FILES = 6
 # An undated episode is ordered by when it came, but that is not when it happened, so no line may say so.
 _IS_DATED = "(select is_dated from facets where facets.number = episodes.number)"
@@ -71,26 +72,31 @@ def advice_rows(catalog: Catalog) -> tuple[AdviceRow, ...]:
     return tuple(map(AdviceRow._make, rows))
 
 
-def recent_commands(catalog: Catalog, purpose: Purpose) -> list[tuple[Sighting, Command]]:
-    """Newest first."""
-    rows = catalog.rows(
-        f"""select id, source, repo, time, {_IS_DATED}, text, form, folder, is_gone from commands
-            cross join episodes using (number) where purpose = ? order by time desc, number desc limit ?""",
-        *(purpose, _RECENT_COMMANDS),
-    )
-    return [
-        (Sighting(*row[:5]), Command(purpose, row[5], row[6], row[7], is_gone=bool(row[8]))) for row in rows
-    ]
+class Runs:
+    """The latest commands and pitfalls, newest first: of all episodes, or `only` of some."""
 
+    def __init__(self, catalog: Catalog, only: Sequence[int] | None = None) -> None:
+        self._catalog, self._only = catalog, None if only is None else json.dumps(list(only))
 
-def recent_pitfalls(catalog: Catalog) -> list[tuple[Sighting, Pitfall]]:
-    """Newest first."""
-    rows = catalog.rows(
-        f"""select id, source, repo, time, {_IS_DATED}, p.body from pitfalls p
-            cross join episodes using (number) order by time desc limit ?""",
-        _RECENT_PITFALLS,
-    )
-    return [(Sighting(*row[:5]), msgspec.json.decode(row[5], type=Pitfall)) for row in rows]
+    def commands(self, purpose: Purpose) -> list[tuple[Sighting, Command]]:
+        rows = self._rows("commands", "text, form, folder, is_gone", "purpose = ?3", purpose)
+        return [
+            (Sighting(*row[:5]), Command(purpose, row[5], row[6], row[7], is_gone=bool(row[8])))
+            for row in rows
+        ]
+
+    def pitfalls(self) -> list[tuple[Sighting, Pitfall]]:
+        rows = self._rows("pitfalls", "t.body", "true")
+        return [(Sighting(*row[:5]), msgspec.json.decode(row[5], type=Pitfall)) for row in rows]
+
+    def _rows(self, table: str, columns: str, condition: str, *values: object) -> list[Any]:
+        return self._catalog.rows(
+            f"""select id, source, repo, time, {_IS_DATED}, {columns}
+                from {table} t cross join episodes using (number)
+                where {condition} and (?1 is null or t.number in (select value from json_each(?1)))
+                order by time desc, t.rowid desc limit ?2""",
+            *(self._only, _RECENT_RUNS, *values),
+        )
 
 
 def recent_fixes(catalog: Catalog, since: int) -> list[FixRow]:
@@ -116,13 +122,6 @@ def left_failing(catalog: Catalog, since: int, limit: int) -> list[int]:
            order by time desc limit ?""",
         *(since, limit),
     )
-
-
-def has_passed_since(catalog: Catalog, command: str, time: int, but_for: int) -> bool:
-    """Whether those tests, or more of them, passed in another episode."""
-    query = """select 1 from commands where purpose = 'test' and not is_gone and time > ?1 and number != ?3
-               and instr(?2 || ' ', text || ' ') = 1 limit 1"""
-    return bool(catalog.rows(query, time, command, but_for))
 
 
 def newest_time(catalog: Catalog) -> int:

@@ -75,10 +75,10 @@ class Place:
                order by time desc, number desc""",
             json.dumps(self._numbers("not failed", _MAX_CHANGES, sources or self.names)),
         )
-        today = _renamed(self._catalog)
+        renames = _Renames(self._catalog)
         files: dict[tuple[str, int, bool], set[str]] = defaultdict(set)
         for _, name, time, is_commit, path in rows:
-            files[name, time, is_commit].add(today.get(path, path))
+            files[name, time, is_commit].add(renames.today(path, time))
         changes = _once_each({change: paths for change, paths in files.items() if len(paths) <= BULK_FILES})
         own = set(self.names)
         counts = Counter(path for paths in changes.values() for path in paths - own)
@@ -145,13 +145,18 @@ def living(catalog: Catalog, paths: Collection[str]) -> list[str]:
     return [path for path in paths if catalog.column(last, path) != [1]]
 
 
-def _renamed(catalog: Catalog) -> dict[str, str]:
-    """The latest name for each former one."""
-    today: dict[str, str] = {}
-    query = "select distinct old_path, path, time from places where old_path != '' order by time desc"
-    for old, new, _ in catalog.rows(query):
-        today.setdefault(old, today.get(new, new))
-    return today
+class _Renames:
+    def __init__(self, catalog: Catalog) -> None:
+        self._moves: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        query = "select distinct old_path, time, path from places where old_path != '' order by time"
+        for old, time, new in catalog.rows(query):
+            self._moves[old].append((time, new))
+
+    def today(self, path: str, time: int) -> str:
+        """The latest name of the file that had this one then. Another may have it since."""
+        while move := next((each for each in self._moves.get(path, ()) if each[0] > time), None):
+            time, path = move
+        return path
 
 
 def _once_each(changes: dict[tuple[str, int, bool], set[str]]) -> dict[str, set[str]]:

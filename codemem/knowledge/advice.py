@@ -35,6 +35,8 @@ class Advice:
     paths: tuple[str, ...]
     episodes: tuple[str, ...]
     """Where it was said, the latest first."""
+    key: str
+    """What a note stores to replace it. Unlike a rule's number, it outlasts a renewal."""
     is_dated: bool = True
     """Otherwise `time` is only when it was stored."""
     replaces: tuple[str, ...] = ()
@@ -44,11 +46,6 @@ class Advice:
     @property
     def holds_everywhere(self) -> bool:
         return self.always and not self.paths
-
-    @property
-    def key(self) -> str:
-        """What a note stores to replace it. Unlike a rule's number, it outlasts a renewal."""
-        return f"{self.episodes[0]}:{_mark(self.text)}" if self.is_derived else self.id
 
 
 @lru_cache(maxsize=8)
@@ -137,7 +134,7 @@ def _advice(group: Sequence[AdviceRow], name: str) -> Advice:
     return Advice(
         id=name,
         text=words.text,
-        time=last.time,
+        time=words.time,
         author=words.author,
         agent="" if last.note is None else last.agent,
         kind="rule" if terms.is_rule else "note",
@@ -145,7 +142,8 @@ def _advice(group: Sequence[AdviceRow], name: str) -> Advice:
         always=terms.always,
         paths=terms.paths,
         episodes=tuple(dict.fromkeys(row.id for row in reversed(group))),
-        is_dated=bool(last.is_dated),
+        key=_keys(words)[0],
+        is_dated=bool(words.is_dated),
     )
 
 

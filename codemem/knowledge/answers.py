@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from codemem.index.catalog import Catalog
 from codemem.index.filtering import passing
-from codemem.index.lessons import advice_rows
+from codemem.index.lessons import Runs, advice_rows
 from codemem.knowledge.advice import Advice, advice_from
 from codemem.knowledge.advice_lines import ById, relations_of, statement_of
 from codemem.knowledge.applicable import MAX_ASKED, rules_asked, rules_for_task, said_since, says_how
@@ -53,11 +53,13 @@ def lessons_for(
             for each in catalog.starting_with(name)
         }
         notes = [known[name] for name, episode in episodes.items() if name in known and not episode.fix]
-        how, wanted = how_to(catalog, asked, repo), rules_asked(asked, known)
+        only = passing(catalog, filters) if filters else None
+        runs = Runs(catalog, only)
+        how, wanted = how_to(runs, asked, repo), rules_asked(asked, known)
         cards = list(_advice_cards(wanted, notes, known))
         if how:  # What a person said of how to run something outranks what was seen to work.
             cards.insert(len(cards) if any(map(says_how, wanted)) else 0, (how, ""))
-        answers = _answers(catalog, cards, set(passing(catalog, filters)) if filters else None)
+        answers = _answers(catalog, cards, None if only is None else set(only))
         notes += (known[each.kept.id] for each in answers if not each.lines)
         lines = {each.id: tuple(relations_of(each, known)) for each in notes}
         if found and (first := episodes.get(found[0])) and first.fix and not how:
@@ -67,7 +69,7 @@ def lessons_for(
                 for each in rules_for_task(asked, paths, known)
                 if each not in wanted
             )
-            lines[found[0]] = _lines([*warnings_for(catalog, first.version.repo), *rules])
+            lines[found[0]] = _lines([*warnings_for(runs, first.version.repo), *rules])
     return Lessons(tuple(answers), tuple(pair for pair in lines.items() if pair[1]))
 
 
@@ -98,13 +100,24 @@ def _answers(
     catalog: Catalog, cards: Sequence[tuple[list[Statement], str]], allowed: set[int] | None
 ) -> list[Answer]:
     answers: dict[str, Answer] = {}
-    for statements, ahead_of in cards:
-        [kept] = catalog.starting_with(statements[0].episodes[0])
-        if allowed is None or kept.number in allowed:
+    for all_statements, ahead_of in cards:
+        if (
+            statements := all_statements
+            if allowed is None
+            else list(_among(catalog, all_statements, allowed))
+        ):
+            [kept] = catalog.starting_with(statements[0].episodes[0])
             is_note = len(statements) == 1 and kept.episode.note is not None
             before = answers.get(kept.id, Answer(kept, (), ahead_of))
             answers[kept.id] = replace(before, lines=() if is_note else (*before.lines, *_lines(statements)))
     return list(answers.values())
+
+
+def _among(catalog: Catalog, statements: Sequence[Statement], allowed: set[int]) -> Iterator[Statement]:
+    for statement in statements:
+        cited = (each for name in statement.episodes for each in catalog.starting_with(name))
+        if episodes := tuple(each.id for each in cited if each.number in allowed):
+            yield replace(statement, episodes=episodes)
 
 
 def _advice_cards(

@@ -7,7 +7,7 @@ from typing import Any
 
 from codemem.checkout import Checkout
 from codemem.index.catalog import Catalog
-from codemem.index.lessons import advice_rows
+from codemem.index.lessons import Runs, advice_rows
 from codemem.index.places import Place, Together
 from codemem.knowledge.advice import advice_from
 from codemem.knowledge.advice_lines import is_about, once_each, statement_of
@@ -61,7 +61,7 @@ def briefing_of(catalog: Catalog, path: str, symbol: str, repo: str) -> Briefing
         rules = [statement_of(each, known) for each in own[:_MAX_RULES]]
         commands = list(_commands(catalog, path, repo))
         if not path:
-            pitfalls = lasting(for_repo(known_pitfalls(catalog), repo))
+            pitfalls = lasting(for_repo(known_pitfalls(Runs(catalog)), repo))
             troubles = (
                 *(each.statement for each in pitfalls[:_MAX_OF_A_KIND]),
                 *keeps_breaking(catalog),
@@ -101,7 +101,7 @@ def briefing_reply(briefing: Briefing, place: Anchor, checkout: Checkout | None)
 
 def _commands(catalog: Catalog, path: str, repo: str) -> Iterable[Statement]:
     for purpose in PURPOSES:
-        found = working_commands(catalog, purpose, repo)
+        found = working_commands(Runs(catalog), purpose, repo)
         chosen = for_path(found, path)[:1] if path else list(usual(found))[:_MAX_COMMANDS]
         yield from (each.statement for each in chosen)
 

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from codemem.index.catalog import Catalog
-from codemem.index.lessons import Sighting, recent_commands
+from codemem.index.lessons import Runs, Sighting
 from codemem.knowledge.statements import Statement, citing
 from codemem.model.lessons import Command, Purpose
 from codemem.parsing.commands import job_of
@@ -28,25 +27,19 @@ class WorkingCommand:
     episodes: tuple[str, ...]
 
     @property
-    def is_narrow(self) -> bool:
-        """It names particular tests or files."""
-        words = set(self.command.text.split()) - {*self.command.form.split(), *_EVERYTHING}
-        return any(not word.startswith("-") and not word.isdigit() for word in words)
-
-    @property
     def statement(self) -> Statement:
         command = self.command
         folder = command.folder and f"{command.folder}/"
         where = " of ".join(filter(None, [folder, self.repo]))
         when = f"last worked {day_of(command.time)}" if command.time else ""
-        text = f"{'such as ' * self.is_narrow}`{command.text}`{where and f' in {where}'}{bracketed(when)}"
+        text = f"{'such as ' * is_narrow(command)}`{command.text}`{where and f' in {where}'}{bracketed(when)}"
         return Statement(command.purpose.capitalize(), text, self.episodes, folder)
 
 
-def working_commands(catalog: Catalog, purpose: Purpose, repo: str) -> list[WorkingCommand]:
+def working_commands(seen_runs: Runs, purpose: Purpose, repo: str) -> list[WorkingCommand]:
     """The most used first, and narrow ones last. A stray folder does not repeat what is usual at the root."""
     runs: dict[tuple[str, str], list[tuple[Sighting, Command]]] = defaultdict(list)
-    recent = recent_commands(catalog, purpose)
+    recent = seen_runs.commands(purpose)
     repos = {seen.repo for seen, _ in recent} - {""}
     if repo.lower() in repos:  # One user's memory may hold several repositories.
         recent, repos = [run for run in recent if run[0].repo in ("", repo.lower())], set()
@@ -65,7 +58,7 @@ def working_commands(catalog: Catalog, purpose: Purpose, repo: str) -> list[Work
         for (form, folder), each in found.items()
         if not folder or (form, "") not in found or each.weight >= _OF_THE_ROOT * found[form, ""].weight
     )
-    return sorted(kept, key=lambda each: (each.is_narrow, -each.weight))
+    return sorted(kept, key=lambda each: (is_narrow(each.command), -each.weight))
 
 
 def usual(commands: Sequence[WorkingCommand]) -> Iterator[WorkingCommand]:
@@ -76,9 +69,15 @@ def usual(commands: Sequence[WorkingCommand]) -> Iterator[WorkingCommand]:
     for each in commands:
         most = in_folder[each.repo, each.command.folder]
         if each.weight >= (
-            max(most, _OF_THE_USUAL * in_repo[each.repo]) if each.is_narrow else _OF_THE_USUAL * most
+            max(most, _OF_THE_USUAL * in_repo[each.repo]) if is_narrow(each.command) else _OF_THE_USUAL * most
         ):
             yield each
+
+
+def is_narrow(command: Command) -> bool:
+    """Whether it names particular tests or files."""
+    words = set(command.text.split()) - {*command.form.split(), *_EVERYTHING}
+    return any(not word.startswith("-") and not word.isdigit() for word in words)
 
 
 def for_path(commands: Sequence[WorkingCommand], path: str) -> list[WorkingCommand]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from codemem.index.catalog import Catalog
+from codemem.index.lessons import Runs
 from codemem.knowledge.commands import WorkingCommand, usual, working_commands
 from codemem.knowledge.pitfalls import KnownPitfall, distinct, for_repo, known_pitfalls, lasting
 from codemem.knowledge.questions import Asked
@@ -14,30 +14,30 @@ from codemem.parsing.words import terms
 _MAX_COMMANDS, _MAX_CURES, _MAX_WARNINGS = 4, 3, 2
 
 
-def how_to(catalog: Catalog, asked: Asked, repo: str) -> list[Statement]:
+def how_to(runs: Runs, asked: Asked, repo: str) -> list[Statement]:
     if asked.obstacle:
-        return _cures(catalog, asked, asked.obstacle, repo)
-    found = (_meant(working_commands(catalog, purpose, repo), asked) for purpose in asked.purposes)
+        return _cures(runs, asked, asked.obstacle, repo)
+    found = (_meant(working_commands(runs, purpose, repo), asked) for purpose in asked.purposes)
     if not (commands := [command for each in found for command in each[:_MAX_COMMANDS]]):
         return []
-    on_the_way = [each for each in for_repo(known_pitfalls(catalog), repo) if _leads_to(each, commands)]
+    on_the_way = [each for each in for_repo(known_pitfalls(runs), repo) if _leads_to(each, commands)]
     warnings = [each.statement for each in lasting(on_the_way)[:_MAX_WARNINGS]]
     return [*(each.statement for each in commands), *warnings]
 
 
-def warnings_for(catalog: Catalog, repo: str) -> list[Statement]:
+def warnings_for(runs: Runs, repo: str) -> list[Statement]:
     """What anyone who starts a task there is likely to run into."""
-    held = lasting([each for each in known_pitfalls(catalog) if each.holds_in(repo)])
+    held = lasting([each for each in known_pitfalls(runs) if each.holds_in(repo)])
     return [each.statement for each in held[:_MAX_WARNINGS]]
 
 
-def _cures(catalog: Catalog, asked: Asked, obstacle: Obstacle, repo: str) -> list[Statement]:
+def _cures(runs: Runs, asked: Asked, obstacle: Obstacle, repo: str) -> list[Statement]:
     """Failing a known cure, a command that runs the missing program through a launcher."""
-    pitfalls = for_repo(known_pitfalls(catalog), repo)
+    pitfalls = for_repo(known_pitfalls(runs), repo)
     met = distinct([each for each in pitfalls if _is_met(each, asked, obstacle)])
     if met or not asked.is_short:
         return [each.statement for each in met[:_MAX_CURES]]
-    worked = (each for purpose in PURPOSES for each in working_commands(catalog, purpose, repo))
+    worked = (each for purpose in PURPOSES for each in working_commands(runs, purpose, repo))
     return [each.statement for each in worked if obstacle.name in each.command.form.split()[1:]][:1]
 
 

@@ -31,7 +31,7 @@ def read_paths(path: object) -> tuple[str, ...]:
 
 
 def names_for(note: Note) -> Iterator[str]:
-    """The session of a note; and those that it takes when it is given again, after it was replaced."""
+    """The session of a note; and those that it takes if that was replaced, or is only an agent's."""
     terms = note.terms
     parts = [] if terms == NoteTerms() else [str(terms.always), terms.replaces, *terms.paths]
     while True:

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from codemem.index.catalog import Catalog
-from codemem.index.lessons import Sighting, recent_commands, recent_pitfalls
+from codemem.index.lessons import Runs, Sighting
 from codemem.knowledge.statements import Statement, citing
 from codemem.model.lessons import PURPOSES, Pitfall
 from codemem.search.card_text import bracketed, day_of
@@ -49,17 +48,17 @@ class KnownPitfall:
         return Statement("Pitfall", text, self.episodes, each.folder and f"{each.folder}/")
 
 
-def known_pitfalls(catalog: Catalog) -> list[KnownPitfall]:
-    """The most frequent first. One whose command has since worked as it stands is over."""
+def known_pitfalls(runs: Runs) -> list[KnownPitfall]:
+    """The most frequent first. One whose command has since worked at the root is over."""
     cases: dict[tuple[object, ...], list[_Seen]] = defaultdict(list)
-    for seen, each in recent_pitfalls(catalog):
+    for seen, each in runs.pitfalls():
         cases[each.form, each.missing or each.error, each.instead, each.setup, each.folder].append(
             (seen, each)
         )
     worked: dict[tuple[str, str], Sighting] = {}
     for purpose in PURPOSES if cases else ():
-        for seen, command in recent_commands(catalog, purpose):
-            if not command.is_gone:
+        for seen, command in runs.commands(purpose):
+            if not (command.is_gone or command.folder):
                 worked.setdefault((seen.repo, command.form), seen)
     current = ([case for case in each if not _is_over(case, worked)] for each in cases.values())
     return sorted(map(_summed_up, filter(None, current)), key=lambda each: -each.sessions)

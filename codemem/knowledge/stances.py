@@ -24,7 +24,6 @@ _ALTERNATIVES = [
         "docker podman",
         "tabs spaces",
         "single double",
-        "squash rebase",
     )
 ]
 _OF_ANY_RULE = frozenset(
@@ -122,8 +121,10 @@ def are_alike(one: Stance, other: Stance) -> bool:
 
 def clash_of(earlier: Stance, later: Stance) -> Clash | None:
     """A likely clash may also be an exception to the earlier, or a second point."""
-    if _contradicts(earlier, later) or _contradicts(later, earlier):
-        return "certain"
+    if _contradicts(later, earlier):
+        return "certain" if later.opposed <= earlier.favoured or later.is_correction else "likely"
+    if _contradicts(earlier, later):
+        return "certain" if later.favoured <= earlier.opposed or later.is_correction else "likely"
     if rivals := _rivals(earlier, later):
         return _within(earlier, later, rivals)
     if earlier.value and later.value:
@@ -168,10 +169,12 @@ def _contradicts(one: Stance, other: Stance) -> bool:
 def _within(earlier: Stance, later: Stance, rivals: frozenset[str]) -> Clash | None:
     """Rivals do not clash if each has a purpose of its own, as with npm to publish and pnpm to install."""
     first, second = (_setting(each.subjects - rivals) for each in (earlier, later))
-    is_as_wide = second <= first and bool(second or not first or later.subjects <= rivals)
-    if later.is_correction or is_as_wide or (later.is_change and first <= second):
+    if later.is_correction or first == second or (later.is_change and (first <= second or second <= first)):
         return "certain"
-    return "likely" if first <= second and later.choice & rivals else None
+    if second < first and earlier.favoured & later.opposed & rivals:
+        return "certain"
+    is_wider = second < first and bool(second or later.subjects <= rivals)
+    return "likely" if is_wider or (first < second and later.choice & rivals) else None
 
 
 def _setting(subjects: frozenset[str]) -> frozenset[str]:

@@ -61,7 +61,7 @@ def entry_of(kept: StoredEpisode) -> dict[str, Any]:
     return {
         "id": kept.id,
         "created_at": iso_time(kept.time),
-        "kind": kind_of(episode),
+        "kind": kind_of(episode, kept.session_id),
         "work": episode.kind if episode.fix else "",
         "outcome": episode.verdict.outcome,
         "title": clip(episode.title, _TITLE_CHARS),

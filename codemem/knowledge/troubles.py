@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from codemem.index.catalog import Catalog
 from codemem.index.joins import joined
-from codemem.index.lessons import FixRow, has_passed_since, left_failing, newest_time, recent_fixes
+from codemem.index.lessons import FixRow, Runs, left_failing, newest_time, recent_fixes
 from codemem.index.places import Place, living
 from codemem.index.twins import edits_of
+from codemem.knowledge.commands import is_narrow
 from codemem.knowledge.statements import Statement, citing
 from codemem.model.episodes import StoredEpisode
+from codemem.parsing.commands import job_of
 from codemem.parsing.paths import role
 from codemem.search.attempt_lines import attempt_lines
 from codemem.search.card_text import bracketed, clip, day_of, failure_text
@@ -48,13 +50,34 @@ def still_failing(catalog: Catalog) -> Iterator[Statement]:
     for number in left_failing(catalog, newest_time(catalog) - _FAILING_DAYS * _DAY, _READ):
         [kept] = catalog.numbered([number])
         episode, verdict = kept.episode, kept.episode.verdict
-        if episode.locations and not (
-            verdict.scratch_only or has_passed_since(catalog, verdict.command, kept.time, number)
-        ):
+        if episode.locations and not (verdict.scratch_only or _has_passed_since(catalog, kept)):
             failure = clip(failure_text(verdict.failure), _ERROR_CHARS)
             branch = episode.version.branch and f" on {clip(episode.version.branch, _TITLE_CHARS)}"
             text = f"{_titled(kept)}{branch}, in {episode.locations[0].path}{failure and f': {failure}'}"
             yield Statement("Left failing", text, (kept.id,))
+
+
+def _has_passed_since(catalog: Catalog, kept: StoredEpisode) -> bool:
+    """Whether later work passed the same tests, or all that their runner has."""
+    failed, path = kept.episode.verdict.command, kept.episode.locations[0].path
+    job = job_of(failed)
+    for seen, passed in Runs(catalog).commands("test"):
+        if (
+            seen.time > kept.time
+            and seen.id != kept.id
+            and not passed.is_gone
+            and path.startswith(passed.folder)
+        ):
+            other = job_of(passed.form)
+            is_whole = (
+                job
+                and other
+                and (job.tool, job.package) == (other.tool, other.package)
+                and not is_narrow(passed)
+            )
+            if is_whole or passed.text == failed:
+                return True
+    return False
 
 
 def latest_fixes(catalog: Catalog, place: Place) -> list[Statement]:

@@ -1,5 +1,6 @@
 """Patterns for paths, as in `.gitignore`."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -19,7 +20,7 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
         spec = GitIgnoreSpec.from_lines(
             each if is_pattern(each) else each.replace("[", r"\[") for each in patterns
         )
-    except ValueError as error:
+    except (ValueError, re.error) as error:
         raise InvalidInput(f"path: {error}") from None
     return spec.match_file
 

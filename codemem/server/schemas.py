@@ -138,7 +138,7 @@ class Filtered(Body):
 
     @property
     def filters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Filtered.model_fields}
+        return {name: getattr(self, name) or None for name in Filtered.model_fields}
 
 
 class SearchRequest(Filtered):

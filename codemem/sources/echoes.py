@@ -55,6 +55,12 @@ _FRAME_START = re.compile(
 )
 # What a shell makes of a frame that is passed on without quotes.
 _FRAME_ON_ONE_LINE = re.compile(rf"{OPENING} {re.escape(PAST_WORK)} +\[memory .*?(?:{CLOSING}|$)", re.M)
+# The lines of `codemem notes`, with those indented below them, and of `codemem log`.
+_LISTED = re.compile(
+    r"(?m)(?<!\S)(?:[0-9a-f]{8}(?:\.\d\d?)? · \d{4}-\d\d-\d\d · (?:derived )?(?:note|rule)\b"
+    r"|\d{4}-\d\d-\d\d \d\d:\d\d [0-9a-f]{8} (?:session|commit|note)\b[\w ,]{0,30} · ).*"
+    r"(?:\n {4}(?:replaces|replaced by|disagrees with|also said in) .*)*+\n?"
+)
 _NO_LETTERS = re.compile(r"[\W\d_]+")
 
 
@@ -65,6 +71,8 @@ def without_cards(text: str) -> str:
     """
     if "codemem-memory" in text or "[memory " in text:
         text = _without_frames(_FRAME_ON_ONE_LINE.sub("", text))
+    if " · " in text:
+        text = _LISTED.sub("", text)
     return _without_bare_cards(text) if any(sign in text for sign in _SIGNS) else text
 
 

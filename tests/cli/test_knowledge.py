@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from codemem import Memory
+from codemem.checkout import Checkout
+from codemem.sources.echoes import without_cards
 from tests.cli.driving import FIXED, MESSAGE, USER, answer, codemem, commit, git, transcript, write
 from tests.histories import RIGHT, TASK, add, pricing_session
 from tests.lessons import CHANGELOG, work
@@ -34,6 +36,23 @@ def test_notes_have_an_author_a_date_and_a_scope(ingested, monkeypatch):
     answer("remember", "Mind the rate", "--path", "cart/")
     assert "Mind the rate" not in codemem("brief", "web/cart/a.js").stdout
     assert "no note or rule" in codemem("remember", "a", "--replaces", "ffff").stderr
+
+
+def test_the_listings_are_not_remembered_when_an_agent_prints_them(ingested):
+    answer("remember", "use yarn")
+    answer("remember", "Correction: use bun")
+    for command in ("notes", "log"):
+        printed = codemem(command).stdout
+        assert "bun" in printed and without_cards(f"[tool_result] {printed}after") == "[tool_result] after"
+
+
+def test_a_line_amid_a_private_key_is_redacted_before_it_goes_anywhere(repo):
+    body = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" + letter * 32 for letter in "abcdefghijkl"]
+    write(
+        repo / "conf.py",
+        "\n".join(['KEY = """-----BEGIN PRIVATE KEY-----', *body, '-----END PRIVATE KEY-----"""']),
+    )
+    assert "MIIE" not in repr(Checkout.at(repo).line("conf.py", 7))
 
 
 def test_a_session_here_has_an_author_and_an_agent_and_one_from_elsewhere_only_an_agent(ingested, outside):

@@ -134,6 +134,27 @@ def test_one_of_several_rules_of_an_episode_is_replaced_by_its_number(memory):
     assert [bool(each["replaced_by"]) for each in notes(memory)] == [False, False, True]
 
 
+def test_a_rule_in_two_wordings_is_replaced_by_a_note_that_outlives_it(memory):
+    add(memory, "first", on(1, told("Always use pnpm, never npm.")))
+    add(memory, "second", on(5, told(NOT_NPM, task="Sort the invoices")))
+    [rule] = notes(memory)
+    assert len(rule["episodes"]) == 2
+    remember(memory, "Any package manager is fine", replaces=rule["id"])
+    assert "Derived rule" not in brief(memory)
+    for name in rule["episodes"]:
+        memory.forget(user_id="ann", id=name)
+    assert 'Rule: "Any package manager is fine"' in brief(memory)
+
+
+def test_a_persons_note_is_kept_though_an_agent_has_said_the_same(memory):
+    for text, agent in (("use yarn", "codex"), ("use yarn", ""), ("use bun", "codex")):
+        remember(memory, text, agent=agent, always=True)
+    assert ("use yarn", "") in [
+        (each["text"], each["agent"]) for each in notes(memory) if not each["replaced_by"]
+    ]
+    assert notes(memory, path="a\ud800.py")
+
+
 def test_a_rule_for_some_files_comes_with_them_alone(memory):
     remember(memory, "Amounts are whole cents", path=["cart/*.py"])
     add(memory, "s", told("thanks"))
@@ -160,6 +181,9 @@ def test_a_rule_for_some_files_comes_with_them_alone(memory):
         ("Never edit migration 0012", "Never edit migration 0015", None),
         ("Issue 12 is a flaky test", "Issue 15 is a flaky test", None),
         ("Use poetry", "The CI image has pip 23 installed", None),
+        ("Use tabs in Makefiles", "Use spaces", "likely"),
+        ("Never commit to main", "Always commit to main on Fridays", "likely"),
+        ("Always rebase before merging", "Always squash before merging", None),
         ("Use npm in the docs", "Use pnpm in the frontend", None),
         ("Never commit secrets", "Never commit binaries", None),
         ("Always run the tests before you commit", "Never commit without running the tests", None),

@@ -99,7 +99,9 @@ def test_a_reverted_change_is_a_warning_until_it_lands_again(memory):
 def test_a_pitfall_is_over_once_its_command_works(memory):
     add(memory, "before", on(1, with_uv()))
     assert CURE in brief(memory)
-    add(memory, "after", on(2, work(*run(PASSED, "pytest"))))
+    add(memory, "elsewhere", on(2, work(*run(PASSED, "cd /testbed/tools && pytest"))))
+    assert CURE in brief(memory)
+    add(memory, "after", on(3, work(*run(PASSED, "pytest"))))
     assert "Pitfall" not in brief(memory)
 
 
@@ -133,6 +135,20 @@ def test_work_is_left_failing_until_its_files_are_worked_on(memory):
     assert "Did not work: " in brief(memory, "cart/pricing.py")
     add(memory, "later", on(2, work(task="Round once, at the end")))
     assert "Left failing" not in brief(memory)
+
+
+def test_work_is_no_longer_left_failing_once_the_whole_suite_passes(memory):
+    add(memory, "s", on(1, work(*run(failed("test_discount", "AssertionError: 1099 != 1100")))))
+    add(memory, "part", on(2, work(*run(PASSED, "pytest tests/test_mail.py"), path="mail/send.py")))
+    assert "Left failing" in brief(memory)
+    add(memory, "all", on(3, work(*run(PASSED, "uv run pytest"), path="mail/send.py")))
+    assert "Left failing" not in brief(memory)
+
+
+def test_a_name_that_is_used_again_is_not_the_renamed_files(memory):
+    moved = ("Retire it", changed("app/legacy.py", "renamed", "app/db.py"))
+    store_commits(memory, moved, *((f"Change {n}", "app/db.py", "app/api.py") for n in range(3)))
+    assert "Changes with: app/db.py (3 of 3 changes)" in brief(memory, "app/api.py")
 
 
 def test_a_file_that_is_fixed_again_and_again_keeps_breaking(memory):

@@ -2,9 +2,9 @@ from datetime import date
 
 import pytest
 
-from codemem.errors import Conflict, InvalidInput
+from codemem.errors import InvalidInput
 from tests.histories import OTHER_WORK, TASK, add, pricing_session, search, sessions, user
-from tests.lessons import CHANGELOG, notes, on, remember, store_commits, told, work
+from tests.lessons import CHANGELOG, notes, on, remember, store_commits, told, with_uv, work
 
 
 @pytest.fixture
@@ -71,6 +71,7 @@ def test_an_answer_from_knowledge_keeps_to_the_filters(memory):
         {"outcome": "green"},
         {"kind": "bug"},
         {"author": " "},
+        {"path": "src/[z-a]*.py"},
         {"metadata": {"team": ["a"]}},
     ],
     ids=str,
@@ -81,13 +82,23 @@ def test_a_bad_filter_is_named_even_for_an_empty_memory(memory, filters):
             call()
 
 
-def test_metadata_lasts_for_the_session_and_is_part_of_the_request(memory):
-    add(memory, "s", work(), metadata={"team": "cart", "ticket": "A"}, request_id="r")
+def test_metadata_lasts_for_the_session(memory):
+    add(memory, "s", work(), metadata={"team": "cart", "ticket": "A"})
     add(memory, "s", work(task="New task: sort the invoices", path="bills/sort.py"), metadata={"ticket": "B"})
     later, earlier = (each["metadata"] for each in memory.log(user_id="ann")["data"])
     assert (earlier, later) == ({"team": "cart", "ticket": "A"}, {"team": "cart", "ticket": "B"})
-    with pytest.raises(Conflict):
-        add(memory, "s", work(), metadata={"team": "auth"}, request_id="r")
+
+
+def test_an_add_that_was_stored_without_its_metadata_may_be_retried(memory):
+    add(memory, "s", work(), request_id="r")
+    assert add(memory, "s", work(), metadata={"team": "auth"}, request_id="r")["success"]
+
+
+def test_commands_come_from_the_episodes_that_pass_alone(memory):
+    for number, team in enumerate(("cart", "auth"), 1):
+        add(memory, team, on(number, with_uv()), metadata={"team": team})
+    [item] = search(memory, "how do I run the tests", metadata={"team": "cart"}, top_k=1)
+    assert f"(last worked 2026-03-01) [{item['id'][:8]}]" in item["content"]
 
 
 def test_a_secret_in_metadata_is_not_stored(memory):

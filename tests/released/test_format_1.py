@@ -75,7 +75,9 @@ def test_its_episodes_are_listed_and_filtered_before_any_write(released, has_ind
         shutil.rmtree(home() / "cache")
     with Memory() as memory:
         assert [each["text"] for each in memory.notes(user_id="ann")["data"]] == [NOTE]
-        assert [each["title"] for each in memory.log(user_id="ann", kind="note")["data"]] == [NOTE]
+        assert [(e["kind"], e["title"]) for e in memory.log(user_id="ann", kind="note")["data"]] == [
+            ("note", NOTE)
+        ]
         assert search(memory, TOTALS, path=REPLIES[TOTALS]["locations"][0]["path"])
         assert memory.brief(user_id="ann")["outdated"]
         old = memory.remember(user_id="ann", text=NOTE)
