@@ -18,7 +18,7 @@ def status(user: str | None, repo: Path | None, as_json: bool) -> None:
     """Show whose memory this is, and what it holds."""
     with open_project(user, repo) as project:
         facts = project.memory.status(user_id=project.user_id)
-        advice = project.fork_advice()
+        advice = "" if as_json or facts["sources"] else project.fork_advice()
     if as_json:
         print_json(facts)
         return

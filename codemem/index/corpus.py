@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
-from codemem.index.postings import Ints, Postings, postings_of
+from codemem.index.postings import Ints, Mask, Postings, postings_of
 from codemem.model.episodes import StoredEpisode
 
 _DECODED_EPISODES = 400
@@ -58,7 +58,7 @@ class Corpus:
             found |= loaded
         return [found[number] for number in numbers]
 
-    def nearest(self, vector: NDArray[np.float32], count: int, among: NDArray[np.bool_]) -> Ints:
+    def nearest(self, vector: NDArray[np.float32], count: int, among: Mask) -> Ints:
         """Roughly the nearest tasks, by how many dimensions agree in sign: 48 bytes an episode, not 384."""
         numbers = np.flatnonzero(self.embedded & among)
         if len(numbers) <= count:

@@ -68,18 +68,11 @@ def _advice(episode: Episode, time: int) -> list[tuple[object, ...]]:
         return [
             (0, episode.task, time, *who, episode.note.is_rule, True, "", msgspec.json.encode(episode.note))
         ]
-    told = episode.task if episode.is_advice else ""
+    if not episode.instructions:
+        return []
+    told, task = episode.task if episode.is_advice else "", digest(episode.task)
     return [
-        (
-            each.at,
-            each.words,
-            each.time or time,
-            *who,
-            each.is_standing,
-            each.words == told,
-            digest(episode.task),
-            None,
-        )
+        (each.at, each.words, each.time or time, *who, each.is_standing, each.words == told, task, None)
         for each in episode.instructions
         if each.is_standing or each.is_reply or each.words == told  # A task that is set twice is no rule.
     ]

@@ -34,7 +34,7 @@ _CONDITIONS = {
 }
 
 
-def passing(catalog: Catalog, filters: Filters, limit: int = -1) -> list[int]:
+def passing(catalog: Catalog, filters: Filters) -> list[int]:
     """Their numbers, the newest first."""
     values = {
         "since": filters.since,
@@ -51,8 +51,8 @@ def passing(catalog: Catalog, filters: Filters, limit: int = -1) -> list[int]:
         "metadata": json.dumps(filters.metadata) if filters.metadata else None,
     }
     wanted = " and ".join(condition for name, condition in _CONDITIONS.items() if values[name] is not None)
-    query = f"select number from facets where {wanted or 'true'} order by time desc, number desc limit :limit"
-    return [number for (number,) in catalog.named_rows(query, values | {"limit": limit})]
+    query = f"select number from facets where {wanted or 'true'} order by time desc, number desc"
+    return [number for (number,) in catalog.named_rows(query, values)]
 
 
 def timeline(catalog: Catalog, filters: Filters, limit: int) -> list[StoredEpisode]:
@@ -87,8 +87,8 @@ def _is_shown_by(
 
 def _under_its_commits_title(catalog: Catalog, kept: StoredEpisode) -> StoredEpisode:
     """The commit is not listed, and says better than a request what was done in the end."""
-    for commit in catalog.of_session(kept.committed_as) if kept.committed_as else ():
-        return replace(kept, episode=replace(kept.episode, task=commit.episode.task))
+    if kept.committed_as and (commits := catalog.of_session(kept.committed_as)):
+        return replace(kept, episode=replace(kept.episode, task=commits[0].episode.task))
     return kept
 
 

@@ -11,9 +11,9 @@ from codemem.index.twins import Edits, edits_of, may_be_twins
 from codemem.model.episodes import Episode, Failure, StoredEpisode
 from codemem.parsing.commit_messages import revert_reason
 
-_WITHIN = 30 * 86_400_000
+COMMITTED_WITHIN = 30 * 86_400_000
 _NEAREST = 24
-_CLOCK_SLACK = 1_000  # Git counts in seconds.
+CLOCK_SLACK = 1_000  # Git counts in seconds.
 # With less, the cause or the title would be that of other work in the same session or commit.
 _OF_THE_SESSION, _OF_THE_COMMIT, _OF_A_NAMED_COMMIT = 0.5, 0.5, 0.25
 _WEAK_TITLES = ("summary", "none")
@@ -43,10 +43,12 @@ class _Joiner:
 
     def _partner(self, stored: StoredEpisode) -> StoredEpisode | None:
         episode = stored.episode
-        paths = {anchor.path for anchor in episode.locations}
+        paths = set(episode.paths)
         if not paths:
             return None
-        numbers = self._catalog.changing_near(paths, not episode.is_commit, stored.time, _WITHIN, _NEAREST)
+        numbers = self._catalog.changing_near(
+            paths, not episode.is_commit, stored.time, COMMITTED_WITHIN, _NEAREST
+        )
         numbers += [number for name in episode.commits for number in self._catalog.commits_named(name)]
         if unread := set(numbers) - self._read.keys():
             self._read |= {each.number: each for each in self._catalog.numbered(unread)}
@@ -86,7 +88,7 @@ class _Joiner:
 
 
 def _may_have_made(session: Episode, commit: Episode) -> bool:
-    is_too_late = session.time and commit.time and session.time > commit.time + _CLOCK_SLACK
+    is_too_late = session.time and commit.time and session.time > commit.time + CLOCK_SLACK
     return not is_too_late and may_be_twins(session, commit)
 
 

@@ -73,17 +73,23 @@ def advice_rows(catalog: Catalog) -> tuple[AdviceRow, ...]:
 
 
 class Runs:
-    """The latest commands and pitfalls, newest first: of all episodes, or `only` of some."""
+    """The latest commands and pitfalls, newest first: of all episodes, or `only` of some.
+
+    Use it inside one transaction: it reads a purpose's commands once.
+    """
 
     def __init__(self, catalog: Catalog, only: Sequence[int] | None = None) -> None:
         self._catalog, self._only = catalog, None if only is None else json.dumps(list(only))
+        self._commands: dict[Purpose, Sequence[tuple[Sighting, Command]]] = {}
 
-    def commands(self, purpose: Purpose) -> list[tuple[Sighting, Command]]:
-        rows = self._rows("commands", "text, form, folder, is_gone", "purpose = ?3", purpose)
-        return [
-            (Sighting(*row[:5]), Command(purpose, row[5], row[6], row[7], is_gone=bool(row[8])))
-            for row in rows
-        ]
+    def commands(self, purpose: Purpose) -> Sequence[tuple[Sighting, Command]]:
+        if purpose not in self._commands:
+            rows = self._rows("commands", "text, form, folder, is_gone", "purpose = ?3", purpose)
+            self._commands[purpose] = [
+                (Sighting(*row[:5]), Command(purpose, row[5], row[6], row[7], is_gone=bool(row[8])))
+                for row in rows
+            ]
+        return self._commands[purpose]
 
     def pitfalls(self) -> list[tuple[Sighting, Pitfall]]:
         rows = self._rows("pitfalls", "t.body", "true")

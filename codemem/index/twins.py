@@ -13,7 +13,7 @@ Edits = frozenset[tuple[str, str, str]]
 
 def edits_of(episode: Episode) -> Edits:
     """The lines that the fix added to and removed from its locations, white space aside."""
-    places = {anchor.path for anchor in episode.locations}
+    places = set(episode.paths)
     return frozenset(
         (change.path, line[0], squeezed(line))
         for change in episode.fix

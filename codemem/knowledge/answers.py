@@ -63,7 +63,7 @@ def lessons_for(
         notes += (known[each.kept.id] for each in answers if not each.lines)
         lines = {each.id: tuple(relations_of(each, known)) for each in notes}
         if found and (first := episodes.get(found[0])) and first.fix and not how:
-            paths = list(dict.fromkeys(anchor.path for anchor in first.locations))[:_MAX_FILES]
+            paths = first.paths[:_MAX_FILES]
             rules = (
                 statement_of(each, known)
                 for each in rules_for_task(asked, paths, known)

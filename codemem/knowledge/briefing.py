@@ -59,13 +59,14 @@ def briefing_of(catalog: Catalog, path: str, symbol: str, repo: str) -> Briefing
         )
         own = [each for each in standing if (is_about(each, path) if path else each.kind == "rule")]
         rules = [statement_of(each, known) for each in own[:_MAX_RULES]]
-        commands = list(_commands(catalog, path, repo))
+        runs = Runs(catalog)
+        commands = list(_commands(runs, path, repo))
         if not path:
-            pitfalls = lasting(for_repo(known_pitfalls(Runs(catalog)), repo))
+            pitfalls = lasting(for_repo(known_pitfalls(runs), repo))
             troubles = (
                 *(each.statement for each in pitfalls[:_MAX_OF_A_KIND]),
                 *keeps_breaking(catalog),
-                *still_failing(catalog),
+                *still_failing(catalog, runs),
             )
             return Briefing((*rules, *commands, *troubles), rules=len(own))
         place = Place(catalog, path, symbol)
@@ -99,9 +100,9 @@ def briefing_reply(briefing: Briefing, place: Anchor, checkout: Checkout | None)
     }
 
 
-def _commands(catalog: Catalog, path: str, repo: str) -> Iterable[Statement]:
+def _commands(runs: Runs, path: str, repo: str) -> Iterable[Statement]:
     for purpose in PURPOSES:
-        found = working_commands(Runs(catalog), purpose, repo)
+        found = working_commands(runs, purpose, repo)
         chosen = for_path(found, path)[:1] if path else list(usual(found))[:_MAX_COMMANDS]
         yield from (each.statement for each in chosen)
 

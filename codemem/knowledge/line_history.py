@@ -7,9 +7,10 @@ from typing import Any
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog
-from codemem.index.joins import joined
+from codemem.index.joins import CLOCK_SLACK, COMMITTED_WITHIN, joined
 from codemem.index.places import Past, Place
 from codemem.knowledge.relations import relations_reply
+from codemem.knowledge.troubles import is_focused
 from codemem.model.episodes import Anchor, Episode, FileChange, Hunk, Line, StoredEpisode
 from codemem.parsing.words import is_identifier, words
 from codemem.search.card_text import clip, worked_by
@@ -19,11 +20,8 @@ from codemem.search.reply import item_for
 from codemem.sources.cleaning import cleaned
 
 _READ_EPISODES, _READ_SESSIONS = 300, 40
-_FOCUSED_FILES = 3
-_WITHIN = 30 * 86_400_000
 _TELLING_CHARS, _NEIGHBOURS_NEEDED = 12, 2
 _AROUND, _CARD_CHARS, _LINE_CHARS = 12, 6_000, 200
-_CLOCK_SLACK = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +32,7 @@ class Writing:
 
     def card(self, line: Line) -> str:
         episode = self.kept.episode
-        if len({anchor.path for anchor in episode.locations}) > _FOCUSED_FILES:
+        if not is_focused(self.kept):
             episode = self._on_this_hunk(episode)
         lines = (("Written by", worked_by(episode.author, episode.agent)), ("Line", line.text))
         shown = tuple((label, clip(text, _LINE_CHARS)) for label, text in lines if text.strip())
@@ -97,8 +95,9 @@ def _suspects(catalog: Catalog, place: Place, line: Line) -> list[StoredEpisode]
     """Newest first. Where git has spoken, only a session can have written it, and before it was committed."""
     if not line.commit:
         return [each for each in place.latest(_READ_EPISODES) if not (line.around and each.episode.is_commit)]
-    sessions = catalog.numbered(catalog.changing_near(place.names, False, line.time, _WITHIN, _READ_SESSIONS))
-    earlier = (each for each in sessions if (each.episode.time or 0) <= line.time + _CLOCK_SLACK)
+    near = catalog.changing_near(place.names, False, line.time, COMMITTED_WITHIN, _READ_SESSIONS)
+    sessions = catalog.numbered(near)
+    earlier = (each for each in sessions if (each.episode.time or 0) <= line.time + CLOCK_SLACK)
     return sorted(earlier, key=lambda each: -each.time)
 
 

@@ -55,11 +55,8 @@ def known_pitfalls(runs: Runs) -> list[KnownPitfall]:
         cases[each.form, each.missing or each.error, each.instead, each.setup, each.folder].append(
             (seen, each)
         )
-    worked: dict[tuple[str, str], Sighting] = {}
-    for purpose in PURPOSES if cases else ():
-        for seen, command in runs.commands(purpose):
-            if not (command.is_gone or command.folder):
-                worked.setdefault((seen.repo, command.form), seen)
+    has_relaunch = any(_is_relaunch(each) for own in cases.values() for _, each in own)
+    worked = _worked_at_the_root(runs) if has_relaunch else {}
     current = ([case for case in each if not _is_over(case, worked)] for each in cases.values())
     return sorted(map(_summed_up, filter(None, current)), key=lambda each: -each.sessions)
 
@@ -67,8 +64,10 @@ def known_pitfalls(runs: Runs) -> list[KnownPitfall]:
 def for_repo(pitfalls: Sequence[KnownPitfall], repo: str) -> list[KnownPitfall]:
     """Those that hold there. If it is none of theirs, then all, each under its own name."""
     repos = {name for each in pitfalls for name in each.repos} - {""}
-    if repo.lower() in repos or len(repos) < 2:
-        return [each for each in pitfalls if each.holds_in(repo) or len(repos) < 2]
+    if len(repos) < 2:
+        return list(pitfalls)
+    if repo.lower() in repos:
+        return [each for each in pitfalls if each.holds_in(repo)]
     return [replace(each, where="" if each.is_general else max(each.repos)) for each in pitfalls]
 
 
@@ -97,11 +96,24 @@ def _repeats(one: Pitfall, other: Pitfall) -> bool:
     return is_same_cure or (f" {other.form} " in f" {one.form} " and bool(other.instead))
 
 
+def _worked_at_the_root(runs: Runs) -> dict[tuple[str, str], Sighting]:
+    """By repository and form."""
+    worked: dict[tuple[str, str], Sighting] = {}
+    for purpose in PURPOSES:
+        for seen, command in runs.commands(purpose):
+            if not (command.is_gone or command.folder):
+                worked.setdefault((seen.repo, command.form), seen)
+    return worked
+
+
+def _is_relaunch(pitfall: Pitfall) -> bool:
+    return pitfall.instead not in ("", pitfall.form)
+
+
 def _is_over(case: _Seen, worked: dict[tuple[str, str], Sighting]) -> bool:
     seen, pitfall = case
     later = worked.get((seen.repo, pitfall.form))
-    is_relaunch = pitfall.instead not in ("", pitfall.form)
-    return is_relaunch and later is not None and later.time > seen.time and later.id != seen.id
+    return _is_relaunch(pitfall) and later is not None and later.time > seen.time and later.id != seen.id
 
 
 def _summed_up(cases: Sequence[_Seen]) -> KnownPitfall:

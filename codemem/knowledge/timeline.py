@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
 from codemem.index.facets import kind_of
+from codemem.knowledge.statements import short_id
 from codemem.model.episodes import StoredEpisode
 from codemem.model.filters import KINDS, OUTCOMES, BetweenTags, Filters
 from codemem.parsing.globs import is_pattern, matcher
@@ -65,7 +66,7 @@ def entry_of(kept: StoredEpisode) -> dict[str, Any]:
         "work": episode.kind if episode.fix else "",
         "outcome": episode.verdict.outcome,
         "title": clip(episode.title, _TITLE_CHARS),
-        "paths": list(dict.fromkeys(anchor.path for anchor in episode.locations))[:_MAX_PATHS],
+        "paths": episode.paths[:_MAX_PATHS],
         "author": episode.author,
         "agent": episode.agent,
         "session_id": kept.session_id,
@@ -84,7 +85,7 @@ def entry_line(entry: Mapping[str, Any]) -> str:
     paths = entry["paths"]
     where = paths[0] + (f" +{len(paths) - 1}" if paths[1:] else "") if paths else ""
     return inert_line(
-        " · ".join(filter(None, [f"{when} {entry['id'][:8]} {what}", who, entry["title"], where]))
+        " · ".join(filter(None, [f"{when} {short_id(entry['id'])} {what}", who, entry["title"], where]))
     )
 
 

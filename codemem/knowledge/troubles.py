@@ -46,22 +46,22 @@ def keeps_breaking(catalog: Catalog) -> list[Statement]:
     ]
 
 
-def still_failing(catalog: Catalog) -> Iterator[Statement]:
+def still_failing(catalog: Catalog, runs: Runs) -> Iterator[Statement]:
     for number in left_failing(catalog, newest_time(catalog) - _FAILING_DAYS * _DAY, _READ):
         [kept] = catalog.numbered([number])
         episode, verdict = kept.episode, kept.episode.verdict
-        if episode.locations and not (verdict.scratch_only or _has_passed_since(catalog, kept)):
+        if episode.locations and not (verdict.scratch_only or _has_passed_since(runs, kept)):
             failure = clip(failure_text(verdict.failure), _ERROR_CHARS)
             branch = episode.version.branch and f" on {clip(episode.version.branch, _TITLE_CHARS)}"
             text = f"{_titled(kept)}{branch}, in {episode.locations[0].path}{failure and f': {failure}'}"
             yield Statement("Left failing", text, (kept.id,))
 
 
-def _has_passed_since(catalog: Catalog, kept: StoredEpisode) -> bool:
+def _has_passed_since(runs: Runs, kept: StoredEpisode) -> bool:
     """Whether later work passed the same tests, or all that their runner has."""
     failed, path = kept.episode.verdict.command, kept.episode.locations[0].path
     job = job_of(failed)
-    for seen, passed in Runs(catalog).commands("test"):
+    for seen, passed in runs.commands("test"):
         if (
             seen.time > kept.time
             and seen.id != kept.id
@@ -82,7 +82,7 @@ def _has_passed_since(catalog: Catalog, kept: StoredEpisode) -> bool:
 
 def latest_fixes(catalog: Catalog, place: Place) -> list[Statement]:
     fixes = (
-        each for each in _once(joined(catalog, filter(_is_focused, place.fixes(_READ)))) if _says_what(each)
+        each for each in _once(joined(catalog, filter(is_focused, place.fixes(_READ)))) if _says_what(each)
     )
     return [Statement("Fixed", _titled(each) + _cause(each), (each.id,)) for each in fixes][:_LISTED]
 
@@ -102,7 +102,7 @@ def _failure(kept: StoredEpisode, paths: Collection[str]) -> Statement | None:
         text = f"{_titled(kept)}{by}{reason and f': {reason}'}"
         return (
             Statement("Reverted" if by else "Did not work", text, (kept.id,))
-            if by or _is_focused(kept)
+            if by or is_focused(kept)
             else None
         )
     here = tuple(each for each in episode.attempts if each.changes and each.changes[0].path in paths)
@@ -124,9 +124,9 @@ def _has_landed(catalog: Catalog, kept: StoredEpisode) -> bool:
     return any(not each.reverted_by and 2 * len(edits & edits_of(each)) > len(edits) for each in later)
 
 
-def _is_focused(kept: StoredEpisode) -> bool:
+def is_focused(kept: StoredEpisode) -> bool:
     """What is said of a sweep over many files may have nothing to do with one of them."""
-    return len({anchor.path for anchor in kept.episode.locations}) <= _MAX_SOURCE_FILES
+    return len(kept.episode.paths) <= _MAX_SOURCE_FILES
 
 
 def _says_what(kept: StoredEpisode) -> bool:

@@ -202,6 +202,11 @@ class Episode:
         return self.task.partition("\n")[0]
 
     @property
+    def paths(self) -> list[str]:
+        """The files of its locations, each once and in their order."""
+        return list(dict.fromkeys(anchor.path for anchor in self.locations))
+
+    @property
     def is_advice(self) -> bool:
         """A note, or what a person told an agent that said little back."""
         is_told = len(self.answer) < _ACKNOWLEDGEMENT_CHARS or self.answer in self.task

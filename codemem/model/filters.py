@@ -1,9 +1,13 @@
 """Which episodes a search or a timeline is about. All that is given must hold."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
-OUTCOMES = ("passed", "failed", "unverified")
-KINDS = ("session", "commit", "note", "rule", "fix", "change")
+from codemem.model.episodes import Outcome
+
+Kind = Literal["session", "commit", "note", "rule", "fix", "change"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @dataclass(frozen=True, slots=True)

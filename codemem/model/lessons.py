@@ -4,10 +4,10 @@ They are stored by field name. A `time` is in Unix milliseconds, and a `folder` 
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 Purpose = Literal["test", "lint", "build", "generate"]
-PURPOSES: tuple[Purpose, ...] = ("test", "lint", "build", "generate")
+PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
 
 
 @dataclass(frozen=True, slots=True)

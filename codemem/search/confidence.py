@@ -67,7 +67,7 @@ def _leads(hits: Sequence[Hit]) -> list[float]:
     """Each match's part of a softmax over all, with that of its rivals as far as they changed its files."""
     best = max((hit.match for hit in hits), default=0.0)
     parts = [exp(_SHARPNESS * (hit.match - best)) for hit in hits]
-    files = [{anchor.path for anchor in hit.kept.episode.locations} for hit in hits]
+    files = [set(hit.kept.episode.paths) for hit in hits]
     rivals = sorted(range(len(hits)), key=parts.__getitem__)[-_RIVALS:]
     total = sum(parts)
     lent = (

@@ -40,7 +40,7 @@ def _varied(hits: Sequence[Hit]) -> Iterator[Hit]:
     seen: set[str] = set()
     for hit in hits:
         episode = hit.kept.episode
-        files = {anchor.path for anchor in episode.locations} if episode.is_commit else set()
+        files = set(episode.paths) if episode.is_commit else set()
         yield hit.scaled("same_files") if files and files <= seen else hit
         seen |= files
 

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr
 
+from codemem.model.episodes import Outcome
 from codemem.server.schemas import Body, Card, Filtered, Id, Repo, Text
 
 
@@ -117,7 +118,7 @@ class LogEntry(BaseModel):
     created_at: str
     kind: Literal["session", "commit", "note"]
     work: Literal["fix", "change", ""]
-    outcome: Literal["passed", "failed", "unverified"]
+    outcome: Outcome
     title: str
     paths: list[str]
     author: str

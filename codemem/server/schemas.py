@@ -16,7 +16,8 @@ from pydantic import (
 )
 
 from codemem.errors import InvalidInput
-from codemem.model.episodes import Freshness
+from codemem.model.episodes import Freshness, Outcome
+from codemem.model.filters import Kind
 
 DEFAULT_TOP_K = 10
 MAX_TOP_K = 1_000
@@ -130,8 +131,8 @@ class Filtered(Body):
     path: StrictStr | None = Field(None, description="A file, a folder, or a pattern as in .gitignore.")
     since: StrictStr | None = Field(None, description=_WHEN)
     until: StrictStr | None = Field(None, description=_WHEN)
-    outcome: Literal["passed", "failed", "unverified"] | None = None
-    kind: Literal["session", "commit", "note", "rule", "fix", "change"] | None = None
+    outcome: Outcome | None = None
+    kind: Kind | None = None
     agent: StrictStr | None = None
     author: StrictStr | None = Field(None, description="Any part of the name or the address.")
     metadata: dict[StrictStr, StrictStr] | None = None
@@ -205,7 +206,7 @@ class Card(BaseModel):
     score: float
     created_at: str = Field(description="ISO 8601.")
     session_id: str
-    outcome: Literal["passed", "failed", "unverified"]
+    outcome: Outcome
     locations: list[Location] = Field(description="What the fix changed.")
     freshness: Freshness = Field(description="Always `unknown` here: the server reads no checkout.")
 

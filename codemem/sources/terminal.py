@@ -79,12 +79,13 @@ class Terminal:
         settle_runs(steps)
         if stays and not workdir:
             self.directory = self.home if was_reset else end
-        own, lasting = " && ".join(_PREPARES.findall(script[:_OPENING].partition("<<")[0])), self.prelude
-        self.prelude = own or lasting
-        events = self._events(steps, shown.output, code, answered=result is not None)
+        prelude = " && ".join(_PREPARES.findall(script[:_OPENING].partition("<<")[0])) or self.prelude
+        events = self._events(steps, shown.output, code, prelude, answered=result is not None)
         # Given alone, it was meant for later calls. Beside a run, it is repeated wherever it is needed.
-        if code or not stays or any(step.runs for step in steps):
-            self.prelude = "" if "deactivate" in script else lasting
+        if stays and not code and not any(step.runs for step in steps):
+            self.prelude = prelude
+        elif "deactivate" in script:
+            self.prelude = ""
         runs = [event for event in events if isinstance(event, Ran)]
         if job or session:
             name, file = job or (session, "")
@@ -154,7 +155,7 @@ class Terminal:
         return steps, directories[0]
 
     def _events(
-        self, steps: list[Step], output: str, code: int | None, answered: bool
+        self, steps: list[Step], output: str, code: int | None, prelude: str, answered: bool
     ) -> list[FileEvent | Ran]:
         last_run = max((i for i, step in enumerate(steps) if step.runs), default=len(steps))
         later = steps[last_run + 1 :]
@@ -179,7 +180,7 @@ class Terminal:
                 commands.append(f" {step.joint} {step.text}" if commands else step.text)
                 if index == last_run:
                     ran = Ran("".join(commands), output, code if decides else None)
-                    events.append(replace(ran, directory=step.directory, prelude=self.prelude))
+                    events.append(replace(ran, directory=step.directory, prelude=prelude))
                     commands = []
             elif showing and step is showing[-1]:
                 events += step.diff(output)

@@ -1,12 +1,14 @@
 """The tools. An agent reads their docstrings to decide when to call them."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from codemem.agents.framing import framed, framed_text
 from codemem.agents.mcp.scope import Scope
 from codemem.errors import InvalidInput
+from codemem.model.episodes import Outcome
+from codemem.model.filters import Kind
 from codemem.parsing.inert import inert_line
 
 if TYPE_CHECKING:
@@ -36,8 +38,8 @@ class Tools:
         path: Annotated[str | None, Field(description="Only work in this file, folder or glob.")] = None,
         since: When = None,
         until: When = None,
-        outcome: Literal["passed", "failed", "unverified"] | None = None,
-        kind: Literal["session", "commit", "note", "rule", "fix", "change"] | None = None,
+        outcome: Outcome | None = None,
+        kind: Kind | None = None,
         agent: str | None = None,
         author: str | None = None,
         metadata: dict[str, str] | None = None,

@@ -110,10 +110,10 @@ def _does_the_same(blocked: _Blocked, cure: Step) -> bool:
     """Other tests, or another tool, may simply not need what was missing."""
     before, obstacle = blocked.step, blocked.obstacle
     if obstacle.is_missing_program:
-        is_akin = ecosystem_of(before.job.program) == ecosystem_of(
-            cure.job.program
-        ) or before.job.tool == cure.job.tool not in ("", *PURPOSES)
-        is_gone = obstacle.name in (before.job.tool, before.job.program) or before.job.tool == cure.job.tool
+        keeps_tool = before.job.tool == cure.job.tool
+        keeps_ecosystem = ecosystem_of(before.job.program) == ecosystem_of(cure.job.program)
+        is_akin = keeps_ecosystem or (keeps_tool and cure.job.tool not in ("", *PURPOSES))
+        is_gone = obstacle.name in (before.job.tool, before.job.program) or keeps_tool
         return cure.runner == obstacle.name or (is_akin and is_gone)
     is_same_tool = (before.job.tool, before.job.package) == (cure.job.tool, cure.job.package)
     return is_same_tool and _arguments(cure) == _arguments(before)
