@@ -118,18 +118,19 @@ def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:
 
 def names_of(catalog: Catalog, path: str) -> list[str]:
     """The file, else those that match, are in such a folder or end so; with their other names over time."""
+    bare = path.rstrip("/")
     names = set(
         catalog.column(
             "select path from places where path = ?1 or (old_path = ?1 and old_path != '') limit 1", path
         )
         or catalog.column(
-            "select distinct path from places where path > ?1 || '/' and path < ?1 || '0'", path.rstrip("/")
+            "select distinct path from places where path > ?1 || '/' and path < ?1 || '0'", bare
         )
     )
     if not names:
         every = catalog.column("select distinct path from places")
-        is_meant = matcher((path,)) if is_pattern(path) else lambda name: name.endswith(f"/{path}")
-        names = set(every if path in ("", ".") else filter(is_meant, every))
+        is_meant = matcher((path,)) if is_pattern(path) else lambda name: name.endswith(f"/{bare}")
+        names = set(every if bare in ("", ".") else filter(is_meant, every))
     renames = catalog.rows("select distinct old_path, path from places where old_path != ''")
     while more := {name for pair in renames if not names.isdisjoint(pair) for name in pair} - names:
         names |= more

@@ -114,3 +114,9 @@ def test_an_export_carries_all_of_it(stocked):
     for read in (stocked.notes, stocked.brief, stocked.log):
         assert read(user_id="copy") == read(user_id="ann")
     assert logged(stocked, "copy", metadata={"team": "auth"}) == ["login"]
+
+
+@pytest.mark.parametrize("path", [".", "app.py", "shop"])
+def test_a_trailing_slash_does_not_change_the_history_of_a_path(stocked, path):
+    plain, slashed = (stocked.history(user_id="ann", path=each)["data"] for each in (path, f"{path}/"))
+    assert plain and sessions(slashed) == sessions(plain)
