@@ -334,7 +334,7 @@ class Memory:
 def _opened(place: Place) -> Checkout | None:
     if place is None or isinstance(place, Checkout):
         return place
-    if (checkout := Checkout.at(Path(place))) is None:
+    if (checkout := Checkout.open(place)) is None:
         raise InvalidInput(f"checkout is not in a git repository: {os.fspath(place)}")
     return checkout
 

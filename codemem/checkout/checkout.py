@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from codemem.checkout.discovery import find_root
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
 from codemem.model.episodes import Anchor, Episode, Lead, Line, Standing, Version
@@ -34,19 +35,20 @@ class Checkout:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> "Checkout | None":
-        """The repository around a folder or file; None if there is none, or no git to read it."""
-        start = Path(os.path.realpath(path))
-        git = Git(start.parent if os.path.isfile(start) else start)  # noqa: PTH113 (Path's may raise)
-        if top := git.answer("rev-parse", "--show-toplevel"):
-            return cls(Path(top))
-        is_bare, _, folder = git.answer("rev-parse", "--is-bare-repository", "--absolute-git-dir").partition(
-            "\n"
-        )
-        if not folder:
+        """As `open`, but None for one that git refuses too. For folders that the user did not name."""
+        try:
+            return cls.open(path)
+        except GitError:
             return None
-        if is_bare == "false" and Path(folder).name == ".git":
-            return cls(Path(folder).parent)
-        return cls(Path(folder), _is_bare=True)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Checkout | None":
+        """The repository around a folder or file; None if there is none, or no git to read it.
+
+        Raises GitError, in git's own words, if git refuses it, as when another user owns it.
+        """
+        found = find_root(path)
+        return cls(*found) if found else None
 
     def as_of(self, revision: str) -> "Checkout":
         """The same repository with only that commit's tree and history, and no work tree."""

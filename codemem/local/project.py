@@ -48,7 +48,8 @@ class Project:
         """The repository at `repo`, or around the working folder. It is the user unless one is given."""
         if user is not None and not user.strip():
             raise InvalidInput("The user must not be blank.")
-        checkout = Checkout.at(repo or Path())
+        # A named user's memory needs no repository, so a working folder that git refuses is no obstacle.
+        checkout = Checkout.at(Path()) if user and not repo else Checkout.open(repo or Path())
         if checkout is None and (repo or user is None) and not shutil.which("git"):
             raise InvalidInput("git is not on the PATH. Install it, or name the memory with --user USER.")
         if checkout is None and repo is not None:

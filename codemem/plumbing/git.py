@@ -15,7 +15,7 @@ from codemem.errors import CodememError, InvalidInput
 
 _PIECE_BYTES = 1_000_000
 _LAST_COMPLAINTS = 5
-_TIMEOUT_SECONDS = 5.0
+TIMEOUT_SECONDS = 5.0
 _KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_CEILING_DIRECTORIES")
 """The others can point at another repository (as in a git hook) or change what arguments mean."""
 _VARIABLES = {
@@ -24,6 +24,7 @@ _VARIABLES = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "",
 }
+_NO_REASON = "git stopped without a reason"
 _SETTINGS = ("core.fsmonitor=false", "core.warnAmbiguousRefs=false")
 
 
@@ -44,6 +45,13 @@ class Result:
     status: int
     output: bytes
     complaint: str
+
+    @property
+    def reason(self) -> str:
+        """The whole complaint on one line, since a remedy follows the cause."""
+        lines = [line.strip().removeprefix("fatal: ") for line in self.complaint.split("\n") if line.strip()]
+        sentences = [line if line.endswith((".", ":")) else f"{line}." for line in lines[:-1]]
+        return " ".join(sentences + lines[-1:]) or _NO_REASON
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +100,7 @@ class Git:
                 process.kill()
         return Result(process.returncode, output, complaint.decode(errors="replace").strip())
 
-    def run(self, *arguments: str, lines: Iterable[str] = (), timeout: float = _TIMEOUT_SECONDS) -> bytes:
+    def run(self, *arguments: str, lines: Iterable[str] = (), timeout: float = TIMEOUT_SECONDS) -> bytes:
         """The output, given `lines` as input. Status 1 is git's "nothing found", and no failure."""
         try:
             data = os.fsencode("".join(f"{line}\n" for line in lines))
@@ -207,4 +215,4 @@ class Dialogue:
 def _cause(complaint: str) -> str:
     lines = complaint.strip().split("\n")
     fatal = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
-    return fatal.removeprefix("fatal: ") or "git stopped without a reason"
+    return fatal.removeprefix("fatal: ") or _NO_REASON

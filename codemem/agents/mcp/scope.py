@@ -5,8 +5,6 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from codemem.checkout import Checkout
-
 if TYPE_CHECKING:
     from codemem.local.project import Project
     from codemem.memory import Memory
@@ -43,4 +41,14 @@ def _agents_folder() -> Path | None:
     if named and not named.startswith("${"):
         return Path(named).expanduser()
     began = os.environ.get("CLAUDE_PROJECT_DIR")
-    return Path(began) if began and not Checkout.at(Path()) and Checkout.at(began) else None
+    return Path(began) if began and not _is_in_repository(Path()) and _is_in_repository(Path(began)) else None
+
+
+def _is_in_repository(folder: Path) -> bool:
+    from codemem.checkout import Checkout
+    from codemem.plumbing.git import GitError
+
+    try:
+        return Checkout.open(folder) is not None
+    except GitError:
+        return True  # Opening it gives git's reason, where another folder would give another memory.

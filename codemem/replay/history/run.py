@@ -84,7 +84,7 @@ class _Feed:
 
 def _opened(path: Path) -> Checkout:
     open_repository(path)  # Names the cause if there is no such folder, or no git.
-    if (checkout := Checkout.at(path)) is None:
+    if (checkout := Checkout.open(path)) is None:
         raise InvalidInput(f"{path}: not a git repository")
     if not checkout.version.commit:
         raise InvalidInput(f"{path}: the repository has no commits on its current branch")
