@@ -12,11 +12,14 @@ settings.load_profile("seeded")
 # Fixed before HOME moves, so that the model is downloaded once and not by every test.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 
+_CLEARED = ("CODEMEM_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "OPENCODE_", "CURSOR_", "QWEN_")
+_CLEARED += ("CLINE_", "PI_CODING_AGENT_")
+
 
 def isolate(patch, folder):
     """Point everything that codemem or an agent could read or write at `folder`."""
     for name in list(os.environ):
-        if name.startswith(("CODEMEM_", "XDG_")):
+        if name.startswith(_CLEARED):
             patch.delenv(name)
     for name in ("CODEMEM_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "HOME"):
         path = folder / name.lower()

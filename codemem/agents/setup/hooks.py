@@ -6,27 +6,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from codemem.agents.setup.agent import Data, Malformed, Presence, object_at
-from codemem.agents.setup.program import assignments, hook_program
+from codemem.agents.hook.call import Moment
+from codemem.agents.setup.part import Data, Malformed, Presence, object_at
+from codemem.agents.setup.program import Shell, assignments, command_line, hook_program
 
-_TIMEOUT_SECONDS = 15  # Longer than the hook's own deadline, at which it logs the cause and ends quietly.
+TIMEOUT_SECONDS = 15  # Longer than the hook's own deadline, at which it logs the cause and ends quietly.
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
     name: str
+    moment: Moment
     matcher: str = ""
 
 
 @dataclass(frozen=True)
 class Hooks:
     path: Path
+    agent: str
     events: Sequence[Event]
+    timeout: int = TIMEOUT_SECONDS
+    """In the agent's own unit."""
+    shell: Shell = "sh"
 
     def add(self, data: Data, program: Sequence[str]) -> None:
         """An entry that is in the right group stays in its place, so that no other hook moves."""
         hooks = data["hooks"] = self._hooks(data)
-        kept = []
+        line, kept = command_line([*program, "hook", "--agent", self.agent], self.shell), []
         for event in self.events:
             groups = hooks.setdefault(event.name, [])
             fitting = [group for group in groups if group.get("matcher", "") == event.matcher]
@@ -34,9 +40,9 @@ class Hooks:
             if handler is None:
                 handler = {}
                 groups.append(({"matcher": event.matcher} if event.matcher else {}) | {"hooks": [handler]})
-            command = assignments(handler.get("command", "")) + shlex.join([*program, "hook"])
+            command = assignments(handler.get("command", "")) + line
             handler.pop("args", None)
-            handler.update(type="command", command=command, timeout=_TIMEOUT_SECONDS)
+            handler.update(type="command", command=command, timeout=self.timeout)
             kept.append(handler)
         _drop_ours(hooks, kept)
 

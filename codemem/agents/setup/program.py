@@ -1,4 +1,4 @@
-"""The command that starts this codemem, and how to know one that an earlier set-up wrote."""
+"""The command that starts this codemem, its spelling in each shell, and how to know one that was written."""
 
 import os
 import re
@@ -6,12 +6,21 @@ import shlex
 import shutil
 import sys
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
+
+Shell = Literal["sh", "cmd", "powershell"]
 
 _CODEMEM = re.compile(r"(?:^|[/\\])codemem(?:\.exe)?$", re.IGNORECASE)
 _LAUNCHER = re.compile(r"(?:^|[/\\])(?:python[\d.]*|py|uvx?|pipx|poetry|env)(?:\.exe)?$", re.IGNORECASE)
 _ASSIGNMENTS = re.compile(r"""(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'";&|])*+ +)*+""")
 _OPERATORS = frozenset(";&|")
+_PLAIN = re.compile(r"[\w./\\:-]+", re.ASCII)
+_POWERSHELL_QUOTE = "['‘’‚‛]"  # It takes the typographic ones for quotes too.
+_POWERSHELL_WORD = re.compile(r"""'(?:[^']|'')*+'|"[^"]*"|[^\s'";&|]+""")
+_CMD_WORD = re.compile(r'(?:"[^"]*"|\^%|[^\s"&|^])+')
+_WINDOWS_PATH = re.compile(r'"?(?:[A-Za-z]:|\\)\\')
 
 
 def own_program() -> list[str]:
@@ -24,20 +33,30 @@ def own_program() -> list[str]:
     return [Path(sys.executable).as_posix(), "-P", "-m", "codemem"]
 
 
+def shell_here(on_windows: Shell) -> Shell:
+    """The shell that runs an agent's hooks on this machine, given the one that it uses on Windows."""
+    return on_windows if sys.platform == "win32" else "sh"
+
+
+def command_line(words: Sequence[str], shell: Shell) -> str:
+    """The line with which `shell` runs the first word, and hands it the others as they are."""
+    if shell == "powershell":
+        return " ".join(["&", *map(_for_powershell, words)])
+    if shell == "cmd":
+        # It would take a slash in the program's path for the start of a switch.
+        return " ".join(map(_for_cmd, [words[0].replace("/", "\\"), *words[1:]]))
+    return shlex.join(words)
+
+
 def assignments(command: str) -> str:
     """The `NAME=value ` words that a command begins with."""
     return match[0] if (match := _ASSIGNMENTS.match(command)) else ""
 
 
 def hook_program(command: str) -> str | None:
-    """The program of a shell command that runs codemem's hook and nothing else."""
-    lexer = shlex.shlex(command.removeprefix(assignments(command)), posix=True, punctuation_chars=";&|")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        words = list(lexer)
-    except ValueError:
-        return None
-    if "hook" not in words[1:] or "\n" in command.strip() or any(set(word) <= _OPERATORS for word in words):
+    """The program of a command, in any of the shells, that runs codemem's hook and nothing else."""
+    words = _words(command.strip())
+    if "hook" not in words[1:] or "\n" in command.strip():
         return None
     at = words.index("hook", 1) - 1
     return words[0] if _CODEMEM.search(words[at]) and (at == 0 or _LAUNCHER.search(words[0])) else None
@@ -47,3 +66,35 @@ def can_run(program: str) -> bool:
     """One that depends on a variable which only the agent sets is taken on trust."""
     expanded = os.path.expandvars(os.path.expanduser(program))  # noqa: PTH111 (Path's drops "./" and may raise)
     return "$" in expanded or shutil.which(expanded) is not None
+
+
+def _for_powershell(word: str) -> str:
+    return word if _PLAIN.fullmatch(word) else "'" + re.sub(_POWERSHELL_QUOTE, r"\g<0>\g<0>", word) + "'"
+
+
+def _for_cmd(word: str) -> str:
+    """Quotes do not stop %NAME% from being expanded. A caret, which works only outside them, does."""
+    return word if _PLAIN.fullmatch(word) else '"' + word.replace("%", '"^%"') + '"'
+
+
+def _words(command: str) -> list[str]:
+    """Empty unless it is one simple command."""
+    if command.startswith("& "):
+        return [_from_powershell(word) for word in _all_of(_POWERSHELL_WORD, command[2:])]
+    if _WINDOWS_PATH.match(command):
+        return [word.replace('"^%"', "%").replace('"', "") for word in _all_of(_CMD_WORD, command)]
+    lexer = shlex.shlex(command.removeprefix(assignments(command)), posix=True, punctuation_chars=";&|")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = list(lexer)
+    except ValueError:
+        return []
+    return [] if any(set(word) <= _OPERATORS for word in words) else words
+
+
+def _all_of(word: re.Pattern[str], command: str) -> list[str]:
+    return [] if word.sub("", command).strip() else word.findall(command)
+
+
+def _from_powershell(word: str) -> str:
+    return re.sub(rf"({_POWERSHELL_QUOTE})\1", r"\1", word[1:-1]) if word[0] == "'" else word.strip('"')
