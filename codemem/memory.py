@@ -21,8 +21,10 @@ from codemem.knowledge.advice import Advice, advice_named, episode_in
 from codemem.knowledge.advice_lines import is_about, item_of, lines_about
 from codemem.knowledge.answers import with_lessons
 from codemem.knowledge.briefing import briefing_reply
+from codemem.knowledge.cautions import Caution
 from codemem.knowledge.line_history import line_at, line_reply
 from codemem.knowledge.notes import names_for, read_paths
+from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.knowledge.relations import relations_reply
 from codemem.knowledge.timeline import FilterArguments, entry_of, read_filters
 from codemem.model.chunks import HistoryChunk
@@ -108,13 +110,7 @@ class Memory:
             return {"data": []}
         wanted = min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT)
         text = "\n".join([query, *(options or ())])
-
-        def matches(count: int, leads: list[Lead] | None) -> list[Hit]:
-            return self._backend.matches(user_id, text, version, count, min_score, leads, list(without), only)
-
-        hits = [hit for hit in ordered_hits(matches, text, wanted, here) if hit.kept.id not in without][
-            :top_k
-        ]
+        hits = self._matching(user_id, text, version, wanted, min_score, here, without, only)[:top_k]
         lessons = self._backend.lessons(user_id, query, [hit.kept.id for hit in hits], version.repo, only)
         unseen = [hit for hit in with_lessons(hits, lessons) if hit.kept.id not in without]
         return {"data": items_for(unseen[:top_k], max_chars, explain)}
@@ -288,6 +284,21 @@ class Memory:
         """Store what is new in each history, and report on each once all of it is on disk."""
         return ingested(histories, partial(self._backend.write, user_id))
 
+    def hits(
+        self, *, user_id: str, query: str, count: int, checkout: Checkout | None, without: Collection[str]
+    ) -> list[Hit]:
+        """What `search` makes its cards of. Knowledge may answer from an episode among those `without`."""
+        version = _version(None, checkout)
+        hits = self._matching(user_id, query, version, count, None, checkout, without, None)[:count]
+        found = [hit.kept.id for hit in hits]
+        return with_lessons(hits, self._backend.lessons(user_id, query, found, version.repo, None))
+
+    def cautions(self, *, user_id: str, path: str, fixed_since: int) -> list[Caution]:
+        return self._backend.cautions(user_id, encodable(path), fixed_since)
+
+    def pitfalls(self, *, user_id: str, repo: str) -> list[KnownPitfall]:
+        return self._backend.pitfalls(user_id, repo)
+
     def known(self, *, user_id: str) -> dict[str, int]:
         """For each ingested history, how many of its records are stored."""
         return self._backend.known(user_id)
@@ -320,6 +331,22 @@ class Memory:
     def answer_client(self, operation: str, /, **arguments: Any) -> object:
         """Do what a `Client` has asked under `/v1/`."""
         return wire.perform(self._backend, operation, arguments)
+
+    def _matching(
+        self,
+        user_id: str,
+        text: str,
+        version: Version,
+        wanted: int,
+        min_score: float | None,
+        checkout: Checkout | None,
+        without: Collection[str],
+        only: Filters | None,
+    ) -> list[Hit]:
+        def matches(count: int, leads: list[Lead] | None) -> list[Hit]:
+            return self._backend.matches(user_id, text, version, count, min_score, leads, list(without), only)
+
+        return [hit for hit in ordered_hits(matches, text, wanted, checkout) if hit.kept.id not in without]
 
     def _advice(self, user_id: str) -> list[Advice]:
         try:

@@ -42,6 +42,7 @@ class Settings:
     workers: int | None = None  # None leaves it to the number of cores.
     max_body_bytes: int = 64 << 20
     reranker: str | None = None
+    session_chars: int = 16_000
 
     def __post_init__(self) -> None:
         kind, _ = parse_embedder(self.embedder)
@@ -111,6 +112,7 @@ _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "store": (_bucket, "an s3://BUCKET/PREFIX URL"),
     "retention_days": (_positive, "a number of days above 0"),
     "max_chars": (_count, "a whole number above 0"),
+    "session_chars": (_count, "a whole number above 0"),
     "min_score": (_number, "a finite number"),
     "embedder": (str, "text"),
     "reranker": (str, "text"),

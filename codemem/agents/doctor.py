@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from codemem.agents.connectors import NAMES, agent_named
+from codemem.agents.connectors.agent import Agent
 from codemem.agents.hook.log import log_path, recent_errors
-from codemem.agents.setup import AGENTS
-from codemem.agents.setup.agent import Agent
 from codemem.agents.setup.files import presence_of
 from codemem.agents.setup.program import can_run
 from codemem.checkout import Checkout
@@ -154,7 +154,7 @@ def _contents(user: str) -> Check:
 def _agents(checkout: Checkout | None) -> Iterator[Check]:
     # Where the home folder is a repository, its files are the user's own.
     root = checkout.root if checkout and checkout.root != Path(os.path.realpath(Path.home())) else None
-    for agent in AGENTS.values():
+    for agent in map(agent_named, NAMES):
         found = [_agent(agent, None), *([_agent(agent, root)] if root else [])]
         yield from [check for check in found if check.status != "absent"] or found[:1]
 

@@ -20,7 +20,9 @@ from codemem.index.places import Past, past_of
 from codemem.knowledge.advice import Advice, advice_from
 from codemem.knowledge.answers import Lessons, lessons_for
 from codemem.knowledge.briefing import Briefing, briefing_of
+from codemem.knowledge.cautions import Caution, cautions_at, foreseeable
 from codemem.knowledge.line_history import Writing, writing_of
+from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.model.chunks import HistoryChunk, history_key
 from codemem.model.entries import Request, digest
 from codemem.model.episodes import Lead, Line, StoredEpisode, Version
@@ -115,6 +117,12 @@ class LocalBackend:
             return replace(briefing, is_outdated=bool(store.catalog.outdated(DERIVATION, 1)))
 
         return self._read(user_id, brief, Briefing())
+
+    def cautions(self, user_id: str, path: str, fixed_since: int) -> list[Caution]:
+        return self._read(user_id, lambda store: cautions_at(store.catalog, encodable(path), fixed_since), [])
+
+    def pitfalls(self, user_id: str, repo: str) -> list[KnownPitfall]:
+        return self._read(user_id, lambda store: foreseeable(store.catalog, repo), [])
 
     def writing(self, user_id: str, line: Line) -> Writing | None:
         return self._read(user_id, lambda store: writing_of(store.catalog, cleaned(line)), None)

@@ -49,6 +49,8 @@ OPERATIONS = {
     "lessons": Operation(Backend.lessons),
     "advice": Operation(Backend.advice),
     "briefing": Operation(Backend.briefing),
+    "cautions": Operation(Backend.cautions),
+    "pitfalls": Operation(Backend.pitfalls),
     "writing": Operation(Backend.writing),
     "timeline": Operation(Backend.timeline),
     "release_time": Operation(Backend.release_time),

@@ -14,7 +14,9 @@ from codemem.index.places import Past
 from codemem.knowledge.advice import Advice
 from codemem.knowledge.answers import Lessons
 from codemem.knowledge.briefing import Briefing
+from codemem.knowledge.cautions import Caution
 from codemem.knowledge.line_history import Writing
+from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
 from codemem.model.episodes import Lead, Line, StoredEpisode, Version
@@ -27,7 +29,7 @@ from codemem.search.query import sendable
 from codemem.sources.cleaning import cleaned, encodable, storable
 
 _SINCE_FORMAT_2 = {
-    *("lessons", "advice", "briefing", "writing", "timeline", "release_time"),
+    *("lessons", "advice", "briefing", "cautions", "pitfalls", "writing", "timeline", "release_time"),
     *("add_with_metadata", "filtered_hits"),
 }
 
@@ -104,6 +106,19 @@ class RemoteBackend:
         return cast(
             Briefing, self._call("briefing", user_id=user_id, path=path, symbol=symbol, repo=cleaned(repo))
         )
+
+    def cautions(self, user_id: str, path: str, fixed_since: int) -> list[Caution]:
+        try:
+            found = self._call("cautions", user_id=user_id, path=path, fixed_since=fixed_since)
+        except OlderServer:
+            return []
+        return cast(list[Caution], found)
+
+    def pitfalls(self, user_id: str, repo: str) -> list[KnownPitfall]:
+        try:
+            return cast(list[KnownPitfall], self._call("pitfalls", user_id=user_id, repo=cleaned(repo)))
+        except OlderServer:
+            return []
 
     def writing(self, user_id: str, line: Line) -> Writing | None:
         return cast(Writing | None, self._call("writing", user_id=user_id, line=cleaned(line)))

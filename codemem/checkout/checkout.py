@@ -138,7 +138,11 @@ class Checkout:
     @property
     def is_enabled(self) -> bool:
         """False after `git config codemem.enabled false`."""
-        return all(value.strip().lower() not in _FALSE for value in self.config("enabled")[-1:])
+        return self.is_on("enabled")
+
+    def is_on(self, switch: str) -> bool:
+        """True unless `git config codemem.SWITCH` is false."""
+        return all(value.strip().lower() not in _FALSE for value in self.config(switch)[-1:])
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         """A path that the user typed, from the root. One that only makes sense from there is unchanged."""

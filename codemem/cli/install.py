@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from codemem.agents.connectors import NAMES, agent_named
 from codemem.cli.terminal import say
 from codemem.errors import InvalidInput
 
 if TYPE_CHECKING:
     from codemem.agents.setup.files import Change
 
-# Named here too, so that other commands need not import the set-up.
-_agent = click.argument("name", type=click.Choice(["claude-code", "codex", "cursor"]))
+_agent = click.argument("name", type=click.Choice(NAMES))
 _project = click.option("--project", is_flag=True, help="This repository's settings, not the user's.")
 _dry_run = click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 
@@ -26,11 +26,10 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Show what would change,
 @_dry_run
 def install(name: str, project: bool, dry_run: bool) -> None:
     """Connect an agent to codemem, keeping its other settings."""
-    from codemem.agents.setup import AGENTS
     from codemem.agents.setup.files import additions
     from codemem.agents.setup.program import own_program
 
-    agent, root = AGENTS[name], _root(project)
+    agent, root = agent_named(name), _root(project)
     with _all_or_nothing():
         changes = additions(agent.parts(root), own_program())
         _carry_out(changes, root, dry_run)
@@ -51,11 +50,10 @@ def install(name: str, project: bool, dry_run: bool) -> None:
 @_dry_run
 def uninstall(name: str, project: bool, dry_run: bool) -> None:
     """Take codemem out of an agent's settings. Memories stay."""
-    from codemem.agents.setup import AGENTS
     from codemem.agents.setup.files import removals
 
     root = _root(project)
-    parts = AGENTS[name].parts(root)
+    parts = agent_named(name).parts(root)
     with _all_or_nothing():
         changes = removals(parts)
         _carry_out(changes, root, dry_run)

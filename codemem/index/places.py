@@ -51,8 +51,8 @@ class Past:
 class Place:
     """A file, a folder or a pattern, perhaps with a symbol. Use it inside one transaction."""
 
-    def __init__(self, catalog: Catalog, path: str, symbol: str = "") -> None:
-        self._catalog, self.names = catalog, names_of(catalog, path)
+    def __init__(self, catalog: Catalog, path: str, symbol: str = "", is_file: bool = False) -> None:
+        self._catalog, self.names = catalog, names_of(catalog, path, is_file)
         self._symbol = symbol
 
     def latest(self, limit: int) -> list[StoredEpisode]:
@@ -116,7 +116,7 @@ def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:
     )
 
 
-def names_of(catalog: Catalog, path: str) -> list[str]:
+def names_of(catalog: Catalog, path: str, is_file: bool = False) -> list[str]:
     """The file, else those that match, are in such a folder or end so; with their other names over time."""
     bare = path.rstrip("/")
     names = set(
@@ -127,7 +127,7 @@ def names_of(catalog: Catalog, path: str) -> list[str]:
             "select distinct path from places where path > ?1 || '/' and path < ?1 || '0'", bare
         )
     )
-    if not names:
+    if not (names or is_file):
         every = catalog.column("select distinct path from places")
         is_meant = matcher((path,)) if is_pattern(path) else lambda name: name.endswith(f"/{bare}")
         names = set(every if bare in ("", ".") else filter(is_meant, every))

@@ -15,7 +15,7 @@ from codemem.knowledge.commands import for_path, usual, working_commands
 from codemem.knowledge.pitfalls import for_repo, known_pitfalls, lasting
 from codemem.knowledge.relations import relations_of
 from codemem.knowledge.statements import Statement
-from codemem.knowledge.troubles import failures_in, keeps_breaking, latest_fixes, still_failing
+from codemem.knowledge.troubles import decisions_in, failures_in, keeps_breaking, latest_fixes, still_failing
 from codemem.model.episodes import Anchor
 from codemem.model.lessons import PURPOSES
 from codemem.parsing.inert import inert_line
@@ -73,8 +73,9 @@ def briefing_of(catalog: Catalog, path: str, symbol: str, repo: str) -> Briefing
         general = [
             each for each in standing if each.holds_everywhere and not (each.is_derived or each in own)
         ]
+        past = (*decisions_in(catalog, place), *latest_fixes(catalog, place), *failures_in(catalog, place))
         return Briefing(
-            (*rules, *commands, *latest_fixes(catalog, place), *failures_in(catalog, place)),
+            (*rules, *commands, *past),
             tuple(statement_of(each, known) for each in general[:_MAX_OF_A_KIND]),
             place.together(),
             len(own),
@@ -91,10 +92,10 @@ def briefing_reply(briefing: Briefing, place: Anchor, checkout: Checkout | None)
     headline = inert_line(" · ".join(filter(None, [KNOWLEDGE, name])))
     shown = _fitting(statements, room := MAX_CHARS - len(headline) - _MORE_CHARS)
     left_out = briefing.rules - sum(each.label in _RULE_LABELS for each in shown)
-    shown += _fitting(briefing.general, room - sum(len(_line(each)) + 1 for each in shown))
+    shown += _fitting(briefing.general, room - sum(len(each.line) + 1 for each in shown))
     more = [f"More: {left_out:,} further in `codemem notes`"] if left_out else []
     return {
-        "content": "\n".join([headline, *map(_line, shown), *more]) if shown or more else "",
+        "content": "\n".join([headline, *(each.line for each in shown), *more]) if shown or more else "",
         "data": [{"label": each.label, "text": each.text, "episodes": list(each.episodes)} for each in shown],
         "outdated": briefing.is_outdated,
     }
@@ -123,11 +124,7 @@ def _fitting(statements: Sequence[Statement], room: int) -> list[Statement]:
         seen[each.label] += 1
     chosen = set()
     for at in sorted(range(len(statements)), key=costs.__getitem__):
-        if costs[at] < _MAX_OF_A_KIND and (size := len(_line(statements[at])) + 1) <= room:
+        if costs[at] < _MAX_OF_A_KIND and (size := len(statements[at].line) + 1) <= room:
             chosen.add(at)
             room -= size
     return [each for at, each in enumerate(statements) if at in chosen]
-
-
-def _line(statement: Statement) -> str:
-    return inert_line(f"{statement.label}: {statement.cited}")

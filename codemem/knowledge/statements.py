@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from codemem.parsing.inert import inert_line
+
 MAX_CITED = 5
 _SHOWN_IDS, _ID_CHARS = 2, 8
 
@@ -20,6 +22,10 @@ class Statement:
     def cited(self) -> str:
         ids = " ".join(name[:_ID_CHARS] for name in self.episodes[:_SHOWN_IDS])
         return f"{self.text} [{ids}]" if ids else self.text
+
+    @property
+    def line(self) -> str:
+        return inert_line(f"{self.label}: {self.cited}")
 
 
 def citing(ids: Iterable[str]) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""What keeps breaking, what was left failing, and what was fixed or went wrong in a place."""
+"""What keeps breaking, what was left failing, and what was fixed, decided or went wrong in a place."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -16,12 +16,13 @@ from codemem.parsing.commands import job_of
 from codemem.parsing.paths import role
 from codemem.search.attempt_lines import attempt_lines
 from codemem.search.card_text import bracketed, clip, day_of, failure_text
+from codemem.search.decision_lines import last_decision
 
 _DAY = 86_400_000
 _BREAKING_DAYS, _FAILING_DAYS = 90, 30
 _FIXES_OF_A_FILE, _SESSIONS_OF_A_TEST, _MAX_SOURCE_FILES = 3, 2, 3
 _LISTED, _READ, _NEIGHBOURS = 3, 8, 24
-_TITLE_CHARS, _ERROR_CHARS, _CAUSE_CHARS, _ATTEMPT_CHARS = 90, 110, 160, 260
+_TITLE_CHARS, _ERROR_CHARS, _CAUSE_CHARS, _ATTEMPT_CHARS, _DECISION_CHARS = 90, 110, 160, 260, 240
 
 
 def keeps_breaking(catalog: Catalog) -> list[Statement]:
@@ -85,6 +86,15 @@ def latest_fixes(catalog: Catalog, place: Place) -> list[Statement]:
         each for each in _once(joined(catalog, filter(is_focused, place.fixes(_READ)))) if _says_what(each)
     )
     return [Statement("Fixed", _titled(each) + _cause(each), (each.id,)) for each in fixes][:_LISTED]
+
+
+def decisions_in(catalog: Catalog, place: Place) -> list[Statement]:
+    """Only the latest, since it may have overruled those before it."""
+    for kept in place.latest(_READ):
+        if not kept.episode.reverted_by and (words := last_decision(kept.episode, _DECISION_CHARS)):
+            said = Statement("Person decided", f"{words}, on {_titled(kept)}", (kept.id,))
+            return [said] if is_focused(kept) else []
+    return []
 
 
 def failures_in(catalog: Catalog, place: Place) -> list[Statement]:

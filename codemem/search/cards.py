@@ -82,6 +82,12 @@ def short_card(hit: Hit) -> str:
     return "\n".join(map(inert_line, lines))
 
 
+def one_line(hit: Hit) -> str:
+    """The first two of a short card."""
+    head, *rest = short_card(hit).split("\n")
+    return " · ".join([head, *(line.removeprefix("Where: ") for line in rest[:1])])
+
+
 def _lines(hit: Hit) -> list[str]:
     lessons = [f"{label}: {text}" for label, text in hit.lessons]
     if hit.is_answer:

@@ -42,6 +42,20 @@ def decision_lines(episode: Episode) -> Iterator[tuple[str, str]]:
         yield "Caution", "the person objected after the last edit, so the diff may be what they rejected"
 
 
+def last_decision(episode: Episode, limit: int) -> str:
+    """The person's last sure one, quoted with what it needs to be understood alone; or nothing."""
+    sure = [each for each in _shown(episode) if each.chance >= SURE or each.rejected]
+    if not sure:
+        return ""
+    last = sure[-1]
+    words = f'"{_excerpt(last.words, limit, set(terms(f"{last.rule} {episode.answer}")))}"'
+    if last.question:
+        return f'{words} (asked "{clip(last.question, limit // 2)}")'
+    if len(last.words) >= _TERSE_CHARS:
+        return words
+    return last.rule and f'{words} (in the agent\'s words, "{clip(last.rule, limit)}")'
+
+
 def ends_in_recap(episode: Episode) -> bool:
     """Whether nothing was changed, and the agent's closing words restate what the person decided."""
     decided = [each for each in _shown(episode) if each.is_firm]

@@ -1,59 +1,102 @@
-"""What each event leads to, once it is known to matter."""
+"""What each event leads to. Most lead to nothing, and that is found out before git is run."""
 
 import os
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from codemem.agents.hook.call import PROMPT, START, STOP_EVENTS, Call
-from codemem.agents.hook.sessions import Session, Sessions
-from codemem.checkout import Checkout
+from codemem.agents.hook.call import Call, Reply
+from codemem.agents.hook.cues import Cues, cues_in
+from codemem.agents.hook.sessions import Context, Session, Sessions, stopped
 from codemem.model.episodes import Version
 from codemem.settings import Settings
 
+if TYPE_CHECKING:
+    from codemem.checkout import Checkout
+
 _WORKER = "codemem.agents.hook.worker"
+_WAITING_CHARS = 20_000
 
 
-def respond(call: Call, query: str) -> str:
-    """The text for the agent's context, if any."""
+def respond(call: Call, agent: str) -> Reply:
     sessions = Sessions(Settings.from_env().home)
     known = sessions.get(call.session_id)
-    # The work belongs to the repository that it began in, wherever the agent has gone since.
-    began_in = Checkout.at(Path(known.root)) if known and call.event in STOP_EVENTS else None
-    if (checkout := began_in or Checkout.at(call.cwd)) is None:
-        return ""
-    if not checkout.is_enabled:
-        if known and known.root == str(checkout.root):
-            sessions.drop(known.id)  # Or it would be caught up on once codemem is switched on again.
-        return ""
-    session = _noted(call, known or _new_session(call, checkout), sessions)
-    if call.event in STOP_EVENTS or (call.event == START and any(sessions.due(checkout.user_id))):
+    cues = cues_in(call, known)
+    if call.moment in ("before_tool", "after_tool") and not cues and _is_noted(call, known):
+        return Reply()
+    if (checkout := _checkout(call, known, sessions)) is None:
+        return Reply()
+    session = sessions.update(
+        known or _new_session(call, agent, checkout), lambda now: noted(now, call, cues, checkout)
+    )
+    if call.moment == "stop" or (_begins(call) and any(sessions.due(checkout.user_id))):
         _start_worker(checkout)
-    if not query:
-        return ""
-    from codemem.agents.hook.recall import recall
+    if not (cues and call.is_heard):
+        return Reply()
+    from codemem.agents.hook.speaking import speak
 
     # A download takes too long for a hook. The worker does it, and until then words alone are matched.
     os.environ["HF_HUB_OFFLINE"] = "1"
-    return recall(query, checkout, session, sessions, call.max_bytes)
+    return speak(cues, checkout, session, call.subagent, sessions)
 
 
-def _new_session(call: Call, checkout: Checkout) -> Session:
-    is_start = call.event in (START, PROMPT) and not call.is_resumed
+def noted(session: Session, call: Call, cues: Cues, checkout: "Checkout") -> Session:
+    """The session as the event leaves it, before anything is said."""
+    session = replace(session, transcripts=tuple(dict.fromkeys([*session.transcripts, *call.transcripts])))
+    context = session.context(call.subagent)
+    if call.moment == "stop":
+        return session if call.subagent else stopped(session)
+    if call.moment == "compaction":
+        context = Context(awaits_briefing=True)
+        session = session if call.subagent else replace(session, spent=0)
+    elif call.moment == "start":
+        context = replace(context, awaits_briefing=cues.is_start)
+    else:
+        session = replace(session, is_working=True)
+    if cues.query:
+        awaited = "" if call.is_heard else _storable(cues.query, checkout)
+        context = replace(context, awaited_query=awaited, awaits_failure=cues.is_failure)
+    return session.with_context(call.subagent, context)
+
+
+def _is_noted(call: Call, known: Session | None) -> bool:
+    """A subagent's transcript may be named by its tools' events alone."""
+    return known is None or set(call.transcripts) <= set(known.transcripts)
+
+
+def _begins(call: Call) -> bool:
+    return call.moment == "start" and not call.subagent
+
+
+def _checkout(call: Call, known: Session | None, sessions: Sessions) -> "Checkout | None":
+    """None outside a repository, and where codemem is switched off."""
+    from codemem.checkout import Checkout
+
+    # The work belongs to the repository that it began in, wherever the agent has gone since.
+    began_in = Checkout.at(Path(known.root)) if known and call.moment == "stop" else None
+    if (checkout := began_in or Checkout.open(call.cwd)) is None or checkout.is_enabled:
+        return checkout
+    if known and known.root == str(checkout.root):
+        sessions.drop(known.id)  # Or it would be caught up on once codemem is switched on again.
+    return None
+
+
+def _new_session(call: Call, agent: str, checkout: "Checkout") -> Session:
+    is_start = (_begins(call) or call.moment == "prompt") and not call.is_resumed
     # Later on, HEAD may be the agent's own commit.
     start = checkout.version if is_start else Version(checkout.version.repo)
-    return Session(call.session_id, checkout.user_id, str(checkout.root), start)
+    return Session(call.session_id, checkout.user_id, str(checkout.root), start, agent)
 
 
-def _noted(call: Call, session: Session, sessions: Sessions) -> Session:
-    def with_transcript(stored: Session) -> Session:
-        return replace(stored, transcript=call.transcript or stored.transcript)
+def _storable(query: str, checkout: "Checkout") -> str:
+    from codemem.parsing.secrets import redact
 
-    return with_transcript(sessions.update(session, with_transcript))
+    return redact(checkout.exclusions.filtered(query) if checkout.exclusions else query)[:_WAITING_CHARS]
 
 
-def _start_worker(checkout: Checkout) -> None:
+def _start_worker(checkout: "Checkout") -> None:
     """An agent waits for a hook's pipes to close, and may end its process group: the worker has neither."""
     subprocess.Popen(
         [sys.executable, "-P", "-m", _WORKER, str(checkout.root)],  # -P: import nothing from the repository.

@@ -5,9 +5,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from codemem.agents.hook.call import COMMAND_EVENTS, PROMPT, Call, read_call
-from codemem.agents.hook.cues import failure_in, task_in
+from codemem.agents.connectors import NAMES, agent_named
+from codemem.agents.hook.call import Fields
+from codemem.agents.hook.dialect import text_at
 from codemem.agents.hook.guard import Guard
+from codemem.agents.hook.respond import respond
 from codemem.errors import InvalidInput
 
 DEADLINE_SECONDS = 8.0
@@ -17,28 +19,37 @@ def run(arguments: Sequence[str] = ()) -> None:
     """Never raises: an agent takes exit status 2 as an order to block, and shows any other as an error."""
     guard = Guard("input")
     with guard.watching(DEADLINE_SECONDS):
-        if arguments:
-            raise InvalidInput("`codemem hook` takes no arguments")
-        if call := read_call(sys.stdin.buffer.read() if sys.stdin else b""):
+        name, event = _options(arguments)
+        fields = _fields(sys.stdin.buffer.read() if sys.stdin else b"")
+        if not (event := event or text_at(fields, "hook_event_name")):
+            raise InvalidInput("the input has no hook_event_name")
+        # Settings that an older codemem wrote name no agent.
+        agent = agent_named(name or ("codex" if "turn_id" in fields else "claude-code"))
+        if call := agent.read(fields, event):
             guard.event = call.event
-            if context := _answer(call):
-                _print(call.event, context)
+            if output := agent.write(call, respond(call, agent.name)):
+                _print(output)
 
 
-def _answer(call: Call) -> str:
-    query = ""
-    if call.event in COMMAND_EVENTS:
-        if not (query := failure_in(call.command, call.output, call.exit_code)):
-            return ""
-    elif call.event == PROMPT:
-        query = task_in(call.prompt)
-    from codemem.agents.hook.respond import respond
-
-    return respond(call, query)
+def _options(arguments: Sequence[str]) -> tuple[str, str]:
+    given = dict(zip(arguments[::2], arguments[1::2], strict=False))
+    if 2 * len(given.keys() & {"--agent", "--event"}) != len(arguments):
+        raise InvalidInput("`codemem hook` takes no arguments but --agent NAME and --event NAME")
+    if given.get("--agent", NAMES[0]) not in NAMES:
+        raise InvalidInput(f"--agent must be one of {', '.join(NAMES)}")
+    return given.get("--agent", ""), given.get("--event", "")
 
 
-def _print(event: str, context: str) -> None:
-    reply = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+def _fields(data: bytes) -> Fields:
+    """An error never quotes the input."""
+    try:
+        fields = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
+        raise InvalidInput("standard input is not JSON") from None
+    return fields if isinstance(fields, dict) else {}
+
+
+def _print(output: Fields) -> None:
     # Past sys.stdout, whose last flush would change the exit status if the agent has closed the pipe.
     with os.fdopen(os.dup(1), "wb") as stdout:
-        stdout.write(f"{json.dumps(reply)}\n".encode())
+        stdout.write(f"{json.dumps(output)}\n".encode())

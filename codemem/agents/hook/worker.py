@@ -50,13 +50,13 @@ def _ingest(session: Session, project: Project, sessions: Sessions, log: Callabl
     if checkout and not checkout.is_enabled:
         sessions.drop(session.id)
         return
-    started = _Started(project.memory, project.user_id, checkout, session.start)
+    started = _Started(project.memory, project.user_id, checkout, session.start, {})
     try:
         for problem in ingest(started, [], found=session.files()).errors:
             log(f"{problem.name}: {problem.cause}")
     except InvalidInput as error:
-        log(f"{session.transcript}: {error}")
-    sessions.update(session, lambda now: replace(now, ingested=stamp))
+        log(f"session {session.id}: {error}")
+    sessions.update(session, lambda now: replace(now, ingested=stamp, sources=tuple(started.seen)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +64,15 @@ class _Started(Project):
     """A project that tells each history the commit at which it began."""
 
     start: Version
+    seen: dict[str, None]
+    """The ids of those histories."""
 
     def ingest(self, histories: Iterable[History]) -> Iterator[Ingested]:
         return Project.ingest(self, (replace(each, records=self._records(each)) for each in histories))
 
     def _records(self, history: History) -> Iterator[Record]:
         """No record is added, so that `codemem ingest` later finds the transcript known."""
+        self.seen[history.id] = None
         for number, record in enumerate(history.records):
             if number == 0 and isinstance(record, WorkContext):
                 if record.cwd and (origin := Checkout.at(record.cwd)) and not origin.is_enabled:

@@ -124,7 +124,7 @@ class Tools:
         item = project.memory.get(user_id=project.user_id, id=id, checkout=project.checkout)
         card = item["content"]
         rest = f"(Cut to fit: `codemem show {item['id']}` prints all.)" if len(card) > _SHOWN_CHARS else ""
-        return framed([{**item, "content": card[:_SHOWN_CHARS]}], after=rest)
+        return framed([{**item, "content": card[:_SHOWN_CHARS]}], rest)
 
     def remember(
         self,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from codemem.agents.setup import json_text, toml_text
-from codemem.agents.setup.agent import Data, Malformed, Part, Presence
+from codemem.agents.setup.part import Data, Malformed, Part, Presence
 from codemem.errors import InvalidInput
 
 _BOM = "\ufeff"
@@ -70,18 +70,20 @@ def apply(changes: Sequence[Change], private: bool) -> None:
 
 def _changes(parts: Sequence[Part], edit: Callable[[Part, Data], None]) -> list[Change]:
     changes = []
-    for part in parts:
-        syntax = toml_text if part.path.suffix == ".toml" else json_text
-        with _named(part.path):
-            before = _read(part.path)
+    for path in dict.fromkeys(part.path for part in parts):
+        syntax = toml_text if path.suffix == ".toml" else json_text
+        with _named(path):
+            before = _read(path)
             text = (before or "").removeprefix(_BOM)
             data = syntax.parse(text)
-            edit(part, data)
+            for part in parts:
+                if part.path == path:
+                    edit(part, data)
             if data == syntax.parse(text):
                 continue
             after = (_BOM if (before or "").startswith(_BOM) else "") + syntax.rewrite(text, data)
-        is_spent = after == syntax.EMPTY and not part.path.is_symlink()
-        changes.append(Change(part.path, before, None if is_spent else after))
+        is_spent = after == syntax.EMPTY and not path.is_symlink()
+        changes.append(Change(path, before, None if is_spent else after))
     return changes
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
-from codemem.agents.setup.agent import Data, Malformed
+from codemem.agents.setup.part import Data, Malformed
 
 EMPTY = "{}\n"
 _SPACE = re.compile(r"[ \t\r\n]*")

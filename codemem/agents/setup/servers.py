@@ -6,7 +6,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from codemem.agents.setup.agent import Data, Presence, object_at
+from codemem.agents.setup.part import Data, Presence, object_at
 
 NAME = "codemem"
 _SCOPE_FLAGS = ("--user", "--repo")

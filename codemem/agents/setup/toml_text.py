@@ -10,7 +10,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array
 
-from codemem.agents.setup.agent import Data, Malformed
+from codemem.agents.setup.part import Data, Malformed
 from codemem.agents.setup.servers import NAME
 
 EMPTY = ""

@@ -4,12 +4,23 @@ import os
 from dataclasses import fields, replace
 from pathlib import Path
 
-from codemem.agents.setup.agent import Agent, Data, Part, Presence, object_at
+from codemem.agents.connectors.agent import Agent
+from codemem.agents.hook.dialect import Dialect, write_reply
 from codemem.agents.setup.hooks import Event, Hooks
+from codemem.agents.setup.part import Data, Part, Presence, object_at
 from codemem.agents.setup.servers import Server
 from codemem.settings import Settings
 
-_EVENTS = (Event("SessionStart"), Event("UserPromptSubmit"), Event("PostToolUse", "Bash"), Event("Stop"))
+_NAME = "codex"
+_EVENTS = (
+    Event("SessionStart", "start"),
+    Event("SubagentStart", "start"),
+    Event("UserPromptSubmit", "prompt"),
+    Event("PreToolUse", "before_tool", "Bash"),
+    Event("PostToolUse", "after_tool", "Bash|apply_patch"),
+    Event("SubagentStop", "stop"),
+    Event("Stop", "stop"),
+)
 _MODEL_CACHE = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "XDG_CACHE_HOME")
 _START_SECONDS = 30
 _HOOK_SWITCHES = ("hooks", "codex_hooks")
@@ -22,18 +33,28 @@ class _Config(Server):
         return replace(presence, disabled=next(off, presence.disabled))
 
 
+def _home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+
+
 def _parts(root: Path | None) -> list[Part]:
-    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
-    folder = root / ".codex" if root else home
+    folder = root / ".codex" if root else _home()
     # Codex gives a server only the variables that are named.
     variables = [*(f"CODEMEM_{field.name.upper()}" for field in fields(Settings)), "CODEMEM_REPO"]
     options = {"env_vars": [*variables, *_MODEL_CACHE], "startup_timeout_sec": _START_SECONDS}
-    return [Hooks(folder / "hooks.json", _EVENTS), _Config(folder / "config.toml", "mcp_servers", options)]
+    return [
+        Hooks(folder / "hooks.json", _NAME, _EVENTS),
+        _Config(folder / "config.toml", "mcp_servers", options),
+    ]
 
 
-CODEX = Agent(
+AGENT = Agent(
+    _NAME,
     "codex",
+    _home,
     _parts,
     next_step="Restart Codex, and trust the hooks with /hooks: it skips them until then.",
     next_step_in_project="Restart Codex, trust the project, and trust the hooks with /hooks.",
+    read=Dialect({event.name: event.moment for event in _EVENTS}, ["Bash"], ["apply_patch"]).read,
+    write=write_reply,
 )

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from codemem.agents.setup.agent import Agent, Part
+from codemem.agents.connectors.agent import Agent
+from codemem.agents.hook.dialect import Dialect, write_reply
+from codemem.agents.setup.part import Part
 from codemem.agents.setup.servers import Server
 
 _NEXT_STEP = "Restart Cursor, and check that codemem is switched on in its MCP settings."
@@ -14,4 +16,13 @@ def _parts(root: Path | None) -> list[Part]:
     return [Server((root or Path.home()) / ".cursor" / "mcp.json", "mcpServers", options)]
 
 
-CURSOR = Agent("cursor", _parts, next_step=_NEXT_STEP, next_step_in_project=_NEXT_STEP)
+AGENT = Agent(
+    "cursor",
+    "cursor",
+    lambda: Path.home() / ".cursor",
+    _parts,
+    next_step=_NEXT_STEP,
+    next_step_in_project=_NEXT_STEP,
+    read=Dialect({}, (), ()).read,
+    write=write_reply,
+)

@@ -1,6 +1,6 @@
-"""An agent, as the parts of its settings that codemem fills."""
+"""The parts of an agent's settings that codemem fills."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -29,14 +29,6 @@ class Part(Protocol):
     def add(self, data: Data, program: Sequence[str]) -> None: ...
     def remove(self, data: Data) -> None: ...
     def presence(self, data: Data) -> Presence: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Agent:
-    name: str
-    parts: Callable[[Path | None], Sequence[Part]]  # Of the repository at a root, or with None of the user.
-    next_step: str
-    next_step_in_project: str
 
 
 def object_at(data: Data, key: str) -> Data:

@@ -1,0 +1,15 @@
+"""The agents that codemem connects to. A new one is a file with an `AGENT`, and its name here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from codemem.agents.connectors.agent import Agent
+
+NAMES = ("claude-code", "codex", "cursor")
+
+
+def agent_named(name: str) -> "Agent":
+    """Only that agent's file is loaded, as a hook must start fast."""
+    agent: Agent = import_module(f"{__name__}.{name.replace('-', '_')}").AGENT
+    return agent

@@ -1,0 +1,78 @@
+"""The dialect of Claude Code's hooks, which other agents speak with their own names for events and tools."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from codemem.agents.hook.call import Call, Fields, Moment, Reply
+from codemem.errors import InvalidInput
+
+_OUTPUT_FIELDS = ("stdout", "stderr", "output", "aggregated_output")
+_PATH_FIELDS = ("file_path", "notebook_path", "filePath", "path")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Update|Delete) File: (.+?)\s*$", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    moments: Mapping[str, Moment]
+    """By the name of the event."""
+    shells: Collection[str]
+    file_tools: Collection[str]
+
+    def read(self, fields: Fields, event: str) -> Call | None:
+        """An error never quotes the input."""
+        if (moment := self.moments.get(event)) is None:
+            return None
+        if not (session_id := text_at(fields, "session_id")):
+            raise InvalidInput(f"the input of {event} has no session_id")
+        cwd, source = Path(text_at(fields, "cwd")).absolute(), text_at(fields, "source")
+        named = (text_at(fields, name) for name in ("transcript_path", "agent_transcript_path"))
+        tool, arguments = text_at(fields, "tool_name"), fields.get("tool_input")
+        exit_code = value_at(fields.get("tool_response"), "exit_code")
+        return Call(
+            "compaction" if moment == "start" and source in ("compact", "clear") else moment,
+            event,
+            session_id,
+            cwd,
+            transcripts=tuple(str(cwd / Path(each).expanduser()) for each in named if each),
+            subagent=text_at(fields, "agent_id"),
+            is_resumed=source in ("resume", "compact", "fork"),
+            prompt=text_at(fields, "prompt"),
+            command=text_at(arguments, "command") if tool in self.shells else "",
+            output=_output(fields) if tool in self.shells else "",
+            exit_code=exit_code if isinstance(exit_code, int) else None,
+            paths=paths_in(arguments) if tool in self.file_tools else (),
+        )
+
+
+def write_reply(call: Call, reply: Reply) -> Fields:
+    specific = {"hookEventName": call.event, "additionalContext": reply.context}
+    fields: Fields = {"hookSpecificOutput": specific} if reply.context else {}
+    return fields | ({"systemMessage": reply.notice} if reply.notice else {})
+
+
+def paths_in(arguments: object) -> tuple[str, ...]:
+    """The file that a tool's arguments name, or those that its patch changes."""
+    if named := next(filter(None, (text_at(arguments, name) for name in _PATH_FIELDS)), ""):
+        return (named,)
+    texts = arguments.values() if isinstance(arguments, dict) else [arguments]
+    return tuple(path for text in texts if isinstance(text, str) for path in _PATCHED_FILE.findall(text))
+
+
+def value_at(holder: object, name: str) -> object:
+    return holder.get(name) if isinstance(holder, dict) else None
+
+
+def text_at(holder: object, name: str) -> str:
+    return value if isinstance(value := value_at(holder, name), str) else ""
+
+
+def _output(fields: Fields) -> str:
+    response = fields.get("tool_response")
+    if fields.get("is_interrupt") or value_at(response, "interrupted"):
+        return ""
+    if isinstance(response, str):
+        return response
+    parts = (text_at(fields, "error"), *(text_at(response, name) for name in _OUTPUT_FIELDS))
+    return "\n".join(filter(None, parts))
