@@ -19,6 +19,7 @@ from codemem.parsing.prompts import is_greeting
 from codemem.sources.files import Evidence, UnknownFormat, history_of, read_file
 from codemem.sources.folders import is_code_or_manual, is_repository, join_events, walk
 from codemem.sources.git import KNOWN, read_repository
+from codemem.sources.transcripts import is_in_database
 from codemem.sources.transcripts.document import Document
 
 STDIN = Path("-")
@@ -176,7 +177,7 @@ class _Run:
 
     def _readable(self, path: Path) -> Path:
         """A file that can be read twice, which detecting its format needs."""
-        if path != STDIN and path.is_file():
+        if path != STDIN and (path.is_file() or is_in_database(path)):
             return path
         # The name stays the same from run to run, as a session without an id is called after its file.
         folder = Path(tempfile.mkdtemp(dir=self.spool))

@@ -1,21 +1,11 @@
 """A repository's transcripts, found in the folders where agents keep them."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
-from codemem.errors import InvalidInput
-from codemem.sources.transcripts.document import Document
-from codemem.sources.transcripts.fields import text_at
-from codemem.sources.transcripts.gemini_cli import project_hash
-
-_AIDER_HISTORY = ".aider.chat.history.md"
-_HEAD_ROWS = 200
-_HEAD_BYTES = 2000
-_PROJECT_HASH = re.compile(rb'"projectHash": ?"([0-9a-f]{64})"')
+from codemem.sources.transcripts import FORMATS, Findable
 
 
 def transcripts_for(
@@ -34,17 +24,16 @@ def transcripts_for(
         folder = _folder(cwd)
         return folder is not None and (any(_is_part(folder, root) for root in resolved) or is_ours(folder))
 
-    claude, codex = _home("CLAUDE_CONFIG_DIR", ".claude"), _home("CODEX_HOME", ".codex")
-    sessions = [
-        *_files(claude, "projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"),
-        *_files(codex, "sessions/**/*.jsonl*", "archived_sessions/**/*.jsonl*"),
-    ]
-    for path in sessions:
-        cwd = _recorded_cwd(path)
-        if belongs(cwd) or ((folder := _folder(cwd)) and worked_here(path, folder)):
-            yield path
-    yield from _gemini_chats({project_hash(str(root)) for root in (*roots, *resolved)}, belongs)
-    yield from (root / _AIDER_HISTORY for root in resolved if (root / _AIDER_HISTORY).is_file())
+    spellings = list(dict.fromkeys([*resolved, *roots]))
+    seen: set[str] = set()
+    for session in (
+        found for each in FORMATS if isinstance(each, Findable) for found in each.sessions(spellings)
+    ):
+        if (real := os.path.realpath(session.path)) in seen:
+            continue
+        seen.add(real)
+        if belongs(session.cwd) or ((folder := _folder(session.cwd)) and worked_here(session.path, folder)):
+            yield session.path
 
 
 def _folder(cwd: str) -> Path | None:
@@ -55,37 +44,3 @@ def _is_part(folder: Path, root: Path) -> bool:
     """A nested repository or a submodule is no part of the one around it."""
     between = [folder, *folder.parents][: len(folder.parts) - len(root.parts)]
     return folder.is_relative_to(root) and not any(os.path.lexists(each / ".git") for each in between)
-
-
-def _gemini_chats(hashes: set[str], belongs: Callable[[str], bool]) -> Iterator[Path]:
-    """A project's folder is named by a hash of its root, or by a short name with the root in a marker."""
-    for project in sorted((Path.home() / ".gemini" / "tmp").glob("*")):
-        marked = os.fsdecode(_head(project / ".project_root")).strip()
-        is_ours = project.name in hashes or belongs(marked)
-        for path in _files(project, "chats/**/*.json", "chats/**/*.jsonl"):
-            if is_ours or ((found := _PROJECT_HASH.search(_head(path))) and found[1].decode() in hashes):
-                yield path
-
-
-def _home(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default).expanduser()
-
-
-def _files(folder: Path, *patterns: str) -> list[Path]:
-    return [path for pattern in patterns for path in sorted(folder.glob(pattern)) if path.is_file()]
-
-
-def _recorded_cwd(path: Path) -> str:
-    rows = islice(Document(path).rows(), _HEAD_ROWS)
-    try:
-        return next(filter(None, (text_at(row, "cwd") or text_at(row, "payload", "cwd") for row in rows)), "")
-    except InvalidInput:
-        return ""
-
-
-def _head(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(_HEAD_BYTES)
-    except OSError:
-        return b""

@@ -11,7 +11,7 @@ from codemem.parsing.diffs import parse_diffs, strip_diffs
 from codemem.parsing.testlogs import read_test_log
 from codemem.parsing.traces import find_failures, plain
 from codemem.sources.evidence import Evidence, history_of
-from codemem.sources.transcripts import format_of
+from codemem.sources.transcripts import document_at, format_of
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import capped
 
@@ -28,7 +28,7 @@ class UnknownFormat(InvalidInput):
 
 def read_file(path: Path) -> Iterator[History] | Evidence:
     """A transcript's histories are read as they are used. An error gives the cause, without the path."""
-    document = Document(path)
+    document = document_at(path)
     if document.is_binary:
         raise InvalidInput("a binary file")
     if not document.first_lines:

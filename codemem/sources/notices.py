@@ -49,6 +49,21 @@ def started_job(text: str) -> tuple[str, str] | None:
     return started[1], file[1] if file else ""
 
 
+def as_saved(preview: str, path: str) -> str:
+    """This and the next two put an agent's own notice into the words that are read here."""
+    return f"<persisted-output>\nOutput saved to: {path}\n\nPreview:\n{preview}</persisted-output>"
+
+
+def as_started(job: str) -> str:
+    return f"Command running in background with ID: {job}"
+
+
+def as_polled(output: str, exit_code: int | None) -> str:
+    """All of a job's output so far. Without an exit code, it still runs."""
+    ended = f"<status>completed</status>\n<exit_code>{exit_code}</exit_code>"
+    return f"{'<status>running</status>' if exit_code is None else ended}\n<output>\n{output}</output>"
+
+
 def running_session(wrapped: str) -> str:
     """The id under which Codex goes on with a command, from a result that still has its header."""
     session = _SESSION.search(wrapped[:_OPENING].partition("\nOutput:")[0])

@@ -22,7 +22,7 @@ def test_only_this_repository_s_transcripts_are_found(tmp_path):
     ours = leave_sessions(tmp_path / "shop", "a")
     leave_sessions(tmp_path / "shop-two", "b")
     ours[0].with_name("broken.jsonl").write_bytes(b"\x1f\x8bnot really gzip")
-    assert list(transcripts_for([tmp_path / "shop"])) == ours
+    assert sorted(transcripts_for([tmp_path / "shop"])) == sorted(ours)
 
 
 def test_another_clone_is_found_by_asking(tmp_path):

@@ -1,14 +1,19 @@
 """Aider's `.aider.chat.history.md`: every session of a repository, one after another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext, text_of
+from codemem.sources.transcripts import aider_log
 from codemem.sources.transcripts.aider_edits import Proposal, read_reply
-from codemem.sources.transcripts.aider_log import SESSION_START, sessions, turns
+from codemem.sources.transcripts.aider_log import SESSION_START, turns
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import Fields, capped, derived_id, time_at
+from codemem.sources.transcripts.homes import Session, files_in
+
+NAME = "Aider"
 
 _USER_COMMAND = re.compile(r"(/[a-z-]{1,30}(?=\s|$)|!)\s*")
 _RUNS = ("/run", "/test", "!")
@@ -30,10 +35,14 @@ def matches(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[History]:
-    for started, lines in sessions(document.lines()):
+    for started, lines in aider_log.sessions(document.lines()):
         if records := list(_Session(time_at(started)).read(lines)):
             opening = text_of(records[0]).partition("\n")[0]
             yield History(derived_id("aider", started, opening), [WorkContext(), *records], agent="aider")
+
+
+def sessions(roots: Sequence[Path]) -> Iterator[Session]:
+    return (Session(path, str(root)) for root in roots for path in files_in(root, ".aider.chat.history.md"))
 
 
 @dataclass(slots=True)

@@ -16,6 +16,8 @@ from codemem.sources.transcripts.fields import (
     time_at,
 )
 
+NAME = "ATIF"
+
 _SHELL_PROMPT = re.compile(
     r"^(?:\([\w.-]{1,40}\) )?[\w.-]{1,40}@[\w.-]{1,80}:[^\n#$]{1,300}[#$] ?(.*)\n?", re.M
 )

@@ -1,9 +1,10 @@
 """Claude Code's session files, and the rows that it prints with `--output-format stream-json`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 from codemem.model.episodes import Version
 from codemem.model.records import History, Prompt, Record, ToolCall, WorkContext
@@ -20,7 +21,10 @@ from codemem.sources.transcripts.fields import (
     text_at,
     time_at,
 )
+from codemem.sources.transcripts.homes import Session, files_in, folder_from, sessions_in
 from codemem.sources.transcripts.parts import agent_blocks, result_block
+
+NAME = "Claude Code"
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode")
@@ -55,6 +59,11 @@ def read(document: Document) -> Iterator[History]:
                 context = WorkContext(_version(row), cwd, parent, is_delegated=_is_side(row))
                 yield History(name, _records(chain([row], rows), context, _is_side(row)), agent="claude-code")
             return
+
+
+def sessions(roots: Sequence[Path]) -> Iterator[Session]:
+    projects = folder_from("CLAUDE_CONFIG_DIR", ".claude") / "projects"
+    return sessions_in(files_in(projects, "*/*.jsonl", "*/*/subagents/**/agent-*.jsonl"), "cwd")
 
 
 def _id(document: Document, first: Fields) -> str:

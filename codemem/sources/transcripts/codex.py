@@ -1,7 +1,8 @@
 """Codex's rollouts, which hold most things twice: as the model saw them, and as the interface did."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from codemem.model.episodes import Version
 from codemem.model.records import History, Prompt, Record, WorkContext
@@ -13,12 +14,16 @@ from codemem.sources.transcripts.fields import (
     capped,
     content_at,
     derived_id,
+    integer_at,
     object_at,
     objects_at,
     text_at,
     time_at,
 )
+from codemem.sources.transcripts.homes import Session, files_in, folder_from, sessions_in
 from codemem.sources.transcripts.parts import prose
+
+NAME = "Codex"
 
 _ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _REPLY_TYPES = ("_call", "reasoning", "agent_message", "AgentMessage")
@@ -27,6 +32,9 @@ _NOT_HUMAN = re.compile(
     r"|turn_aborted|subagent_notification|hook_prompt|skill|image)\b"
 )
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
+_NEW_TASK = re.compile(r"Message Type: NEW_TASK\nTask name: ([^\n]{1,300})\n(?:[^\n]{0,300}\n){0,4}?Payload:")
+_WORDS = re.compile(r"[^\w=+/-]", re.ASCII)
+"""What ciphertext, which is in Base64, does not have."""
 _MERE_HEADING = re.compile(r"\*\*[^\n]{0,200}\*\*")
 
 
@@ -46,14 +54,28 @@ def read(document: Document) -> Iterator[History]:
     context = WorkContext(
         version, text_at(meta, "cwd"), text_at(meta, "forked_from_id"), is_delegated=is_subagent
     )
-    records = _Rollout(context).records(document.rows())
+    records = _Rollout(context).records(_own_rows(document.rows(), meta) if is_subagent else document.rows())
     yield History(session or derived_id("codex", repr(first)), records, unique=bool(session), agent="codex")
+
+
+def sessions(roots: Sequence[Path]) -> Iterator[Session]:
+    paths = files_in(
+        folder_from("CODEX_HOME", ".codex"), "sessions/**/*.jsonl*", "archived_sessions/**/*.jsonl*"
+    )
+    return sessions_in(paths, "payload", "cwd")
+
+
+def _own_rows(rows: Iterator[Fields], meta: Fields) -> Iterator[Fields]:
+    """A subagent's file opens with a copy of its parent's history, whose end the header names."""
+    start = integer_at(meta, "subagent_history_start_ordinal") or 0
+    return (row for row in rows if (at := integer_at(row, "ordinal")) is None or at >= start)
 
 
 class _Rollout:
     def __init__(self, setting: WorkContext) -> None:
         self._setting = setting
         self._cwd = setting.cwd
+        self._is_subagent = setting.is_delegated
         self._calls = Calls()
         self._unconfirmed: Prompt | None = None
         self._asked = self._said = ""
@@ -66,6 +88,8 @@ class _Rollout:
                 self._cwd = text_at(item, "cwd") or self._cwd
             elif item.get("type") in ("user_message", "UserMessage"):
                 yield from self._ask(Prompt(_human_text(item), time))
+            elif self._is_subagent and (order := _order(item)):
+                yield from self._ask(Prompt(order, time))
             elif item.get("role") == "user":
                 # Only an event proves that a person wrote this. Files without events go by the reply.
                 if text := _human_text(item):
@@ -106,6 +130,16 @@ def _payload(row: Fields) -> Fields:
 
 def _is_reply(item: Fields) -> bool:
     return item.get("role") == "assistant" or text_at(item, "type").endswith(_REPLY_TYPES)
+
+
+def _order(item: Fields) -> str:
+    """The task that a subagent is given. Where the provider encrypts it, only its name is left."""
+    header = _NEW_TASK.match(content_at(item, "content")) if "author" in item else None
+    if header is None:
+        return ""
+    sealed = (text_at(part, "encrypted_content") for part in objects_at(item, "content"))
+    text = header.string[header.end() :].strip() or "\n".join(filter(_WORDS.search, sealed))
+    return capped(text.strip()) or header[1].rpartition("/")[2].replace("_", " ")
 
 
 def _human_text(item: Fields) -> str:

@@ -6,11 +6,13 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from codemem.model.records import ToolCall, ToolResult
+from codemem.sources.tools import kind_of
 from codemem.sources.transcripts.fields import Fields, capped, content_at, integer_at, object_at, text_at
 from codemem.sources.transcripts.parts import function_call, tool_result
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_PATCH_EVENTS = ("FileChange", "patch_apply_end")
 _SCRIPT_TOOLS = ("exec", "wait")
 """Their input is JavaScript and their output hides failures. Events tell what the script did."""
 _SESSION_TOOLS = ("exec_command", "write_stdin")
@@ -28,13 +30,17 @@ class Calls:
     def __init__(self) -> None:
         self._direct: set[str] = set()
         self._waiting: dict[str, ToolCall] = {}
+        self._earlier: set[str] = set()
+        """The calls that still waited when the last script began. Their output may never come."""
         self._running: dict[str, Exchange] = {}
 
     def read(self, item: Fields) -> Iterator[ToolCall | ToolResult]:
         kind, call_id = item.get("type"), text_at(item, "call_id") or text_at(item, "id")
         if kind in _CALLS:
             call = _respelled(function_call(item, call_id))
-            if call.tool not in _SCRIPT_TOOLS:
+            if call.tool in _SCRIPT_TOOLS:
+                self._earlier = set(self._waiting)
+            else:
                 self._direct.add(call_id)
                 self._waiting[call_id] = call
                 if call.tool not in _SESSION_TOOLS:
@@ -43,17 +49,23 @@ class Calls:
             if call_id in self._waiting:
                 output = content_at(item, "output") or text_at(item, "output", "content")
                 yield from self._answer(self._waiting.pop(call_id), output)
-        elif call_id in self._direct or self._waiting:
+        elif call_id in self._direct or self._is_echo(kind):
             return
         elif kind in ("CommandExecution", "exec_command_end") and item.get("status") != "declined":
             yield from _command(item, call_id)
-        elif kind in ("FileChange", "patch_apply_end") and object_at(item, "changes"):
+        elif kind in _PATCH_EVENTS and object_at(item, "changes"):
             yield from _file_change(item, call_id)
 
     def unfinished(self) -> list[ToolCall | ToolResult]:
         """Give up on the commands that still run, as when a new prompt comes."""
         running, self._running, self._waiting = self._running, {}, {}
         return [record for exchange in running.values() for record in exchange]
+
+    def _is_echo(self, kind: object) -> bool:
+        """Whether the event may tell, under another id, of a call whose own output is about to follow."""
+        tools = ("shell", "edit") if kind in _PATCH_EVENTS else ("shell",)
+        calls = (call for call in self._waiting.values() if call.id not in self._earlier)
+        return any(call.tool in _SESSION_TOOLS or kind_of(call) in tools for call in calls)
 
     def _answer(self, call: ToolCall, output: str) -> Iterator[ToolCall | ToolResult]:
         result = tool_result(output, call.id)

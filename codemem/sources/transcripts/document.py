@@ -16,7 +16,7 @@ import zstandard
 
 from codemem.errors import InvalidInput
 from codemem.plumbing.text import CODE_PAGES, SAMPLE_BYTES, encoding_of
-from codemem.sources.transcripts.fields import Fields, parsed
+from codemem.sources.transcripts.fields import Fields, objects_at, parsed
 
 _HEAD_LINES = 50
 _NEWLINE_WITHIN_CHARS = 1_000_000
@@ -31,9 +31,11 @@ _JSON_OPENING = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{\]]|$))')
 class Document:
     """Any property may raise `InvalidInput` if the file cannot be read; its message names the cause."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        """`content` stands in for the file, where a session is part of a database."""
         self.path = path
         self.name = path.name
+        self._content = content
 
     def lines(self) -> Iterator[str]:
         """Every line, without its ending. Each call starts again from the top."""
@@ -44,8 +46,8 @@ class Document:
                 yield line.rstrip("\r\n").removeprefix("\ufeff")
 
     def rows(self) -> Iterator[Fields]:
-        """Every line that is a JSON object."""
-        return _rows(self.lines())
+        """Every line that is a JSON object, or every object of a file that is one array."""
+        return iter(objects_at(self.value)) if isinstance(self.value, list) else _rows(self.lines())
 
     @cached_property
     def first_lines(self) -> list[str]:
@@ -54,7 +56,11 @@ class Document:
 
     @cached_property
     def first_rows(self) -> list[Fields]:
-        """The first rows of a JSONL file; none for any other file."""
+        """The first rows of a JSONL file or of an array; none for any other file."""
+        return self._line_rows or objects_at(self.value)[:_HEAD_LINES]
+
+    @cached_property
+    def _line_rows(self) -> list[Fields]:
         rows = list(_rows(line for line in self.first_lines if line.startswith("{")))
         # Text, or one value spread over many lines, may have a stray line that looks like a row.
         is_jsonl = 2 * len(rows) >= len(self.first_lines) or any(_rows(self.first_lines[:1]))
@@ -79,8 +85,8 @@ class Document:
 
     @cached_property
     def _whole(self) -> tuple[Any, str]:
-        if self.first_rows:
-            return self.first_rows[0] if len(self.first_lines) == 1 else None, ""
+        if self._line_rows:
+            return self._line_rows[0] if len(self.first_lines) == 1 else None, ""
         if not self._opens_as_json:
             return None, ""
         try:
@@ -121,7 +127,8 @@ class Document:
     def _open(self) -> Iterator[io.BufferedReader]:
         try:
             with ExitStack() as stack:
-                file = stack.enter_context(self.path.open("rb"))
+                source = self.path.open("rb", 0) if self._content is None else io.BytesIO(self._content)
+                file = stack.enter_context(io.BufferedReader(cast(io.RawIOBase, source)))
                 yield cast(io.BufferedReader, stack.enter_context(_decompressed(file)))
         except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
             raise InvalidInput(f"broken compressed data: {error}") from error

@@ -18,6 +18,8 @@ from codemem.sources.transcripts.fields import (
 )
 from codemem.sources.transcripts.parts import agent_blocks, function_call, prose, result_block, tool_result
 
+NAME = "lists of OpenAI or Anthropic messages"
+
 _LIST_KEYS = ("messages", "input", "conversation")
 _BODY_KEYS = ("content", "tool_calls", "message")
 

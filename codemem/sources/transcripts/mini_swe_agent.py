@@ -19,6 +19,8 @@ from codemem.sources.transcripts.fields import (
     time_at,
 )
 
+NAME = "mini-swe-agent"
+
 _SUBMITS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
 _ACTION_TAGS = ("bash", "mswea_bash_command")
 _PERSON_SAID = ("The user added a new task:", "Interrupted by user:")

@@ -19,6 +19,8 @@ from codemem.sources.transcripts.fields import (
     time_at,
 )
 
+NAME = "OpenHands"
+
 _EVENT_FILE = re.compile(r"(?:event-)?(\d{1,9})(?:-[\w-]{1,80})?\.json")
 _TOOLS = {
     "run": "execute_bash",

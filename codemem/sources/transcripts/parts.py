@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from codemem.model.records import Prose, ToolCall, ToolResult
+from codemem.model.records import Prompt, Prose, ToolCall, ToolResult
+from codemem.sources.echoes import without_cards
 from codemem.sources.results import unwrap
 from codemem.sources.transcripts.fields import Fields, capped, content_at, object_at, text_at
 
@@ -15,6 +16,12 @@ def tool_result(text: str, call_id: str, is_error: bool = False, original: str =
     kept = original if 0 < len(original) <= _LONGEST_ORIGINAL else None
     result = unwrap(ToolResult(text, call_id, None, is_error, kept))
     return replace(result, text=capped(result.text))
+
+
+def prompt(text: str, time: int | None) -> list[Prompt]:
+    """None if nothing is left of it without codemem's own cards."""
+    typed = without_cards(text).strip()
+    return [Prompt(capped(typed), time)] if typed else []
 
 
 def prose(text: str, time: int | None) -> list[Prose]:

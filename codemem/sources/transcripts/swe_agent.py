@@ -16,6 +16,8 @@ from codemem.sources.transcripts.fields import (
     text_at,
 )
 
+NAME = "SWE-agent"
+
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 
 

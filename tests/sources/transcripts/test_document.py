@@ -36,10 +36,10 @@ def test_every_spelling_gives_the_same_rows(tmp_path, spelling):
     assert (document.value, document.fault, document.is_binary) == (None, "", False)
 
 
-def test_a_value_with_an_item_on_each_line_is_not_jsonl(tmp_path):
+def test_an_array_with_an_item_on_each_line_loses_no_row(tmp_path):
     (tmp_path / "file").write_text('[\n{"n": 1},\n{"n": 2}\n]\n')
     document = Document(tmp_path / "file")
-    assert (document.first_rows, document.value) == ([], [{"n": 1}, {"n": 2}])
+    assert (document.first_rows, document.value) == ([{"n": 1}, {"n": 2}], [{"n": 1}, {"n": 2}])
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\n\ufeff")), min_size=1))
