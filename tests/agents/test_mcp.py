@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import islice
 
 import pytest
 from anyio.from_thread import start_blocking_portal
@@ -170,7 +171,33 @@ def test_the_handshake_loads_nothing_heavy_and_the_end_of_input_ends_the_process
         reply = json.loads(process.stdout.readline())
         rest, modules = process.communicate(timeout=60)
     assert (reply["result"]["serverInfo"]["name"], rest, process.returncode) == ("codemem", "", 0)
-    assert set(modules.split()) & {"mcp", "numpy", "onnxruntime", "lancedb"} == {"mcp"}
+    assert set(modules.split()) & {"mcp", "numpy", "onnxruntime", "lancedb"} == set()
+
+
+def test_a_session_goes_on_after_a_handshake_with_one_reply_to_each_request(tmp_path):
+    repository(tmp_path / "cart")
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    calls = [("search", {"metadata": '{"team": "cart"}'}), ("search", {"top_k": 0}), ("recall", {})]
+    messages = [
+        {"id": 0, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        *(
+            {"id": number, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+            for number, (name, arguments) in enumerate(calls, 1)
+        ),
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([*COMMAND, "mcp", "--repo", "cart"], text=True, **pipes) as process:
+        lines = (json.dumps({"jsonrpc": "2.0"} | each) for each in messages)
+        print(*lines, sep="\n", file=process.stdin, flush=True)
+        replies = {reply["id"]: reply["result"] for reply in map(json.loads, islice(process.stdout, 4))}
+        process.stdin.close()
+        assert (process.stdout.read(), process.wait(60)) == ("", 0)
+    nothing, too_few, unknown = (replies[number]["content"][0]["text"] for number in (1, 2, 3))
+    assert nothing == "Nothing passes those filters."
+    assert too_few == "top_k: Input should be greater than or equal to 1."
+    assert unknown.startswith("There is no tool 'recall'")
 
 
 def test_the_repository_is_the_flags_the_variables_the_working_folders_or_claudes(tmp_path, monkeypatch):

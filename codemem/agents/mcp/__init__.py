@@ -1,1 +1,1 @@
-"""The MCP server. Nothing heavier than the SDK is imported until the first tool is called."""
+"""The MCP server. An agent connects without the SDK being loaded, or anything heavier."""
