@@ -1,8 +1,14 @@
 """Finds a model's files: in a folder, in the Hugging Face cache, or by downloading them."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# Stores know the default's vectors by its bare name, so another commit here needs another name.
+_PINS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
+_COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
 def is_folder(model: str) -> bool:
@@ -11,8 +17,21 @@ def is_folder(model: str) -> bool:
 
 
 def canonical(model: str) -> str:
-    """A hub name as it is; a folder as an absolute path."""
-    return str(Path(model).expanduser().resolve()) if is_folder(model) else model
+    """A folder as an absolute path; a hub name without a commit that it implies."""
+    if is_folder(model):
+        return str(Path(model).expanduser().resolve())
+    repository, _, commit = model.partition("@")
+    return repository if _PINS.get(repository) == commit else model
+
+
+def located(model: str) -> tuple[str, str | None]:
+    """The folder or repository, and the commit of `NAME@COMMIT`. None stands for the latest."""
+    repository, is_pinned, commit = model.partition("@")
+    if is_folder(model) or not is_pinned:
+        return model, _PINS.get(model)
+    if not _COMMIT.fullmatch(commit):
+        raise ValueError(f"{commit!r} is not a commit's full hash, which has 40 digits of 0-9 and a-f")
+    return repository, commit
 
 
 def find_file(model: str, names: Sequence[str]) -> Path:
@@ -24,25 +43,25 @@ def find_file(model: str, names: Sequence[str]) -> Path:
     raise FileNotFoundError(f"{model} has no {' or '.join(names)}")
 
 
-def _from_hub(repository: str, name: str) -> Path | None:
+def _from_hub(model: str, name: str) -> Path | None:
+    repository, commit = located(model)
     # Importing huggingface_hub and asking the hub would take longer than loading the model.
     cached = _cache() / f"models--{repository.replace('/', '--')}"
     main = cached / "refs" / "main"
-    if main.is_file():
-        revision = main.read_text().strip()
+    if revision := commit or (main.is_file() and main.read_text("utf-8").strip()):
         if (path := cached / "snapshots" / revision / name).is_file():
             return path
         if (cached / ".no_exist" / revision / name).exists():
             return None
-    return _download(repository, name)
+    return _download(repository, name, commit)
 
 
-def _download(repository: str, name: str) -> Path | None:
+def _download(repository: str, name: str, commit: str | None) -> Path | None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
-        return Path(hf_hub_download(repository, name, cache_dir=_cache()))
+        return Path(hf_hub_download(repository, name, revision=commit, cache_dir=_cache()))
     except LocalEntryNotFoundError:
         raise  # The hub was not reached, so the file may well exist.
     except EntryNotFoundError:

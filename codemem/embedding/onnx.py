@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from codemem.embedding.base import Vectors, prepare, unit_rows
-from codemem.embedding.hub import canonical, find_file
+from codemem.embedding.hub import DEFAULT_MODEL, canonical, find_file
 from codemem.errors import EmbeddingError
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The int8 graph comes first: it is twice as fast.
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 MAX_TOKENS = 128

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from codemem.embedding.base import prepare
-from codemem.embedding.hub import canonical
+from codemem.embedding.hub import canonical, located
 from codemem.embedding.sentence_transformer import library
 
 _MAX_TOKENS, _QUERY_CHARS, _TEXT_CHARS = 256, 400, 1_000
@@ -28,7 +28,8 @@ class Reranker:
                 return None
             try:
                 if self._model is None:
-                    self._model = library().CrossEncoder(self._source, max_length=_MAX_TOKENS)
+                    place, commit = located(self._source)
+                    self._model = library().CrossEncoder(place, revision=commit, max_length=_MAX_TOKENS)
                 found = self._model.predict(pairs, activation_fn=lambda raw: raw, show_progress_bar=False)
                 return [float(each) for each in found]
             except Exception as error:  # torch, transformers and the hub have no narrower common class.

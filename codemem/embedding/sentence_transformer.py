@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from codemem.embedding.base import Vectors, prepare, unit_rows
-from codemem.embedding.hub import canonical
+from codemem.embedding.hub import canonical, located
 from codemem.errors import EmbeddingError
 
 MAX_CHARS = 4_000
@@ -23,7 +23,8 @@ class SentenceTransformerEmbedder:
         try:
             with self._lock:
                 if self._model is None:
-                    self._model = library().SentenceTransformer(self._source)
+                    place, commit = located(self._source)
+                    self._model = library().SentenceTransformer(place, revision=commit)
                 return unit_rows(self._model.encode(inputs, show_progress_bar=False))
         except Exception as error:  # torch, transformers and the hub have no narrower common class.
             raise EmbeddingError(f"{self.name} could not be run: {error}") from error

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from codemem.embedding import load_embedder
-from codemem.embedding.hub import find_file
-from codemem.embedding.onnx import DEFAULT_MODEL, OnnxEmbedder
+from codemem.embedding.hub import DEFAULT_MODEL, find_file
+from codemem.embedding.onnx import OnnxEmbedder
 from codemem.errors import EmbeddingError
 from codemem.settings import Settings
 
