@@ -8,6 +8,7 @@ from codemem.errors import InvalidInput
 from codemem.plumbing.git import Git
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:.*@)?(\[[^]]+\]|[^/:]+)(?::\d*)?/([^?#]*)", re.IGNORECASE)
+_FILE_URL = re.compile(r"^file://(?:/(?=[A-Za-z]:/))?")  # With the slash before a Windows drive.
 _SCP = re.compile(r"(?:[^/]*@)?(\[[^]]+\]|[^/\\:]{2,}):(?!//)(.*)")
 _HELPER = re.compile(r"^\w+::")
 _SSH_HOSTS = {
@@ -33,7 +34,7 @@ def remote_identity(url: str) -> str:
 
 
 def local_origin(url: str, root: Path) -> Path:
-    return root / (unquote(url.removeprefix("file://")) if url.startswith("file://") else url)
+    return root / (unquote(_FILE_URL.sub("", url)) if _FILE_URL.match(url) else url)
 
 
 def root_commit(git: Git) -> str:

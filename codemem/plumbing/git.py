@@ -165,7 +165,9 @@ class Dialogue:
     def ask(self, request: str) -> None:
         if self._process is None:
             self._start()
-        with suppress(BrokenPipeError):  # The read that follows reports it.
+        with suppress(
+            OSError
+        ):  # A broken pipe, which is EINVAL on Windows. The read that follows reports it.
             self._input.write(f"{request}\n".encode())
             self._input.flush()
 
@@ -190,7 +192,7 @@ class Dialogue:
     def close(self) -> None:
         if self._process is not None:
             process, self._process = self._process, None
-            with suppress(BrokenPipeError):
+            with suppress(OSError):
                 self._input.close()
             self._output.close()
             process.wait()

@@ -11,6 +11,7 @@ from typing import cast
 from codemem.errors import CodememError
 from codemem.server import frames
 from codemem.server.jobs import Job, thread_count
+from codemem.server.machine import start_with_sockets
 from codemem.server.replies import RETRY_LATER, Reply, refusal
 from codemem.settings import Settings
 
@@ -92,10 +93,6 @@ class Process:
 
 def _spawn(descriptors: list[int]) -> subprocess.Popen[bytes]:
     """A new interpreter, since LanceDB's threads do not survive a fork. It has our import path."""
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "codemem.server.worker", *map(str, descriptors)],
-        env=_FEW_ARENAS | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        stdin=subprocess.DEVNULL,
-        pass_fds=descriptors,
-        start_new_session=True,  # Ctrl-C is for the front alone.
-    )
+    command = [sys.executable, "-P", "-m", "codemem.server.worker", *map(str, descriptors)]
+    env = _FEW_ARENAS | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return start_with_sockets(command, env, descriptors)

@@ -2,12 +2,9 @@
 
 import asyncio
 import logging
-import os
-import resource
 import signal
 import socket
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,6 +18,7 @@ from codemem.server.front import Front
 from codemem.server.jobs import Workers
 from codemem.server.keys import load_keys
 from codemem.server.logs import start_logging
+from codemem.server.machine import allow_more_files, usable_cores
 from codemem.server.pool import Pool
 from codemem.server.threads import Threads
 from codemem.server.worker import warm_memory
@@ -32,7 +30,6 @@ if TYPE_CHECKING:
 KEEP_ALIVE_SECONDS = 75  # Longer than clients keep idle connections, so that none is closed under them.
 _READ_BYTES = 32 * 1024
 _MOST_DEFAULT_WORKERS = 4  # Each holds a model and caches.
-_OPEN_FILES = (65_536, 10_240)  # The second is the most that macOS grants.
 
 
 class _SmallReads(H11Protocol):
@@ -52,7 +49,7 @@ class Service:
 def run(service: Service, host: str, port: int) -> None:
     """Serve until interrupted. The port opens only when every worker has loaded the store and the model."""
     start_logging()
-    _allow_more_files()
+    allow_more_files()
     # uvicorn raises the signal again once it has shut down in order, which is no failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     asyncio.run(_serve(service, host, port))
@@ -81,25 +78,10 @@ async def _serve(service: Service, host: str, port: int) -> None:
 
 
 async def _started_workers(settings: Settings) -> Workers:
-    count = settings.workers or min(_usable_cores(), _MOST_DEFAULT_WORKERS)
+    count = settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS)
     logging.getLogger(__name__).info("Loading the store in %s, with workers: %d", settings.home, count)
     if count == 1:
         return Threads(warm_memory(settings), settings)
     pool = Pool(settings, count)
     await pool.start()
     return pool
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _allow_more_files() -> None:
-    """The usual 1,024 would not cover the connections that admission allows."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    for wanted in _OPEN_FILES:
-        limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        with suppress(ValueError, OSError):
-            if 0 <= soft < limit:
-                resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
-            return

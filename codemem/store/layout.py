@@ -82,7 +82,7 @@ class Layout:
             self.prepare()
             draft = self.home / f"format.{os.urandom(4).hex()}.tmp"
             draft.touch(0o600)
-            with draft.open("w") as file:
+            with draft.open("w", encoding="utf-8") as file:
                 json.dump({"format": FORMAT}, file)
                 file.flush()
                 os.fsync(file.fileno())

@@ -10,6 +10,7 @@ import pytest
 
 from codemem.replay.rates import Rate
 from codemem.replay.tasks.fixtures import read_fixtures
+from codemem.replay.tasks.leftovers import end_descendants
 from codemem.replay.tasks.repository import Repository
 from codemem.replay.tasks.sandbox import Subprocess
 from tests.cli.driving import COMMAND, answer, codemem, write
@@ -158,6 +159,17 @@ def is_running(pid):
 def test_the_time_limit_ends_a_command_and_its_children(tmp_path):
     run = Subprocess().run("sleep 60 & echo $!; wait", tmp_path, 0.3)
     assert run.exit_code is None and not is_running(run.output.strip())
+
+
+def test_descendants_are_ended_without_a_process_group_as_on_windows():
+    began, pipe = time.time(), subprocess.PIPE
+    with subprocess.Popen(["sleep", "60"]) as bystander:
+        with subprocess.Popen("sh -c 'sleep 60 & echo $!; wait' & wait", shell=True, stdout=pipe) as shell:
+            grandchild = shell.stdout.readline().strip()
+            end_descendants(shell.pid, began)
+            assert shell.stdout.read() == b"" and shell.wait() != 0
+        assert grandchild.isdigit() and bystander.poll() is None
+        bystander.kill()
 
 
 def test_a_terminated_replay_leaves_no_process_and_no_folder(project, tmp_path):

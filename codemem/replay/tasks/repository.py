@@ -91,7 +91,7 @@ class Repository:
             target / ".git/logs", ignore_errors=True
         )  # They name the repository that has the future.
         (target / ".git/info").mkdir(exist_ok=True)
-        (target / ".git/info/exclude").write_text("".join(f"{name}/\n" for name in _BUILD_PRODUCTS))
+        (target / ".git/info/exclude").write_bytes("".join(f"{name}/\n" for name in _BUILD_PRODUCTS).encode())
 
     def _commit(self, step: str, text: str, repo: str) -> None:
         headers, message, diff = _parts(text)

@@ -1,14 +1,15 @@
 """Where a fixture's commands run."""
 
 import os
-import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Protocol
+
+from codemem.replay.tasks.leftovers import end_all
 
 OUTPUT_BYTES = 40_000
 
@@ -41,6 +42,7 @@ class Subprocess:
 
     def run(self, command: str, folder: Path, seconds: float, stdin: BinaryIO | None = None) -> Run:
         with tempfile.TemporaryFile() as output:
+            began = time.time()
             process = subprocess.Popen(
                 command,
                 shell=True,
@@ -56,8 +58,7 @@ class Subprocess:
             except subprocess.TimeoutExpired:
                 exit_code = None
             finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                end_all(process.pid, began)
                 process.wait()
             output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_BYTES))  # A log has its point at the end.
             return Run(exit_code, output.read().decode(errors="replace"))

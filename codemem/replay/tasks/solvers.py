@@ -13,7 +13,7 @@ from codemem.plumbing.git import GitRefused
 from codemem.replay.tasks.repository import git
 from codemem.replay.tasks.sandbox import Subprocess
 
-_CANNOT_RUN = (126, 127)  # The shell's codes.
+_CANNOT_RUN = (126, 127, 9009)  # The codes of sh, and of cmd.exe.
 _PREFACE = "Records of earlier work follow. They may or may not bear on this task."
 
 
@@ -61,7 +61,7 @@ def _applied_as_text(changes: Sequence[FileChange], checkout: Path) -> bool:
             text = text.replace(old, new)
         texts[change.path] = text
     for path, text in texts.items():
-        (checkout / path).write_text(text, "utf-8", "surrogateescape")
+        (checkout / path).write_text(text, "utf-8", "surrogateescape", newline="\n")
     return True
 
 
