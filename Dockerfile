@@ -1,4 +1,4 @@
-# Any Debian-based image whose Python, installed or from apt, is 3.11 to 3.13. See docs/deployment.md.
+# Any Debian-based image whose Python, installed or from apt, is 3.11 to 3.14. See docs/deployment.md.
 ARG BASE_IMAGE=debian:bookworm-slim
 FROM ${BASE_IMAGE}
 
