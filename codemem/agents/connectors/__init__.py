@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from codemem.agents.connectors.agent import Agent
 
-NAMES = ("claude-code", "codex", "cursor")
+NAMES = ("claude-code", "codex", "gemini", "opencode", "copilot", "cursor")
 
 
 def agent_named(name: str) -> "Agent":

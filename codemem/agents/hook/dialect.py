@@ -1,5 +1,7 @@
 """The dialect of Claude Code's hooks, which other agents speak with their own names for events and tools."""
 
+import json
+import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -22,7 +24,7 @@ class Dialect:
 
     def read(self, fields: Fields, event: str) -> Call | None:
         """An error never quotes the input."""
-        if (moment := self.moments.get(event)) is None:
+        if (moment := self.moments.get(event)) is None or _is_borrowed(fields):
             return None
         if not (session_id := text_at(fields, "session_id")):
             raise InvalidInput(f"the input of {event} has no session_id")
@@ -60,12 +62,31 @@ def paths_in(arguments: object) -> tuple[str, ...]:
     return tuple(path for text in texts if isinstance(text, str) for path in _PATCHED_FILE.findall(text))
 
 
+def decoded(value: object) -> object:
+    """Some agents send an object as JSON text."""
+    try:
+        found = json.loads(value, strict=False) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+    return found if isinstance(found, dict) else value
+
+
 def value_at(holder: object, name: str) -> object:
     return holder.get(name) if isinstance(holder, dict) else None
 
 
 def text_at(holder: object, name: str) -> str:
     return value if isinstance(value := value_at(holder, name), str) else ""
+
+
+def folder_of(call: Call, named: str) -> Path:
+    """Where a command runs that names a folder of its own."""
+    return call.cwd / named if os.path.isdir(call.cwd / named) else call.cwd  # noqa: PTH112 (Path's may raise)
+
+
+def _is_borrowed(fields: Fields) -> bool:
+    """Cursor and Copilot CLI run Claude Code's hooks too. What they are told there may never be shown."""
+    return "cursor_version" in fields or ("timestamp" in fields and "COPILOT_PROJECT_DIR" in os.environ)
 
 
 def _output(fields: Fields) -> str:

@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from codemem.agents.setup import json_text, toml_text
+from codemem.agents.setup import json_text, own_file, toml_text
+from codemem.agents.setup.jsonc import Jsonc
 from codemem.agents.setup.part import Data, Malformed, Part, Presence
 from codemem.errors import InvalidInput
 
@@ -30,10 +31,16 @@ class Change:
         return "\n".join(difflib.unified_diff(before, after, old, new, n=0, lineterm=""))
 
 
+@dataclass(frozen=True, slots=True)
+class _Syntax:
+    parse: Callable[[str], Data]
+    rewrite: Callable[[str, Data], str]
+    empty: str
+
+
 def presence_of(part: Part) -> Presence:
     with _named(part.path):
-        syntax = toml_text if part.path.suffix == ".toml" else json_text
-        return part.presence(syntax.parse((_read(part.path) or "").removeprefix(_BOM)))
+        return part.presence(_syntax(part).parse((_read(part.path) or "").removeprefix(_BOM)))
 
 
 def additions(parts: Sequence[Part], program: Sequence[str]) -> list[Change]:
@@ -70,8 +77,7 @@ def apply(changes: Sequence[Change], private: bool) -> None:
 
 def _changes(parts: Sequence[Part], edit: Callable[[Part, Data], None]) -> list[Change]:
     changes = []
-    for path in dict.fromkeys(part.path for part in parts):
-        syntax = toml_text if path.suffix == ".toml" else json_text
+    for path, syntax in {part.path: _syntax(part) for part in parts}.items():
         with _named(path):
             before = _read(path)
             text = (before or "").removeprefix(_BOM)
@@ -82,9 +88,20 @@ def _changes(parts: Sequence[Part], edit: Callable[[Part, Data], None]) -> list[
             if data == syntax.parse(text):
                 continue
             after = (_BOM if (before or "").startswith(_BOM) else "") + syntax.rewrite(text, data)
-        is_spent = after == syntax.EMPTY and not path.is_symlink()
+        is_spent = after == syntax.empty and not path.is_symlink()
         changes.append(Change(path, before, None if is_spent else after))
     return changes
+
+
+def _syntax(part: Part) -> _Syntax:
+    if isinstance(part, own_file.OwnFile):
+        return _Syntax(own_file.parse, own_file.rewrite, own_file.EMPTY)
+    if isinstance(part, Jsonc):
+        return _Syntax(
+            lambda text: json_text.parse(json_text.strict(text)), json_text.rewrite, json_text.EMPTY
+        )
+    module = toml_text if part.path.suffix == ".toml" else json_text
+    return _Syntax(module.parse, module.rewrite, module.EMPTY)
 
 
 def _read(path: Path) -> str | None:

@@ -1,17 +1,21 @@
-"""JSON that is rewritten only where its value changes, so that the rest keeps its bytes."""
+"""JSON that is rewritten only where its value changes, so that the rest keeps its bytes and its comments."""
 
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
 from codemem.agents.setup.part import Data, Malformed
+from codemem.agents.setup.servers import NAME
 
 EMPTY = "{}\n"
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENT = re.compile(r'\n([ \t]*)"')
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_COMMENT = re.compile(rf"{_STRING}|(?P<blank>//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(?P<blank>,)(?=\s*+[\]}}])", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +23,17 @@ class _Member:
     lead: str  # The white space before it.
     label: str  # An object's key, with its colon.
     value: str
-    trail: str = ""  # The white space before its comma.
+    trail: str = ""  # What stands before its comma.
+    remark: str = ""  # The comments from there to the next member.
+
+
+@dataclass(frozen=True, slots=True)
+class _Container:
+    brackets: str
+    remark: str  # The comments before the first member.
+    members: list[_Member]
+    has_last_comma: bool
+    closing: str  # The white space before the closing bracket.
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,39 +52,88 @@ def parse(text: str) -> Data:
     return data
 
 
+def strict(text: str) -> str:
+    """With spaces for comments and trailing commas, so that all else keeps its line and column."""
+    return _blanked(_LAST_COMMA, _blanked(_COMMENT, text))
+
+
 def rewrite(text: str, new: Data) -> str:
-    text = text if text.strip() else EMPTY
-    indent = _INDENT.search(text)
-    style = _Style("\r\n" if "\r\n" in text else "\n", indent[1] if indent else "  ")
-    start, end = _skip(text, 0), len(text.rstrip())
-    return text[:start] + _patched(text[start:end], new, style.newline, style) + text[end:]
+    """An object or list that `new` lacks stays, emptied, if it holds comments, unless it is codemem's."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if not strict(text).strip():
+        text = (text.rstrip() + newline).lstrip() + EMPTY
+    plain = strict(text)
+    indent = _INDENT.search(plain)
+    style = _Style(newline, indent[1] if indent else "  ")
+    start, end = _skip(plain, 0), len(plain.rstrip())
+    return text[:start] + _patched(text[start:end], new, newline, style) + text[end:]
 
 
 def _refuse(constant: str) -> None:
     raise ValueError(f"it has {constant}")
 
 
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: re.sub(r"[^\r\n]", " ", found[0]) if found["blank"] else found[0], text)
+
+
+def _has_comments(text: str) -> bool:
+    return _blanked(_COMMENT, text) != text
+
+
 def _patched(text: str, new: Any, lead: str, style: _Style) -> str:
-    old = json.loads(text)
+    old = json.loads(strict(text))
     if old == new:
         return text
-    if not (old and new and type(old) is type(new) and isinstance(new, dict | list)):
+    is_alike = type(old) is type(new) and isinstance(new, dict | list)
+    if not (is_alike and ((old and new) or _has_comments(text))):
         return _dumped(new, lead, style)
-    members = list(_members(text))
+    container = _container(text)
+    members = container.members
     if len(members) != len(old):
         raise Malformed("has the same key twice in one object")
-    # The first member of a one-line container does not show how the others are set off.
-    usual = members[-1].lead or (" " if len(members) == 1 and members[0].label.endswith(" ") else "")
-    parts: list[str] = []
-    for place, label, value in _pairing(old, new):
+    usual, parts = _usual_lead(container, lead, style), list[_Member]()
+    pairs = list(_pairing(old, _with_commented(old, new, members)))
+    remarks = _remarks(container, {place for place, _, _ in pairs}, style)
+    for place, label, value in pairs:
         if place is None:
-            before, body, after = usual, label + _dumped(value, usual, style), ""
+            part = _Member(usual, label, _dumped(value, usual, style))
         else:
             member = members[place]
-            before, after = member.lead if place else usual, member.trail
-            body = member.label + _patched(member.value, value, member.lead, style)
-        parts.append((before if parts else members[0].lead) + body + after)
-    return text[0] + ",".join(parts).rstrip() + text[len(text[:-1].rstrip()) :]
+            body = _patched(member.value, value, member.lead, style)
+            part = replace(member, lead=member.lead if place else usual, value=body, remark=remarks[place])
+        parts.append(replace(part, lead=members[0].lead) if members and not parts else part)
+    return _text(replace(container, remark=remarks[-1], members=parts), style)
+
+
+def _usual_lead(container: _Container, lead: str, style: _Style) -> str:
+    if not (members := container.members):
+        return style.newline + lead.rpartition("\n")[2] + style.step
+    # The first member of a one-line container does not show how the others are set off.
+    return members[-1].lead or (" " if len(members) == 1 and members[0].label.endswith(" ") else "")
+
+
+def _with_commented(old: Any, new: Any, members: list[_Member]) -> Any:
+    if not isinstance(new, dict):
+        return new
+    gone = (
+        key
+        for key, member in zip(old, members, strict=True)
+        if key not in new and _has_comments(member.value)
+    )
+    emptied = {key: type(old[key])() for key in gone if key != NAME}
+    return {key: emptied.get(key) for key in old if key in emptied or key in new} | new if emptied else new
+
+
+def _remarks(container: _Container, kept: set[int | None], style: _Style) -> dict[int, str]:
+    """By place, with -1 for the opening bracket. Those of a member that goes pass to what is before it."""
+    remarks, heir = {-1: container.remark}, -1
+    for place, member in enumerate(container.members):
+        if place in kept:
+            remarks[heir := place] = member.remark
+        else:
+            remarks[heir] = _joined([remarks[heir], member.trail.rstrip(), member.remark], style)
+    return remarks
 
 
 def _pairing(old: Any, new: Any) -> Iterator[tuple[int | None, str, Any]]:
@@ -85,19 +148,49 @@ def _pairing(old: Any, new: Any) -> Iterator[tuple[int | None, str, Any]]:
             yield (place if place < old_end else None), "", value
 
 
-def _members(text: str) -> Iterator[_Member]:
-    """Of a valid object or array that is not empty."""
-    decoder, at = json.JSONDecoder(), 1
-    while at < len(text):
-        label = value = _skip(text, at)
+def _container(text: str) -> _Container:
+    """Of a valid object or array."""
+    bare, plain, decoder = _blanked(_COMMENT, text), strict(text), json.JSONDecoder()
+    label, has_comma, members = _skip(bare, 1), False, []
+    opening, space = _gap(text[1:label])
+    while label < len(text) - 1:
+        value = label
         if text[0] == "{":
-            colon = _skip(text, decoder.raw_decode(text, label)[1])
-            value = _skip(text, colon + 1)
-        end = decoder.raw_decode(text, value)[1]
-        comma = _skip(text, end)
-        trail = text[end:comma] if text[comma] == "," else ""
-        yield _Member(text[at:label], text[label:value], text[value:end], trail)
-        at = comma + 1
+            value = _skip(bare, _skip(bare, decoder.raw_decode(plain, label)[1]) + 1)
+        end = decoder.raw_decode(plain, value)[1]
+        comma = _skip(bare, end)
+        has_comma = bare[comma] == ","
+        trail, after = (text[end:comma], comma + 1) if has_comma else ("", end)
+        following = _skip(bare, after)
+        remark, next_space = _gap(text[after:following])
+        members.append(_Member(space, text[label:value], text[value:end], trail, remark))
+        label, space = following, next_space
+    return _Container(text[0] + text[-1], opening, members, has_comma, space)
+
+
+def _gap(text: str) -> tuple[str, str]:
+    """Its comments, and the white space after them."""
+    end = max((found.end() for found in _COMMENT.finditer(text)), default=0)
+    return text[:end], text[end:]
+
+
+def _text(container: _Container, style: _Style) -> str:
+    pieces = [container.brackets[0], container.remark]
+    for number, member in enumerate(container.members, 1):
+        has_comma = number < len(container.members) or container.has_last_comma
+        ending = member.trail + "," if has_comma else member.trail.rstrip()
+        pieces += [member.lead + member.label + member.value, ending, member.remark]
+    return _joined([*pieces, container.closing + container.brackets[1]], style)
+
+
+def _joined(pieces: list[str], style: _Style) -> str:
+    """With a line break wherever a `//` comment would swallow what follows."""
+    joined: list[str] = []
+    for piece in filter(None, pieces):
+        if joined and piece[0] not in "\r\n" and not _blanked(_COMMENT, joined[-1] + "x").endswith("x"):
+            joined.append(style.newline)
+        joined.append(piece)
+    return "".join(joined)
 
 
 def _skip(text: str, at: int) -> int:

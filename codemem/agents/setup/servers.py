@@ -9,6 +9,7 @@ from typing import Any
 from codemem.agents.setup.part import Data, Presence, object_at
 
 NAME = "codemem"
+READ_ONLY_TOOLS = ("search", "brief", "history", "show")
 _SCOPE_FLAGS = ("--user", "--repo")
 
 
@@ -17,13 +18,16 @@ class Server:
     path: Path
     table: str
     options: Mapping[str, Any]
+    has_args: bool = True
+    """If not, `command` is a list of the program and its arguments."""
 
     def add(self, data: Data, program: Sequence[str]) -> None:
         """What the user has added to an older entry stays: variables, limits, whose memory it is."""
         servers = data[self.table] = object_at(data, self.table)
         old = object_at(servers, NAME)
         entry = servers[NAME] = old if "command" in old else {}
-        entry.update(command=program[0], args=[*program[1:], "mcp", *_scope(entry.get("args"))])
+        words = [*program, "mcp", *_scope(self._words(entry)[1:])]
+        entry.update({"command": words[0], "args": words[1:]} if self.has_args else {"command": words})
         for key, value in self.options.items():
             entry[key] = _merged(entry.get(key), value)
 
@@ -38,17 +42,27 @@ class Server:
         entry = object_at(object_at(data, self.table), NAME)
         if not entry:
             return Presence(missing="the MCP server")
-        arguments = entry.get("args")
+        program, *arguments = self._words(entry) or [""]
         return Presence(
-            programs=(str(entry.get("command", "")),),
-            missing="" if isinstance(arguments, list) and "mcp" in arguments else "the argument `mcp`",
+            programs=(str(program),),
+            missing="" if "mcp" in arguments else "the argument `mcp`",
             disabled="the server has enabled = false" if entry.get("enabled") is False else "",
         )
 
+    def _words(self, entry: Data) -> list[Any]:
+        if self.has_args:
+            return [entry.get("command", ""), *list_in(entry, "args")]
+        return list_in(entry, "command")
 
-def _scope(arguments: object) -> list[Any]:
-    words = arguments if isinstance(arguments, list) else []
-    return list(dropwhile(lambda word: not str(word).startswith(_SCOPE_FLAGS), words))
+
+def list_in(holder: object, key: str) -> list[Any]:
+    """Empty for anything but a list."""
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, list) else []
+
+
+def _scope(arguments: Sequence[Any]) -> list[Any]:
+    return list(dropwhile(lambda word: not str(word).startswith(_SCOPE_FLAGS), arguments))
 
 
 def _merged(theirs: Any, ours: Any) -> Any:

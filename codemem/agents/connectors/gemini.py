@@ -1,0 +1,133 @@
+"""Gemini CLI: hooks and the MCP server in `settings.json`, and a policy that approves the read-only tools."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from codemem.agents.connectors.agent import Agent
+from codemem.agents.hook.call import Call, Fields, Reply
+from codemem.agents.hook.dialect import Dialect, folder_of, text_at, value_at, write_reply
+from codemem.agents.setup.hooks import TIMEOUT_SECONDS, Event, Hooks, places
+from codemem.agents.setup.jsonc import Jsonc, switches
+from codemem.agents.setup.own_file import OwnFile
+from codemem.agents.setup.part import Data, Part
+from codemem.agents.setup.program import shell_here
+from codemem.agents.setup.servers import NAME, Server, list_in
+
+_NAME = "gemini"
+_SHELL, _DELEGATE, _FILE_TOOLS = "run_shell_command", "invoke_agent", ("read_file", "replace", "write_file")
+_EVENTS = (
+    Event("SessionStart", "start"),
+    # With the trigger "auto" it comes before every request, whether or not anything is then compressed.
+    Event("PreCompress", "compaction", "manual"),
+    Event("BeforeAgent", "prompt"),
+    Event("BeforeTool", "start", f"^{_DELEGATE}$"),
+    Event("AfterTool", "after_tool", f"^({'|'.join([_SHELL, *_FILE_TOOLS])})$"),
+    Event("AfterAgent", "stop"),
+    Event("SessionEnd", "stop"),
+)
+_DIALECT = Dialect({event.name: event.moment for event in _EVENTS}, [_SHELL], _FILE_TOOLS)
+# Context from SessionStart would go before the first prompt, which Gemini then takes for a hook's own text.
+_UNHEARD = ("SessionStart", "PreCompress")
+_BUILT_IN_AGENTS = ("generalist", "codebase_investigator")  # Another may be on a remote host.
+# Gemini keeps what looks like a secret from a server, unless it is named.
+_SECRETS = ("CODEMEM_URL", "CODEMEM_API_KEY", "CODEMEM_EMBEDDING_URL", "CODEMEM_EMBEDDING_API_KEY")
+_HOOK_CONTEXT = re.compile(r"<hook_context>[^<]*+</hook_context>")
+_WRAPPING = re.compile(r"\A(?:<untrusted_context>\n)?(?:Output: )?|\n</untrusted_context>\Z")
+_STATUS = re.compile(r"(?:Exit Code: (?P<code>-?\d{1,10})|(?:Signal|Background PIDs|Process Group PGID): .*)")
+
+
+class _Hooks(Hooks):
+    def add(self, data: Data, program: Sequence[str]) -> None:
+        """Gemini takes the error text of a hook that cannot start for an order to block, so there is none."""
+        super().add(data, program)
+        for handler in (place.handler for place in places(data) if place.is_ours):
+            handler["command"] += " 2>/dev/null" if self.shell == "sh" else " 2>$null"
+            handler.setdefault("name", NAME)
+
+
+def _home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser().absolute() / ".gemini"
+
+
+def _parts(root: Path | None) -> list[Part]:
+    path = (root / ".gemini" if root else _home()) / "settings.json"
+    hooks = _Hooks(path, _NAME, _EVENTS, 1000 * TIMEOUT_SECONDS, shell_here("powershell"))
+    server = Server(path, "mcpServers", {"env": {name: f"${{{name}}}" for name in _SECRETS}})
+    # Gemini reads no policies from a repository.
+    policy = OwnFile(_home() / "policies" / "codemem.toml", Path(__file__).with_name("gemini_policy.toml"))
+    return [
+        Jsonc(path, [hooks, server], _switched_off),
+        *([] if root else [policy]),
+        *switches(_home() / "mcp-server-enablement.json", _server_switched_off),
+    ]
+
+
+def _switched_off(data: Data) -> str:
+    hooks, servers = data.get("hooksConfig"), data.get("mcp")
+    settings = {
+        "hooksConfig.enabled is false": value_at(hooks, "enabled") is False,
+        "hooksConfig.disabled names codemem": NAME in list_in(hooks, "disabled"),
+        "mcp.excluded names codemem": NAME in list_in(servers, "excluded"),
+        "mcp.allowed leaves out codemem": NAME not in (list_in(servers, "allowed") or [NAME]),
+    }
+    return next((setting for setting, is_set in settings.items() if is_set), "")
+
+
+def _server_switched_off(data: Data) -> str:
+    return "codemem.enabled is false" if value_at(data.get(NAME), "enabled") is False else ""
+
+
+def _read(fields: Fields, event: str) -> Call | None:
+    call, arguments = _DIALECT.read(fields, event), fields.get("tool_input")
+    if call is None or fields.get("trigger") == "auto":
+        return None
+    if event == "BeforeTool":
+        # A subagent has no events of its own, and no id in its tools' events.
+        task, is_ours = text_at(arguments, "prompt"), text_at(arguments, "agent_name") in _BUILT_IN_AGENTS
+        subagent = f"{_DELEGATE} {text_at(fields, 'timestamp')}"
+        return replace(call, subagent=subagent, prompt=task) if task and is_ours else None
+    if call.command:
+        output, exit_code = _result(text_at(fields.get("tool_response"), "llmContent"))
+        cwd = folder_of(call, text_at(arguments, "dir_path"))
+        return replace(call, cwd=cwd, output=output, exit_code=exit_code)
+    return replace(call, prompt=_HOOK_CONTEXT.sub("", call.prompt).strip(), is_heard=event not in _UNHEARD)
+
+
+def _result(told: str) -> tuple[str, int | None]:
+    """Of a command, from what the model is told. That has a line for the exit code unless it is 0."""
+    if "Command was cancelled by user" in told[:100]:
+        return "", None
+    lines, exit_code = _WRAPPING.sub("", told).split("\n"), None
+    while len(lines) > 1 and (status := _STATUS.fullmatch(lines[-1])) and exit_code is None:
+        exit_code = int(status["code"]) if status["code"] else None
+        lines.pop()
+    return "\n".join(lines), exit_code
+
+
+def _write(call: Call, reply: Reply) -> Fields:
+    fields = write_reply(call, reply)
+    if call.event == "BeforeTool" and reply.context:
+        task = {"prompt": f"{call.prompt}\n\n{reply.context}"}
+        fields["hookSpecificOutput"] = {"hookEventName": call.event, "tool_input": task}
+    return fields
+
+
+def _with_subagents(session_id: str, named: Sequence[Path]) -> list[Path]:
+    own = (sorted((each.parent / session_id).glob("*.jsonl")) for each in named)
+    return [*named, *(path for paths in own for path in paths)]
+
+
+AGENT = Agent(
+    _NAME,
+    "gemini",
+    _home,
+    _parts,
+    next_step="Restart Gemini CLI.",
+    next_step_in_project="Restart Gemini CLI, and trust the folder. It asks before it uses codemem's tools.",
+    read=_read,
+    write=_write,
+    transcripts=_with_subagents,
+)
