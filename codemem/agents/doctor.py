@@ -4,8 +4,9 @@ import os
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,7 @@ from codemem.agents.connectors import NAMES, agent_named
 from codemem.agents.connectors.agent import Agent
 from codemem.agents.hook.log import log_path, recent_errors
 from codemem.agents.setup.files import presence_of
+from codemem.agents.setup.part import Presence
 from codemem.agents.setup.program import can_run
 from codemem.checkout import Checkout
 from codemem.embedding import load_embedder
@@ -45,7 +47,7 @@ def checks(user: str | None, repo: Path | None) -> Iterator[Check]:
     yield from memory
     if not settings.url:
         yield _model(settings)
-    yield _repository(user, checkout, can_count=memory[0].status != "fault")
+    yield _repository(user, repo or Path(), can_count=memory[0].status != "fault")
     yield from _agents(checkout)
     yield _hook_errors(settings.home)
 
@@ -117,9 +119,13 @@ def _server() -> Check:
     return Check("server", "ok", f"{address} answers and accepts this client")
 
 
-def _repository(user: str | None, checkout: Checkout | None, can_count: bool) -> Check:
+def _repository(user: str | None, folder: Path, can_count: bool) -> Check:
     if not shutil.which("git"):
         return Check("repository", "fault", "git is not on PATH", "Install git.")
+    try:
+        checkout = Checkout.open(folder)
+    except CodememError as error:
+        return Check("repository", "fault", str(error), "codemem can use it once git does.")
     if checkout and not checkout.is_enabled:
         mend = "`git config codemem.enabled true` switches it on."
         return Check("repository", "warning", f"codemem is switched off in {checkout.root}", mend)
@@ -155,30 +161,61 @@ def _agents(checkout: Checkout | None) -> Iterator[Check]:
     # Where the home folder is a repository, its files are the user's own.
     root = checkout.root if checkout and checkout.root != Path(os.path.realpath(Path.home())) else None
     for agent in map(agent_named, NAMES):
-        found = [_agent(agent, None), *([_agent(agent, root)] if root else [])]
-        yield from [check for check in found if check.status != "absent"] or found[:1]
+        own, *others = [_agent(agent, None), *([_agent(agent, root)] if root else [])]
+        # A project's set-up may depend on a file of the user's, whose fault is told once.
+        found = [own, *(check for check in others if check.detail != own.detail)]
+        yield from [check for check in found if check.status != "absent"] or [own]
 
 
 def _agent(agent: Agent, root: Path | None) -> Check:
     name, flag = (f"{agent.name} (project)", " --project") if root else (agent.name, "")
-    install = f"`codemem install {agent.name}{flag}`"
+    target = f"{agent.name}{flag}"
     try:
-        found = {part.path: presence_of(part) for part in agent.parts(root)}
+        found = [(part.path, presence_of(part)) for part in agent.parts(root)]
     except CodememError as error:
-        return Check(name, "fault", str(error), f"Correct that file, then run {install}.")
-    if not any(presence.programs for presence in found.values()):
-        return Check(name, "absent", "not set up", f"Run {install} if you use it.")
-    for path, presence in found.items():
+        return Check(name, "fault", str(error), f"Correct that file, then run `codemem install {target}`.")
+    paths = " and ".join(dict.fromkeys(str(path) for path, presence in found if presence.programs))
+    if plugin := next((presence.plugin for _, presence in found if presence.plugin), ""):
+        troubles = chain(_plugin_troubles(name, target, plugin, paths), _switches(name, found))
+        return next(troubles, Check(name, "ok", f"set up by the plugin {plugin}"))
+    if not paths:
+        return Check(name, "absent", "not set up", f"Run `codemem install {target}` if you use it.")
+    troubles = chain(_gaps(name, target, found), _switches(name, found))
+    return next(troubles, Check(name, "ok", f"set up in {paths}"))
+
+
+def _plugin_troubles(name: str, target: str, plugin: str, paths: str) -> Iterator[Check]:
+    if paths:
+        detail = f"set up twice, by the plugin {plugin} and in {paths}, so each hook runs twice"
+        yield Check(name, "warning", detail, f"Run `codemem uninstall {target}`, or remove the plugin.")
+    if not can_run("codemem"):
+        mend = f"Put it on PATH, or remove the plugin and run `codemem install {target}`."
+        yield Check(name, "fault", f"the plugin {plugin} runs codemem, which is not on PATH", mend)
+
+
+def _gaps(name: str, target: str, found: Sequence[tuple[Path, Presence]]) -> Iterator[Check]:
+    mend = f"Run `codemem install {target}`."
+    for path, presence in found:
         if presence.missing:
-            return Check(name, "fault", f"half set up: {path} lacks {presence.missing}", f"Run {install}.")
+            yield Check(name, "fault", f"half set up: {path} lacks {presence.missing}", mend)
         for program in presence.programs:
             if not can_run(program):
                 detail = f"{path} runs {shlex.quote(program)}, which is missing or not executable"
-                return Check(name, "fault", detail, f"Run {install}.")
-    for path, presence in found.items():
+                yield Check(name, "fault", detail, mend)
+    for path, presence in found:
+        if presence.is_outdated:
+            yield Check(name, "warning", f"an older codemem wrote {path}, with fewer hooks", mend)
+
+
+def _switches(name: str, found: Sequence[tuple[Path, Presence]]) -> Iterator[Check]:
+    for path, presence in found:
         if presence.disabled:
-            return Check(name, "warning", f"{presence.disabled} in {path}", "Remove that setting.")
-    return Check(name, "ok", f"set up in {' and '.join(map(str, found))}")
+            yield Check(name, "warning", f"{presence.disabled} in {path}", "Remove that setting.")
+        if presence.untrusted:
+            detail = (
+                f"these hooks are skipped, as they are new or changed and not trusted: {presence.untrusted}"
+            )
+            yield Check(name, "warning", detail, "Start the agent, and trust them with /hooks.")
 
 
 def _hook_errors(home: Path) -> Check:

@@ -8,9 +8,11 @@ import pytest
 import uvicorn
 
 from codemem import Memory
+from codemem.agents.connectors import NAMES, agent_named
 from codemem.agents.hook.log import log_error
-from codemem.agents.setup import AGENTS, files
+from codemem.agents.setup import files
 from codemem.settings import Settings
+from tests.agents.first_release import install_as_first_release
 from tests.checkout.repos import Repo
 from tests.cli.driving import codemem, write
 from tests.servers import create_app
@@ -44,17 +46,18 @@ def remember():
 
 def test_a_new_machine_has_no_fault_and_is_left_untouched():
     found = examined()
-    assert all(found[name].startswith("absent") for name in AGENTS)
+    assert all(found[name].startswith("absent") for name in NAMES)
     assert "codemem ingest" in found["repository"] and not list(home().iterdir())
 
 
 def test_a_working_set_up(monkeypatch):
     remember()
-    for name in AGENTS:
+    for name in NAMES:
         codemem("install", name)
     monkeypatch.delenv("CODEMEM_EMBEDDER")
     found = examined()
-    assert all(found[name].startswith("ok") for name in ("store", "model", "hook", *AGENTS))
+    assert all(found[name].startswith("ok") for name in ("store", "model", "hook", *set(NAMES) - {"codex"}))
+    assert found["codex"].startswith("warning") and "/hooks" in found["codex"]
     assert "384" in found["model"] and "codemem reindex" in found["repository"]
 
 
@@ -115,6 +118,8 @@ def test_the_repository(repo):
     assert "has no commits" in examined("repository")["repository"]
     repo.git("config", "codemem.enabled", "false")
     assert "switched off" in examined()["repository"]
+    repo.write({".git/config": "[core"})
+    assert "bad config line" in examined("repository")["repository"]
     shutil.rmtree(repo.path / ".git")
     assert examined()["repository"].startswith("absent")
 
@@ -123,16 +128,36 @@ def test_the_repository(repo):
 @pytest.mark.parametrize("name", ["claude-code", "codex"])
 def test_half_a_set_up_is_a_fault_that_install_mends(name, which):
     codemem("install", name)
-    path = AGENTS[name].parts(None)[which].path
+    path = agent_named(name).parts(None)[which].path
     path.unlink()
     assert f"{path} lacks" in examined(name)[name]
     codemem("install", name)
-    assert examined()[name].startswith("ok")
+    assert "lacks" not in examined()[name]
 
 
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_the_first_releases_set_up_is_no_fault(name):
+    install_as_first_release(name, agent_named(name).home())
+    assert examined()[name].startswith("warning: an older codemem")
+
+
+def test_the_plugin(monkeypatch, tmp_path):
+    settings = agent_named("claude-code").parts(None)[0].path
+    write(settings, '{"enabledPlugins": {"codemem@codemem": false, "other@codemem": true}}')
+    assert examined()["claude-code"].startswith("absent")
+    write(settings, '{"enabledPlugins": {"codemem@codemem": true}}')
+    (tmp_path / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "not on PATH" in examined("claude-code")["claude-code"]
+    write(tmp_path / "codemem", "").chmod(0o755)
+    assert examined()["claude-code"].startswith("ok: set up by the plugin")
+    codemem("install", "claude-code")
+    assert examined()["claude-code"].startswith("warning: set up twice")
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_a_command_that_is_gone(name, repo):
-    files.apply(files.additions(AGENTS[name].parts(repo.path), ["/gone away/codemem"]), private=False)
+    files.apply(files.additions(agent_named(name).parts(repo.path), ["/gone away/codemem"]), private=False)
     found = examined(f"{name} (project)")[f"{name} (project)"]
     assert "/gone away/codemem" in found and f"`codemem install {name} --project`" in found
     codemem("install", name, "--project")
@@ -140,13 +165,13 @@ def test_a_command_that_is_gone(name, repo):
 
 
 def test_a_file_that_cannot_be_parsed():
-    path = write(AGENTS["codex"].parts(None)[1].path, "[")
+    path = write(agent_named("codex").parts(None)[1].path, "[")
     assert f"{path} is not valid TOML" in examined("codex")["codex"]
 
 
 def test_hooks_that_the_agent_has_switched_off():
-    write(AGENTS["codex"].parts(None)[1].path, "[features]\nhooks = false\n")
-    write(AGENTS["claude-code"].parts(None)[0].path, '{"disableAllHooks": true}')
+    write(agent_named("codex").parts(None)[1].path, "[features]\nhooks = false\n")
+    write(agent_named("claude-code").parts(None)[0].path, '{"disableAllHooks": true}')
     codemem("install", "codex")
     codemem("install", "claude-code")
     found = examined()

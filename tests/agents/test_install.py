@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -8,18 +9,22 @@ from pathlib import Path
 
 import pytest
 
-from codemem.agents.setup import AGENTS, files
-from codemem.agents.setup.program import hook_program, own_program
+from codemem.agents.connectors import NAMES, agent_named
+from codemem.agents.setup import files
+from codemem.agents.setup.program import own_program
 from codemem.cli.install import install
 from codemem.errors import InvalidInput
+from tests.agents.first_release import install_as_first_release
 from tests.checkout.repos import Repo
 from tests.cli.driving import codemem, write
 
+AGENTS = ("claude-code", "codex")
 THEIRS = {"type": "command", "command": "notify-send 'fertig ✓'"}
 SETTINGS = {
     "zeta": [1, 2.5],
     "hooks": {"Stop": [{"hooks": [THEIRS]}], "PreToolUse": [{"matcher": "Edit", "hooks": [THEIRS]}]},
     "mcpServers": {"other": {"command": "другой"}},
+    "permissions": {"allow": ["Bash(ls)"]},
     "alpha": {},
 }
 CONFIG = """# Modèle
@@ -43,7 +48,7 @@ LAYOUTS = {
 
 
 def paths(agent, root=None):
-    return [part.path for part in AGENTS[agent].parts(root)]
+    return list(dict.fromkeys(part.path for part in agent_named(agent).parts(root)))
 
 
 def snapshot():
@@ -74,12 +79,12 @@ def our_hooks(path):
         for event, groups in load(path)["hooks"].items()
         for group in groups
         for handler in group["hooks"]
-        if handler["command"].endswith("codemem hook")
+        if "codemem hook --agent " in handler["command"]
     ]
 
 
 def test_the_command_offers_every_agent():
-    assert list(install.params[0].type.choices) == list(AGENTS)
+    assert list(install.params[0].type.choices) == list(NAMES)
 
 
 @pytest.mark.parametrize("moved", [True, False])
@@ -90,9 +95,11 @@ def test_claude_code_gets_hooks_and_the_server(moved, monkeypatch):
     succeeds("install", "claude-code")
     assert our_hooks(folder / "settings.json") == [
         ("SessionStart", None),
+        ("SubagentStart", None),
         ("UserPromptSubmit", None),
-        ("PostToolUse", "Bash"),
-        ("PostToolUseFailure", "Bash"),
+        ("PreToolUse", "Bash|PowerShell"),
+        ("PostToolUse", "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit"),
+        ("PostToolUseFailure", "Bash|PowerShell"),
         ("Stop", None),
         ("SessionEnd", None),
     ]
@@ -106,11 +113,75 @@ def test_codex_is_forwarded_the_variables_and_never_given_their_values(monkeypat
     monkeypatch.setenv("CODEMEM_API_KEY", "not-for-settings")
     output = succeeds("install", "codex")
     home = Path(os.environ["CODEX_HOME"])
-    events = [("SessionStart", None), ("UserPromptSubmit", None), ("PostToolUse", "Bash"), ("Stop", None)]
-    assert our_hooks(home / "hooks.json") == events
+    assert ("PostToolUse", "Bash|apply_patch") in our_hooks(home / "hooks.json")
     forwarded = load(home / "config.toml")["mcp_servers"]["codemem"]["env_vars"]
     assert {"CODEMEM_HOME", "CODEMEM_URL", "CODEMEM_API_KEY"} <= set(forwarded)
     assert "/hooks" in output and "not-for-settings" not in f"{output}{snapshot()}"
+
+
+def test_the_tools_that_read_are_approved_unless_the_user_has_said_otherwise():
+    write(paths("codex")[1], '[mcp_servers.codemem]\ncommand = "x"\ntools.show.approval_mode = "prompt"\n')
+    for agent in AGENTS:
+        succeeds("install", agent)
+    rules = load(paths("claude-code")[0])["permissions"]["allow"]
+    assert rules == [f"mcp__codemem__{tool}" for tool in ("search", "brief", "history", "show")]
+    tools = load(paths("codex")[1])["mcp_servers"]["codemem"]["tools"]
+    modes = {tool: each["approval_mode"] for tool, each in tools.items()}
+    assert modes == {"search": "approve", "brief": "approve", "history": "approve", "show": "prompt"}
+
+
+@pytest.fixture
+def only_git(tmp_path, monkeypatch):
+    """On the PATH, which is returned."""
+    (folder := tmp_path / "bin").mkdir()
+    (folder / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(folder))
+    return folder
+
+
+def test_without_a_name_every_agent_with_a_program_or_a_folder_is_connected(only_git):
+    write(only_git / "gemini", "").chmod(0o755)
+    output = succeeds("install")
+    assert "Not found: opencode, copilot, cursor." in output and output.count("codemem doctor") == 1
+    assert all(paths(agent)[0].exists() == (agent in (*AGENTS, "gemini")) for agent in NAMES)
+    succeeds("install", "cursor")
+    succeeds("uninstall")
+    assert not snapshot() and "not in any" in succeeds("uninstall")
+
+
+def test_finding_no_agent_is_an_error(only_git):
+    for agent in AGENTS:
+        agent_named(agent).home().rmdir()
+    result = codemem("install")
+    assert result.exit_code == 1 and "Not found: claude-code, codex" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_one_agents_bad_file_does_not_stop_the_others(command, only_git):
+    if command == "uninstall":
+        succeeds("install")
+    bad = write(paths("claude-code")[1], "{")
+    result = codemem(command)
+    assert result.exit_code == 1 and f"{bad} is not valid JSON" in result.stderr
+    assert paths("codex")[0].exists() == (command == "install") != paths("claude-code")[0].exists()
+
+
+def test_the_plugin_is_neither_doubled_unasked_nor_removed(only_git):
+    settings = write(paths("claude-code")[0], before := '{"enabledPlugins": {"codemem@team": true}}')
+    assert "by the plugin codemem@team" in succeeds("install") and settings.read_text() == before
+    assert "`claude plugin uninstall codemem@team`" in succeeds("uninstall", "claude-code")
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_an_upgrade_from_the_first_release_gives_the_hooks_of_a_new_install(agent):
+    succeeds("install", agent)
+    fresh = load(paths(agent)[0])
+    succeeds("uninstall", agent)
+    install_as_first_release(agent, agent_named(agent).home())
+    succeeds("install", agent)
+    assert load(paths(agent)[0]) == fresh
+    succeeds("uninstall", agent)
+    assert not snapshot()
 
 
 def test_cursor_passes_on_its_workspace():
@@ -140,7 +211,7 @@ def test_install_only_adds_is_repeatable_and_is_undone_to_the_byte(agent, layout
     [
         ("claude-code", {".claude/settings.json", ".mcp.json"}),
         ("codex", {".codex/hooks.json", ".codex/config.toml"}),
-        ("cursor", {".cursor/mcp.json"}),
+        ("cursor", {".cursor/mcp.json", ".cursor/hooks.json"}),
     ],
 )
 def test_a_repository_is_written_to_only_when_asked_and_left_as_it_was(agent, names, tmp_path, monkeypatch):
@@ -160,6 +231,9 @@ def test_project_needs_a_repository(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     monkeypatch.chdir(tmp_path)
     assert "needs a git repository" in codemem("install", "cursor", "--project").stderr
+    (repo := Repo.init(tmp_path / "cart")).write({".git/config": "[core"})
+    monkeypatch.chdir(repo.path)
+    assert "bad config line" in codemem("install", "cursor", "--project").stderr
 
 
 def test_a_dry_run_shows_only_what_changes_and_no_key():
@@ -187,27 +261,12 @@ def test_older_hooks_are_replaced_and_their_neighbours_stay():
     }
     settings = write(paths("claude-code")[0], json.dumps({"hooks": hooks}))
     succeeds("install", "claude-code")
-    assert len(our_hooks(settings)) == 6 and "/gone" not in settings.read_text()
+    assert len(our_hooks(settings)) == 8 and "/gone" not in settings.read_text()
     [[ours, theirs]] = [group["hooks"] for group in load(settings)["hooks"]["Stop"]]
     assert ours["command"].startswith("CODEMEM_HOME='/a b' ") and ours["timeout"] > 1 and theirs == THEIRS
     succeeds("uninstall", "claude-code")
     left = {"Stop": [{"hooks": [THEIRS]}], "PostToolUse": [{"matcher": "Edit", "hooks": [THEIRS]}]}
     assert load(settings) == {"hooks": left}
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "echo codemem hook",
-        "codemem hook && mine",
-        "codemem hook;mine",
-        "not-codemem hook",
-        "codemem status",
-        "'",
-    ],
-)
-def test_other_peoples_commands_are_not_taken_for_ours(command):
-    assert hook_program(command) is None
 
 
 def test_an_older_server_keeps_what_the_user_added_and_the_comments_after_it():
@@ -252,6 +311,9 @@ def test_other_spellings_of_toml(text):
         ("claude-code", 1, "{}".encode("utf-16"), "UTF-8"),
         ("claude-code", 0, b'{"hooks": {"Stop": {}}}', '"hooks.Stop"'),
         ("claude-code", 0, b'{"hooks": {"Stop": [{"hooks": "x"}]}}', '"hooks.Stop"'),
+        ("claude-code", 0, b'{"permissions": {"allow": "*"}}', '"permissions.allow"'),
+        ("codex", 0, b"{", "not valid JSON"),
+        ("codex", 1, b"hooks.state = 1", '"state"'),
         ("codex", 1, b"model = ", "not valid TOML"),
         ("codex", 1, b"[[mcp_servers]]", '"mcp_servers"'),
     ],
@@ -277,7 +339,7 @@ def test_a_link_stays_a_link_and_its_file_keeps_its_mode(tmp_path):
 
 
 def test_what_the_agent_wrote_meanwhile_is_not_overwritten():
-    changes = files.additions(AGENTS["claude-code"].parts(None), ["codemem"])
+    changes = files.additions(agent_named("claude-code").parts(None), ["codemem"])
     servers = write(paths("claude-code")[1], '{"numStartups": 2}')
     with pytest.raises(InvalidInput, match="has just written"):
         files.apply(changes, private=True)
@@ -290,7 +352,7 @@ def test_the_hook_runs_from_a_folder_with_spaces_and_quotes(tmp_path, monkeypatc
     monkeypatch.setattr(sysconfig, "get_path", lambda _: str(script.parent))
     succeeds("install", "codex")
     command = load(paths("codex")[0])["hooks"]["Stop"][0]["hooks"][0]["command"]
-    assert subprocess.check_output(command, shell=True, env={"PATH": ""}) == b"ran hook\n"
+    assert subprocess.check_output(command, shell=True, env={"PATH": ""}) == b"ran hook --agent codex\n"
     succeeds("uninstall", "codex")
     assert not snapshot()
 

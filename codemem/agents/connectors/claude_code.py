@@ -1,4 +1,4 @@
-"""Claude Code: hooks in `settings.json`, and the MCP server in a file of its own."""
+"""Claude Code: hooks and permissions in `settings.json`, and the MCP server in a file of its own."""
 
 import os
 from collections.abc import Sequence
@@ -6,9 +6,11 @@ from pathlib import Path
 
 from codemem.agents.connectors.agent import Agent
 from codemem.agents.hook.dialect import Dialect, write_reply
+from codemem.agents.setup.approvals import AllowRules
 from codemem.agents.setup.hooks import Event, Hooks
 from codemem.agents.setup.part import Part
-from codemem.agents.setup.servers import Server
+from codemem.agents.setup.plugin import Plugin
+from codemem.agents.setup.servers import READ_ONLY_TOOLS, Server
 
 _NAME = "claude-code"
 _SHELLS, _FILE_TOOLS = ("Bash", "PowerShell"), ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -34,7 +36,13 @@ def _parts(root: Path | None) -> list[Part]:
     else:
         folder = _home()
         servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-    return [Hooks(folder / "settings.json", _NAME, _EVENTS), Server(servers, "mcpServers", {"type": "stdio"})]
+    settings = folder / "settings.json"
+    return [
+        Hooks(settings, _NAME, _EVENTS),
+        Server(servers, "mcpServers", {"type": "stdio"}),
+        AllowRules(settings, [f"mcp__codemem__{tool}" for tool in READ_ONLY_TOOLS]),
+        Plugin(settings),
+    ]
 
 
 def _with_subagents(_session_id: str, named: Sequence[Path]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Codex: hooks in `hooks.json`, and the MCP server in `config.toml`."""
+"""Codex: hooks in `hooks.json`, and the MCP server and the hooks' trust in `config.toml`."""
 
 import os
 from dataclasses import fields, replace
@@ -8,7 +8,8 @@ from codemem.agents.connectors.agent import Agent
 from codemem.agents.hook.dialect import Dialect, write_reply
 from codemem.agents.setup.hooks import Event, Hooks
 from codemem.agents.setup.part import Data, Part, Presence, object_at
-from codemem.agents.setup.servers import Server
+from codemem.agents.setup.program import shell_here
+from codemem.agents.setup.servers import READ_ONLY_TOOLS, Server
 from codemem.settings import Settings
 
 _NAME = "codex"
@@ -20,6 +21,7 @@ _EVENTS = (
     Event("PostToolUse", "after_tool", "Bash|apply_patch"),
     Event("SubagentStop", "stop"),
     Event("Stop", "stop"),
+    Event("SessionEnd", "stop", timeout=3),
 )
 _MODEL_CACHE = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "XDG_CACHE_HOME")
 _START_SECONDS = 30
@@ -38,13 +40,22 @@ def _home() -> Path:
 
 
 def _parts(root: Path | None) -> list[Part]:
+    from codemem.agents.setup.trust import Trust  # A hook loads this file too, and must start fast.
+
     folder = root / ".codex" if root else _home()
     # Codex gives a server only the variables that are named.
     variables = [*(f"CODEMEM_{field.name.upper()}" for field in fields(Settings)), "CODEMEM_REPO"]
-    options = {"env_vars": [*variables, *_MODEL_CACHE], "startup_timeout_sec": _START_SECONDS}
+    options = {
+        "env_vars": [*variables, *_MODEL_CACHE],
+        "startup_timeout_sec": _START_SECONDS,
+        "tools": {tool: {"approval_mode": "approve"} for tool in READ_ONLY_TOOLS},
+    }
+    # It runs hooks in the session's shell, and in cmd.exe only if it finds no PowerShell.
+    hooks = Hooks(folder / "hooks.json", _NAME, _EVENTS, shell=shell_here("powershell"))
     return [
-        Hooks(folder / "hooks.json", _NAME, _EVENTS),
+        hooks,
         _Config(folder / "config.toml", "mcp_servers", options),
+        Trust(_home() / "config.toml", hooks),
     ]
 
 

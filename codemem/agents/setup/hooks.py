@@ -1,7 +1,7 @@
 """codemem's hooks in the nesting that Claude Code and Codex share: event, group, handler."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,23 @@ class Event:
     name: str
     moment: Moment
     matcher: str = ""
+    timeout: int | None = None
+    """Where the agent allows less than usual."""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """One hook in a file, whoever's it is."""
+
+    event: str
+    group_number: int
+    number: int
+    group: Data
+    handler: Data
+
+    @property
+    def is_ours(self) -> bool:
+        return _program(self.handler) is not None
 
 
 @dataclass(frozen=True)
@@ -42,7 +59,7 @@ class Hooks:
                 groups.append(({"matcher": event.matcher} if event.matcher else {}) | {"hooks": [handler]})
             command = assignments(handler.get("command", "")) + line
             handler.pop("args", None)
-            handler.update(type="command", command=command, timeout=self.timeout)
+            handler.update(type="command", command=command, timeout=event.timeout or self.timeout)
             kept.append(handler)
         _drop_ours(hooks, kept)
 
@@ -55,9 +72,13 @@ class Hooks:
     def presence(self, data: Data) -> Presence:
         hooks = self._hooks(data)
         lacking = [event.name for event in self.events if not _ours(hooks.get(event.name))]
+        ours = [place.handler for place in places(data) if place.is_ours]
+        # The first release named no agent, and had fewer events.
+        is_outdated = bool(ours) and not any("--agent" in _command(handler) for handler in ours)
         return Presence(
-            programs=tuple(_program(handler) or "" for groups in hooks.values() for handler in _ours(groups)),
-            missing=f"the hook on {', '.join(lacking)}" if lacking else "",
+            programs=tuple(_program(handler) or "" for handler in ours),
+            missing=f"the hook on {', '.join(lacking)}" if lacking and not is_outdated else "",
+            is_outdated=is_outdated,
             disabled="disableAllHooks is true" if data.get("disableAllHooks") is True else "",
         )
 
@@ -71,6 +92,13 @@ class Hooks:
         return hooks
 
 
+def places(data: Data) -> Iterator[Place]:
+    for event, groups in object_at(data, "hooks").items():
+        for group_number, group in enumerate(_objects(groups)):
+            for number, handler in enumerate(_objects(group.get("hooks"))):
+                yield Place(event, group_number, number, group, handler)
+
+
 def _is_objects(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(each, dict) for each in value)
 
@@ -80,12 +108,14 @@ def _objects(value: object) -> list[Data]:
 
 
 def _program(handler: Data) -> str | None:
+    return hook_program(_command(handler))
+
+
+def _command(handler: Data) -> str:
     command, arguments = handler.get("command"), handler.get("args")
     if not isinstance(command, str):
-        return None
-    return hook_program(
-        shlex.join([command, *map(str, arguments)]) if isinstance(arguments, list) else command
-    )
+        return ""
+    return shlex.join([command, *map(str, arguments)]) if isinstance(arguments, list) else command
 
 
 def _ours(groups: object) -> list[Data]:

@@ -19,6 +19,9 @@ class Presence:
     programs: tuple[str, ...] = ()  # One for each entry; empty text where it runs none.
     missing: str = ""
     disabled: str = ""  # The setting that stops the agent from using it.
+    untrusted: str = ""  # The events whose hooks the agent skips until the user trusts them.
+    is_outdated: bool = False  # An older codemem wrote it, and it still works.
+    plugin: str = ""  # The name of an enabled plugin that connects codemem without any entry.
 
 
 class Part(Protocol):

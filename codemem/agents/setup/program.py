@@ -40,12 +40,14 @@ def shell_here(on_windows: Shell) -> Shell:
 
 def command_line(words: Sequence[str], shell: Shell) -> str:
     """The line with which `shell` runs the first word, and hands it the others as they are."""
-    if shell == "powershell":
-        return " ".join(["&", *map(_for_powershell, words)])
-    if shell == "cmd":
-        # It would take a slash in the program's path for the start of a switch.
-        return " ".join(map(_for_cmd, [words[0].replace("/", "\\"), *words[1:]]))
-    return shlex.join(words)
+    if shell == "sh":
+        return shlex.join(words)
+    # cmd.exe would take a slash in the program's path for the start of a switch.
+    for_cmd = " ".join(map(_for_cmd, [words[0].replace("/", "\\"), *words[1:]]))
+    # A line without quotes suits both, and an agent may fall back from PowerShell to cmd.exe.
+    if shell == "cmd" or ('"' not in for_cmd and _WINDOWS_PATH.match(for_cmd)):
+        return for_cmd
+    return " ".join(["&", *map(_for_powershell, words)])
 
 
 def assignments(command: str) -> str:
