@@ -17,7 +17,7 @@ CALL = re.compile(r"(?:^|&& |\| )(?:[A-Z_]+=\S+ )*(?:codemem|tools/run) +(.+?)(?
 VARIABLE = re.compile(r"CODEMEM_[A-Z_]*[A-Z]\b")
 
 FOR_FRONT_ENDS = ("ingest", "known", "verify", "users", "episode", "latest", "episodes_at", "messages")
-FOR_FRONT_ENDS += ("code_map", "answer_client", "known_commits")
+FOR_FRONT_ENDS += ("code_map", "answer_client", "known_commits", "hits", "cautions", "pitfalls")
 
 
 def calls_in(page):

@@ -25,11 +25,11 @@ from bench_ingest import FULL_SIZE, RSS_UNITS_PER_MEGABYTE, git
 from figures import Figure, report
 
 from codemem import Memory
-from codemem.agents.hook.call import CLAUDE_CODE_BYTES
 from codemem.agents.hook.cues import task_in
 from codemem.agents.hook.log import recent_errors
-from codemem.agents.hook.recall import cards_for
+from codemem.agents.hook.recall import worth_saying
 from codemem.agents.hook.sessions import Session
+from codemem.agents.hook.telling import Listener
 from codemem.local.project import Project
 from codemem.search.weights import WORTH_INTERRUPTING
 
@@ -70,8 +70,9 @@ def precision(suite: Path, home: Path) -> Iterator[Figure]:
 
 def is_right(project: Project, prompt: str, relevant: list[str]) -> bool | None:
     """None if the hook is silent."""
-    cards = cards_for(task_in(prompt), project, Session("now", "", ""), CLAUDE_CODE_BYTES)
-    return cards[0]["session_id"] in relevant if cards else None
+    task = task_in(prompt)
+    hits = worth_saying(task, False, project, Listener(Session("now", "", ""))) if task else []
+    return hits[0].kept.session_id in relevant if hits else None
 
 
 def shares(spoken: list[bool], asked: int) -> str:

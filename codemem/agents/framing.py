@@ -7,10 +7,11 @@ from codemem.parsing.inert import inert, inert_line
 from codemem.sources.echoes import CLOSING, FOUND, OPENING, PAST_WORK
 
 
-def framed(items: Iterable[Mapping[str, Any]], *after: str) -> str:
-    """Empty if there are no items. `after` are lines below the cards."""
+def framed(items: Iterable[Mapping[str, Any]], after: str = "", lines: Iterable[str] = ()) -> str:
+    """Empty if there are no items. `after` and the other `lines` go below the cards."""
     cards = [f"[memory {inert_line(item['id'])}]\n{item['content']}" for item in items]
-    return framed_text(*cards, "\n".join(map(inert_line, after))) if cards else ""
+    below = "\n".join(map(inert_line, filter(None, [after, *lines])))
+    return framed_text(*cards, below) if cards else ""
 
 
 def framed_lines(subject: str, lines: Iterable[str]) -> str:

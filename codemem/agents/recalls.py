@@ -3,13 +3,22 @@
 import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from codemem.errors import NotFound
 from codemem.model.entries import digest
+from codemem.settings import Settings
+
+if TYPE_CHECKING:
+    from codemem.local.project import Project
 
 Occasion = Literal["briefing", "prompt", "failure", "file", "command", "search"]
 MAX_BYTES = 64_000
+_LOOKED_AT = 5  # For each one wanted, as some may be forgotten.
+_SHOWN_FIELDS = ("shown_at", "agent", "occasion", "chars", "memories")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +44,28 @@ def record(home: Path, user_id: str, recall: Recall) -> None:
             path.replace(_previous(path))
 
 
-def latest(home: Path, user_id: str) -> list[Recall]:
-    """The newest first."""
+def recalled_lately(project: "Project", limit: int) -> list[dict[str, Any]]:
+    """The newest first, each with those of its memories that still exist."""
+    from codemem.search.reply import iso_time
+
+    @cache
+    def memory_of(name: str) -> dict[str, str] | None:
+        with suppress(NotFound):
+            return {
+                "id": name,
+                "title": project.memory.episode(user_id=project.user_id, id=name).episode.title,
+            }
+        return None
+
+    shown = (
+        asdict(each) | {"shown_at": iso_time(each.time), "memories": memories}
+        for each in _latest(Settings.from_env().home, project.user_id)[: _LOOKED_AT * limit]
+        if (memories := list(filter(None, map(memory_of, dict.fromkeys(each.episodes)))))
+    )
+    return [{name: each[name] for name in _SHOWN_FIELDS} for each in islice(shown, limit)]
+
+
+def _latest(home: Path, user_id: str) -> list[Recall]:
     recalls = []
     for path in (_previous(_path(home, user_id)), _path(home, user_id)):
         with suppress(OSError):

@@ -1,6 +1,7 @@
 """`codemem status`."""
 
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +11,49 @@ from codemem.cli.options import open_project, project_options
 from codemem.cli.terminal import counted, note, plain_line, print_json, say
 
 _MEGABYTE = 1_000_000
+_RECALLS, _TITLE_CHARS = 10, 70
+_OCCASIONS = {
+    "briefing": "at a start",
+    "prompt": "on a prompt",
+    "failure": "on a failure",
+    "file": "on opening a file",
+    "command": "before a command",
+    "search": "in a search",
+}
 
 
 @click.command()
 @project_options
 def status(user: str | None, repo: Path | None, as_json: bool) -> None:
-    """Show whose memory this is, and what it holds."""
+    """Show whose memory this is, what it holds, and what was recalled lately."""
+    from codemem.agents.recalls import recalled_lately
+
     with open_project(user, repo) as project:
+        recalled = recalled_lately(project, _RECALLS)
         facts = project.memory.status(user_id=project.user_id)
         advice = "" if as_json or facts["sources"] else project.fork_advice()
     if as_json:
-        print_json(facts)
+        print_json({**facts, "recalled": recalled})
         return
     for label, value in _rows(facts):
         say(f"{label:<10}{plain_line(value)}")
+    for number, each in enumerate(recalled):
+        say(f"{'' if number else 'Recalled':<10}{plain_line(_recall_line(each))}")
     if not facts["sources"]:
         note(advice or "Nothing is stored yet. Run `codemem ingest . --agents` in the repository.")
+
+
+def _recall_line(recall: Mapping[str, Any]) -> str:
+    from codemem.search.card_text import clip
+
+    when = datetime.fromisoformat(recall["shown_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
+    first, *others = recall["memories"]
+    what = f'{first["id"][:8]} "{clip(first["title"], _TITLE_CHARS)}"' + f" and {len(others)} more" * bool(
+        others
+    )
+    if recall["occasion"] == "briefing":
+        what = "the briefing"
+    return f"{when} {recall['agent']}, {_OCCASIONS[recall['occasion']]}: {what}"
 
 
 def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

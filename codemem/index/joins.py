@@ -96,7 +96,8 @@ def _with_session(commit: StoredEpisode, session: StoredEpisode) -> StoredEpisod
     """All that a commit gains from its session, less positions in it, which would mean nothing here."""
     episode, known = commit.episode, session.episode
     decisions = tuple(replace(each, at=None) for each in known.decisions if each.is_firm)
-    episode = replace(episode, cause=episode.cause or known.cause, decisions=decisions)
+    notes = tuple(replace(each, at=None) for each in known.agent_notes)
+    episode = replace(episode, cause=episode.cause or known.cause, decisions=decisions, agent_notes=notes)
     return replace(commit, episode=episode, made_in=session.id)
 
 

@@ -119,14 +119,9 @@ def past_of(catalog: Catalog, path: str, symbol: str, limit: int) -> Past:
 def names_of(catalog: Catalog, path: str, is_file: bool = False) -> list[str]:
     """The file, else those that match, are in such a folder or end so; with their other names over time."""
     bare = path.rstrip("/")
-    names = set(
-        catalog.column(
-            "select path from places where path = ?1 or (old_path = ?1 and old_path != '') limit 1", path
-        )
-        or catalog.column(
-            "select distinct path from places where path > ?1 || '/' and path < ?1 || '0'", bare
-        )
-    )
+    itself = "select path from places where path = ?1 or (old_path = ?1 and old_path != '') limit 1"
+    inside = "select distinct path from places where path > ?1 || '/' and path < ?1 || '0'"
+    names = set(catalog.column(itself, path) or ([] if is_file else catalog.column(inside, bare)))
     if not (names or is_file):
         every = catalog.column("select distinct path from places")
         is_meant = matcher((path,)) if is_pattern(path) else lambda name: name.endswith(f"/{bare}")

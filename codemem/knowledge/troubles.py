@@ -22,7 +22,7 @@ _DAY = 86_400_000
 _BREAKING_DAYS, _FAILING_DAYS = 90, 30
 _FIXES_OF_A_FILE, _SESSIONS_OF_A_TEST, _MAX_SOURCE_FILES = 3, 2, 3
 _LISTED, _READ, _NEIGHBOURS = 3, 8, 24
-_TITLE_CHARS, _ERROR_CHARS, _CAUSE_CHARS, _ATTEMPT_CHARS, _DECISION_CHARS = 90, 110, 160, 260, 240
+_TITLE_CHARS, _ERROR_CHARS, _CAUSE_CHARS, _ATTEMPT_CHARS, _DECISION_CHARS = 90, 110, 160, 340, 240
 
 
 def keeps_breaking(catalog: Catalog) -> list[Statement]:
@@ -92,7 +92,11 @@ def decisions_in(catalog: Catalog, place: Place) -> list[Statement]:
     """Only the latest, since it may have overruled those before it."""
     for kept in place.latest(_READ):
         if not kept.episode.reverted_by and (words := last_decision(kept.episode, _DECISION_CHARS)):
-            said = Statement("Person decided", f"{words}, on {_titled(kept)}", (kept.id,))
+            symbols = [at.symbol for at in kept.episode.locations if at.symbol and at.path in place.names]
+            where = f", in {symbols[0]}" if len(symbols) == 1 else ""
+            said = Statement(
+                "Person decided", words + where + bracketed(day_of(kept.episode.time)), (kept.id,)
+            )
             return [said] if is_focused(kept) else []
     return []
 
@@ -118,9 +122,9 @@ def _failure(kept: StoredEpisode, paths: Collection[str]) -> Statement | None:
     here = tuple(each for each in episode.attempts if each.changes and each.changes[0].path in paths)
     if not (lines := attempt_lines(replace(episode, attempts=here))):
         return None
-    return Statement(
-        "Did not work", clip(lines[-1], _ATTEMPT_CHARS) + bracketed(day_of(episode.time)), (kept.id,)
-    )
+    # In a briefing on one file, its path would only crowd out how the attempt failed.
+    line = lines[-1].replace(f"` in {min(paths)} · ", "` in ") if len(paths) == 1 else lines[-1]
+    return Statement("Did not work", clip(line, _ATTEMPT_CHARS) + bracketed(day_of(episode.time)), (kept.id,))
 
 
 def _has_landed(catalog: Catalog, kept: StoredEpisode) -> bool:
@@ -143,9 +147,8 @@ def _says_what(kept: StoredEpisode) -> bool:
     """A request alone, such as "push the fixes", need not."""
     episode = kept.episode
     is_titled = episode.is_commit or episode.titled_by not in ("request", "none")
-    return not episode.reverted_by and (
-        is_titled or bool(episode.cause) or episode.verdict.outcome == "passed"
-    )
+    is_proven = episode.verdict.outcome == "passed" and bool(episode.symptom or "?" not in episode.title)
+    return not episode.reverted_by and (is_titled or bool(episode.cause) or is_proven)
 
 
 def _once(episodes: Sequence[StoredEpisode]) -> list[StoredEpisode]:

@@ -148,6 +148,15 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
+class AgentNote:
+    """What the agent asked to have remembered of the work in hand. Nothing has checked it."""
+
+    kind: Literal["cause", "lesson"]
+    text: str
+    at: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Episode:
     """One task's worth of work: the records `start` to `end` (exclusive) of one source."""
 
@@ -196,6 +205,7 @@ class Episode:
     instructions: tuple[Instruction, ...] = ()
     commands: tuple[Command, ...] = ()
     pitfalls: tuple[Pitfall, ...] = ()
+    agent_notes: tuple[AgentNote, ...] = ()
 
     @property
     def title(self) -> str:
@@ -216,7 +226,8 @@ class Episode:
     def is_idle(self) -> bool:
         """A chore or a chat: the agent answered, and nothing was changed, tried, found out or decided."""
         has_learned = self.attempts or self.cause or any(each.is_firm for each in self.decisions)
-        return bool(self.answer) and self.answer not in self.task and not (self.fix or has_learned)
+        has_answered = bool(self.answer) and self.answer not in self.task
+        return has_answered and not (self.fix or has_learned or self.agent_notes)
 
 
 def name_of(author: str) -> str:

@@ -7,7 +7,7 @@ known. Only edits that took effect become events.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from codemem.model.episodes import FileChange
+from codemem.model.episodes import AgentNote, FileChange
 from codemem.model.records import Prompt, Prose, WorkContext
 
 
@@ -129,4 +129,4 @@ class Planned:
 
 
 FileEvent = Viewed | Replaced | Wrote | Spliced | Patched | Diffed | Removed | Restored | Stashed
-Event = Prompt | Prose | WorkContext | Interjected | Planned | Ran | FileEvent
+Event = Prompt | Prose | WorkContext | Interjected | Planned | AgentNote | Ran | FileEvent

@@ -35,9 +35,10 @@ _NO_PROSE = re.compile(r"\s{2}|\t|#|>>>|[-*] \[[ xX]\]|(?:from \S{1,200} )?impor
 # When the diff needs the room, these lines go, in this order.
 _DISPENSABLE = ("Related:", "Already failing:", "Also ran:", "Symptom:", "Check with:")
 _WHY = {
-    *("Task", "Committed as", "Made in", "Reverts", "Symptom", "Root cause"),
+    *("Task", "Committed as", "Made in", "Reverts", "Symptom", "Root cause", "Lesson"),
     *("Person decided", "Rejected", "Final rule"),
 }
+_OWN_WORDS = " (the agent's words)"
 _ON_A_NOTE = ("Replaces", "Replaced by", "Disagrees with")
 
 
@@ -179,7 +180,10 @@ def _parts(hit: Hit) -> Iterator[tuple[str, str]]:
     decisions = list(decision_lines(episode))
     yield from [] if decisions else [related]
     yield "Symptom", failure_text(episode.symptom)
-    yield "Root cause", episode.cause and f'"{clip(episode.cause, 2 * _LINE_CHARS)}"'
+    is_stated = any(each.text == episode.cause for each in episode.agent_notes)
+    yield "Root cause", episode.cause and f'"{clip(episode.cause, 2 * _LINE_CHARS)}"{_OWN_WORDS * is_stated}'
+    for note in (each for each in episode.agent_notes if each.kind == "lesson"):
+        yield "Lesson", f'"{clip(note.text, 2 * _LINE_CHARS)}"{_OWN_WORDS}'
     yield from [*decisions, related] if decisions else []
     for line in attempt_lines(episode):
         yield "Did not work", line

@@ -13,7 +13,8 @@ SURE = 0.55
 _ALL_WORDS_CHARS, _FEWEST_CHARS, _DOUBTFUL_CHARS = 1_500, 200, 300
 _MOST_LINES, _MAX_REJECTED = 6, 2
 _QUOTE_CHARS, _RULE_CHARS, _RECAP_CHARS = 200, 400, 1_200
-_TERSE_CHARS = 60
+_TERSE_CHARS, _COMPARED_CHARS = 60, 20_000
+_SIGNS_NEEDED = 2
 _RECAP_SUBJECTS, _RECAP_SHARE = 3, 0.25
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s{1,9}(?=[A-Z`])|\n{1,9}")
 
@@ -43,17 +44,25 @@ def decision_lines(episode: Episode) -> Iterator[tuple[str, str]]:
 
 
 def last_decision(episode: Episode, limit: int) -> str:
-    """The person's last sure one, quoted with what it needs to be understood alone; or nothing."""
+    """The person's last sure one, if it can be understood away from its card. A question cannot."""
     sure = [each for each in _shown(episode) if each.chance >= SURE or each.rejected]
-    if not sure:
+    if not sure or "?" in sure[-1].words:
         return ""
     last = sure[-1]
     words = f'"{_excerpt(last.words, limit, set(terms(f"{last.rule} {episode.answer}")))}"'
     if last.question:
         return f'{words} (asked "{clip(last.question, limit // 2)}")'
-    if len(last.words) >= _TERSE_CHARS:
-        return words
-    return last.rule and f'{words} (in the agent\'s words, "{clip(last.rule, limit)}")'
+    if last.rule and len(last.words) < _TERSE_CHARS:
+        return f'{words} (in the agent\'s words, "{clip(last.rule, limit)}")'
+    return words if last.rule or _is_about_the_change(last, episode) else ""
+
+
+def _is_about_the_change(decision: Decision, episode: Episode) -> bool:
+    """Many are about the work instead, such as which branch to use or which of two plans comes first."""
+    lines = (line for change in episode.fix for hunk in change.hunks for line in (*hunk.added, *hunk.removed))
+    shared = subjects_of(decision.words) & subjects_of("\n".join(lines)[:_COMPARED_CHARS])
+    signs = len(shared) + (len(decision.words) >= _TERSE_CHARS and bool(shared))
+    return signs + decision.objects + (decision.objects and len(episode.paths) == 1) >= _SIGNS_NEEDED
 
 
 def ends_in_recap(episode: Episode) -> bool:

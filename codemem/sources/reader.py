@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from codemem.model.episodes import Version
 from codemem.model.events import Event, Ran
 from codemem.model.records import Message, Prose, ToolCall, ToolResult, WorkContext
+from codemem.sources.attachments import attached_in
 from codemem.sources.chat import Chat, Part
 from codemem.sources.dialogue import dialogue_in
 from codemem.sources.notices import running_session, shown_in
@@ -104,4 +105,5 @@ def _events(exchanges: list[_Exchange], terminal: Terminal) -> list[Event]:
     for exchange in exchanges:
         events += read_call(exchange.call, exchange.result, terminal, exchange.session)
         events += dialogue_in(exchange.call, exchange.result)
+        events += attached_in(exchange.call, exchange.result)
     return events

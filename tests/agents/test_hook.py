@@ -13,12 +13,14 @@ from pathlib import Path
 
 import pytest
 
+from codemem.agents.connectors import agent_named
 from codemem.agents.framing import PAST_WORK, framed
 from codemem.agents.hook import worker
-from codemem.agents.hook.call import CLAUDE_CODE_BYTES, CODEX_BYTES, read_call
 from codemem.agents.hook.log import recent_errors
-from codemem.agents.hook.recall import cards_for
+from codemem.agents.hook.recall import worth_saying
 from codemem.agents.hook.sessions import KEPT_SECONDS, Session, Sessions
+from codemem.agents.hook.speaking import REPLY_BYTES
+from codemem.agents.hook.telling import Listener
 from codemem.errors import StoreError
 from codemem.local.ingest import ingest
 from codemem.local.project import Project
@@ -101,6 +103,11 @@ def ask(repo, session="s2", prompt=RELATED, **env):
 
 def shell(command, **fields):
     return {"tool_name": "Bash", "tool_input": {"command": command}, **fields}
+
+
+def recalled(project, query, session):
+    hits = worth_saying(query, False, project, Listener(Session(session, "", "")))
+    return [hit.kept.session_id for hit in hits]
 
 
 def workers(repo):
@@ -202,26 +209,23 @@ def test_an_unrelated_prompt_does_not_load_the_detector_of_encodings(repo, past)
 
 
 def test_it_is_more_reluctant_than_a_search(project, past):
-    query, session = "Show the currency in baskets", Session("s2", "", "")
+    query = "Show the currency in baskets"
     assert project.memory.search(query=query, user_id=project.user_id)["data"]
-    assert cards_for(query, project, session, CODEX_BYTES) == []
+    assert recalled(project, query, "s2") == []
 
 
 def test_a_session_is_not_told_of_its_own_work(repo, project, past):
-    assert cards_for(RELATED, project, Session("s1", "", ""), CODEX_BYTES) == []
+    assert recalled(project, RELATED, "s1") == []
     ingest(project, [transcript(repo, name) for name in ("s2", "s2-agent-7", "s2-agent-8")])
-    [card] = cards_for(RELATED, project, Session("s2", "", ""), CODEX_BYTES)
-    assert card["session_id"] == "s1"
-    assert f"+{NEW}" in card["content"]
+    assert recalled(project, RELATED, "s2") == ["s1"]
 
 
-def test_at_most_three_cards_come_within_each_agents_cap(repo, project):
+def test_a_reply_fits_every_agents_cap_in_any_script(repo, project):
     for number in range(5):
         project.remember(f"{TASK}, case {number}. " + "折扣之后再取整，" * 600)
-    for fields, cap in (({}, CLAUDE_CODE_BYTES), ({"turn_id": "t1"}, CODEX_BYTES)):
-        context = hook(repo, "UserPromptSubmit", str(cap), prompt=TASK, **fields)
-        assert 1 <= context.count("[memory ") <= 3
-        assert len(context.encode()) <= cap
+    context = ask(repo, prompt=TASK)
+    assert 1 <= context.count("[memory ") <= 3
+    assert len(context.encode()) <= REPLY_BYTES
 
 
 @pytest.mark.parametrize(
@@ -231,6 +235,7 @@ def test_at_most_three_cards_come_within_each_agents_cap(repo, project):
         (b'["secret"]', (), "no hook_event_name"),
         (b'{"hook_event_name": "Stop", "session_id": 7}', (), "no session_id"),
         (b"", ("--nonsense", "secret"), "no arguments"),
+        (b"{}", ("--agent", "secret"), "--agent must be one of claude-code"),
     ],
 )
 def test_bad_input_is_logged_and_not_quoted(stdin, arguments, cause):
@@ -241,9 +246,19 @@ def test_bad_input_is_logged_and_not_quoted(stdin, arguments, cause):
 
 
 def test_an_unknown_event_and_an_interrupted_command_are_passed_over(repo):
-    assert read_call(payload(repo, "PreCompact")) is None
-    interrupted = shell("pytest", error=FAILED, is_interrupt=True)
-    assert read_call(payload(repo, "PostToolUseFailure", **interrupted)).output == ""
+    read = agent_named("claude-code").read
+    assert read(json.loads(payload(repo, "Notification")), "Notification") is None
+    interrupted = payload(repo, "PostToolUseFailure", **shell("pytest", error=FAILED, is_interrupt=True))
+    assert read(json.loads(interrupted), "PostToolUseFailure").output == ""
+
+
+def test_cursor_is_never_left_without_an_answer():
+    assert process(b'{"cursor_version": "2", "hook_event_name": "preToolUse"}').stdout == b"{}\n"
+
+
+def test_gits_own_reason_for_refusing_a_repository_is_logged(repo):
+    assert ask(repo, GIT_CONFIG_COUNT="many") == ""
+    assert "bogus count" in recent_errors(home())[-1]
 
 
 def test_a_broken_store_is_logged_and_its_sessions_are_caught_up_on_later(repo, project):
@@ -305,6 +320,31 @@ def test_subagents_and_removed_worktrees_are_ingested_without_excluded_paths(rep
     assert work(repo) == []
     assert set(project.memory.known(user_id=project.user_id)) == {"s2", "s2-agent-7"}
     assert NEW not in stored_text()
+
+
+def test_a_subagents_transcript_is_kept_beside_its_parents(repo, project):
+    rows = codex_middle(str(repo.path))
+    rows[0]["payload"]["id"] = "child"
+    aside = write(repo.path.parent / "rollout-child.jsonl", rows)
+    hook(repo, "SessionStart")
+    quiet = shell("ls", tool_response="cart", turn_id="t1", agent_id="child", transcript_path=str(aside))
+    hook(repo, "PostToolUse", **quiet)
+    transcript(repo, "s2")
+    hook(repo, "UserPromptSubmit", prompt="Thanks")
+    assert work(repo) == []
+    assert set(project.memory.known(user_id=project.user_id)) == {"s2", "child"}
+    assert ask(repo) == ""
+
+
+def test_a_session_that_the_first_release_noted_is_still_stored(repo, project):
+    sessions, path = Sessions(home()), transcript(repo, "s2")
+    sessions.update(Session("s2", "", ""), lambda session: session)
+    [file] = home().glob("hooks/*.json")
+    start = {"repo": "", "commit": "", "branch": "", "release": ""}
+    old = {"id": "s2", "user_id": project.user_id, "root": str(repo.path), "start": start, "ingested": ""}
+    file.write_text(json.dumps(old | {"transcript": str(path), "shown": ["ab12"]}))
+    assert work(repo) == []
+    assert set(project.memory.known(user_id=project.user_id)) == {"s2"}
 
 
 def test_session_files_have_safe_names_and_old_ones_are_pruned():

@@ -58,6 +58,34 @@ def test_a_failure_becomes_a_query(command, output, expected):
 
 
 @pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("python -c 'import yaml' 2>&1 | tail -1", "ModuleNotFoundError: No module named 'yaml'\n", "'yaml'"),
+        ("python -m pytest", "/usr/bin/python: No module named pytest\n", "No module named pytest"),
+        ("pytest", "bash: line 1: pytest: command not found\n", "pytest: command not found"),
+        ("node a.js 2>&1 | head -1", "Error: Cannot find module 'left-pad'\n", "'left-pad'"),
+        (
+            "node a.js",
+            "Error: Cannot find module 'pad'\nRequire stack:\n- /a.js\n- /b.js\n- /c.js\n- /d.js",
+            "pad",
+        ),
+        ("npm run check", 'npm error Missing script: "check"\n', "Missing script"),
+        (
+            "make",
+            "cart.c:(.text+0x9): undefined reference to `total'\ncollect2: error: ld returned 1",
+            "total",
+        ),
+        ("cc cart.o", 'Undefined symbols for architecture arm64:\n  "_total", referenced from:\n', "_total"),
+        ("cargo build", "error: linking with `cc` failed\n  = note: ld: cannot find -lssl\n", "-lssl"),
+        ("cl cart.obj", "cart.obj : error LNK2019: unresolved external symbol total\n", "symbol total"),
+        ("make docs", "render: fatal: no theme 'dusk'\nmake: *** [Makefile:2: docs] Error 1\n", "dusk"),
+    ],
+)
+def test_without_an_exit_code_a_failure_counts_by_its_text(command, output, expected):
+    assert expected in failure_in(command, output)
+
+
+@pytest.mark.parametrize(
     ("command", "output"),
     [
         ("cat docs/errors.md", TRACEBACK),
@@ -65,6 +93,8 @@ def test_a_failure_becomes_a_query(command, output, expected):
         ("git log -3", f"commit 4f1c2ab\n\n{FAILED}"),
         ("grep -c failure cart.py", "Exit code 1\n"),
         ("pip install errorhandler", "Successfully installed errorhandler-2.0\n"),
+        ("./setup.sh", "which: ccache: not found\n" + "copied a file\n" * 8),
+        ("grep -rn 'undefined reference' docs", "docs/faq.md:3:undefined reference to `main'\n"),
         ("pytest -s", f"{TRACEBACK}=== 3 passed in 0.02s ===\n"),
         ("python recall.py", framed([{"id": "ab12", "content": TRACEBACK}])),
     ],

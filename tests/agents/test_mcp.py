@@ -13,15 +13,18 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
+from codemem.agents.hook.sessions import Session, Sessions
 from codemem.agents.mcp.scope import Scope
 from codemem.local.project import NoRepository
 from codemem.model.episodes import FileChange, Hunk, Version
 from codemem.model.records import Commit, History
+from codemem.sources.attachments import ATTACHED
 from codemem.sources.echoes import CLOSING, OPENING, without_cards
 from tests.checkout.repos import Repo
 from tests.cli.driving import COMMAND, DIFF, FIXED, USER
 from tests.forgeries import FORGERY, is_inert, is_one_frame
 from tests.histories import PRICING, RIGHT, TASK, add, assistant, patch, stock, user
+from tests.stores import home
 
 REQUIRED = {
     "search": [],
@@ -238,3 +241,14 @@ def test_stored_text_forges_nothing_through_any_tool(tmp_path, memory):
         assert "own cards" in agent.fails("remember", text=past)
         shown = agent.says("show", id=agent.says("remember", text=note).split()[-1].rstrip("."))
         assert is_one_frame(shown) and note.replace("<", "&lt;") in shown
+
+
+def test_an_attached_cause_is_left_to_the_hooks_and_is_a_note_where_there_are_none(tmp_path, memory):
+    repo = repository(tmp_path / "shop")
+    with connected(repo.path) as agent:
+        assert "as the note" in agent.says("remember", text="Lines were rounded first.", attach="cause")
+        Sessions(home()).update(Session("now", USER, str(repo.path), is_working=True), lambda now: now)
+        assert agent.says("remember", text="Check invoices too.", attach="lesson").startswith(ATTACHED)
+        assert "cannot go with" in agent.fails("remember", text="Be brief.", attach="lesson", always=True)
+        assert "at most 800" in agent.fails("remember", text="long " * 200, attach="cause")
+    assert [each["text"] for each in memory.notes(user_id=USER)["data"]] == ["Lines were rounded first."]

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codemem.agents.hook.cues import failure_in
-from codemem.agents.hook.recall import cards_for
+from codemem.agents.hook.recall import worth_saying
 from codemem.agents.hook.sessions import Session
+from codemem.agents.hook.telling import Listener
 from codemem.local.project import Project
 from codemem.model.episodes import Anchor, Failure
 from codemem.search.failure_query import condensed, described
@@ -44,7 +45,8 @@ def project(memory, tmp_path):
 
 
 def recalled(project, output):
-    return sessions(cards_for(failure_in("pytest", output), project, Session("now", "", ""), 9_000))[:1]
+    hits = worth_saying(failure_in("pytest", output), True, project, Listener(Session("now", "", "")))
+    return [hit.kept.session_id for hit in hits[:1]]
 
 
 RAISED = """Traceback (most recent call last):

@@ -155,3 +155,9 @@ def test_a_mention_of_the_tags_is_stored_whole(memory, items, text):
 def test_a_bare_card_goes_though_its_blank_context_lines_were_trimmed():
     card = "Past fix (unverified)\nTask: Round\n```diff\n@@ -1,3 +1,3 @@\n\n-a\n+b\n\n```"
     assert without_cards(f"before\n{card}\nafter") == "before\nafter"
+
+
+def test_a_frame_whose_brackets_gemini_cli_has_escaped_is_removed():
+    frame = framed([{"id": "ab12", "content": "Past note\nNote: zebrafish -> <b>"}])
+    escaped = frame.replace("<", "&lt;").replace(">", "&gt;")
+    assert without_cards(f"1 failed\n\n<hook_context>{escaped}</hook_context>\nDone") == "1 failed\n\n\nDone"

@@ -25,7 +25,7 @@ class Agent:
     next_step_in_project: str
     read: Callable[[Fields, str], Call | None]
     """A hook's input, given the name of its event. None for one that codemem has no use for."""
-    write: Callable[[Call, Reply], Fields]
+    write: Callable[[Call, Reply], Fields | list[Fields]]
     """A hook's output. It is asked for an empty reply too, and nothing is printed if it gives nothing."""
     transcripts: Callable[[str, Sequence[Path]], Sequence[Path]] = _as_named
     """A session's files, given its id and those that its hooks have named."""

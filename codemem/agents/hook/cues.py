@@ -13,6 +13,7 @@ _NO_TASK = re.compile(r"/[\w:-]+(?:\s|$)|!|<(?:command-|local-command-|bash-|tas
 _SIGNS = (
     *("error", "fail", "exception", "traceback", "panic", "fatal", "assert", "not ok", ".go:", *"✖✗✘❌●"),
     *("not found", "not recognized", "no module named", "cannot ", "undefined", "no rule to", "denied"),
+    *("multiple definition", "duplicate symbol", "missing script", "refused"),
 )
 _FILE_VIEWERS = ("cat", "nl", "head", "tail", "sed", "bat", "Get-Content")
 _MIN_TERMS = 3

@@ -18,6 +18,18 @@ _COMPILER_ERROR = re.compile(
     r"|\S{1,300} (?:- )?error TS\d{1,6}): .{1,300}",
     re.MULTILINE,
 )
+_LINKER_ERROR = re.compile(
+    r"(?:undefined reference to|multiple definition of|undefined symbol:|duplicate symbol|cannot find -l"
+    r"|library not found for|error LNK\d{4}:|error while loading shared libraries:)[^\n]{1,300}"
+    r"|^Undefined symbols for architecture [^\n]{1,40}\n[^\n]{1,300}",
+    re.MULTILINE,
+)
+_GAVE_UP = re.compile(
+    r"^(?:g?make(?:\[\d{1,3}\])?: \*\*\* |npm (?:error|ERR!) |BUILD FAILED|\[INFO\] BUILD FAILURE| ?ELIFECYCLE "
+    r"|error: (?:could not compile|linking)|ninja: build stopped|error Command failed)",
+    re.MULTILINE,
+)
+_LAST_LINES = 4
 _ERROR_LINE = re.compile(r"^[^\n]{0,200}?\b(?:error|fatal)\b[^\n]{0,20}?: .{1,300}", re.MULTILINE | re.I)
 _COMMAND_CHARS = 20_000
 
@@ -41,6 +53,7 @@ def _failures(command: str, output: str, exit_code: int | None) -> Sequence[Fail
     from codemem.distill.outcome.runs import EXIT_CODE, read_run
     from codemem.model.events import Ran
     from codemem.model.records import ToolResult
+    from codemem.parsing.obstacles import obstacle_in
     from codemem.parsing.testlogs import read_test_log
     from codemem.parsing.traces import final_failure, plain
     from codemem.sources.echoes import without_cards
@@ -54,7 +67,16 @@ def _failures(command: str, output: str, exit_code: int | None) -> Sequence[Fail
     if run and run.status == "failed" and not run.failures[0].error.startswith(EXIT_CODE):
         return run.failures
     last = final_failure(output)
-    if (last.frames and not (run and run.status == "passed")) or (last.error and result.exit_code):
+    if last.frames and not (run and run.status == "passed"):
         return [last]
-    found = _COMPILER_ERROR.search(output) or (result.exit_code and _ERROR_LINE.search(output))
-    return [Failure(found[0])] if found else []
+    # Codex sends no exit code, and a pipe hides it. How the output ends then tells whether it failed.
+    ending = "\n".join(output.rstrip().split("\n")[-_LAST_LINES:])
+    obstacle = obstacle_in(output if result.exit_code else ending)
+    has_failed = result.exit_code or obstacle or _GAVE_UP.search(ending)
+    if last.error and (has_failed or ending.endswith(last.error)):
+        return [last]
+    found = _COMPILER_ERROR.search(output) or _LINKER_ERROR.search(output)
+    if not found and obstacle:
+        return [Failure(obstacle.line)]
+    found = found or (_ERROR_LINE.search(output) if has_failed else None)
+    return [Failure(" ".join(found[0].split()))] if found else []

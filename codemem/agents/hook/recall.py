@@ -85,7 +85,10 @@ def _is_confident(hit: Hit) -> bool:
 
 
 def _is_sound(hit: Hit) -> bool:
-    return hit.shares.keys().isdisjoint(_REASONS_FOR_SILENCE)
+    """A chat or an errand is like the next one in its words, and says nothing that holds for it."""
+    episode = hit.kept.episode
+    is_talk = episode.is_idle or (episode.titled_by == "none" and not (episode.fix or episode.attempts))
+    return hit.is_answer or (not is_talk and hit.shares.keys().isdisjoint(_REASONS_FOR_SILENCE))
 
 
 def _keys(hit: Hit) -> Iterator[str]:
@@ -98,7 +101,7 @@ def _keys(hit: Hit) -> Iterator[str]:
 
 def _text(full: Sequence[Hit], others: Sequence[Hit], room: int) -> str:
     lines = [f"[memory {each.kept.id}] {one_line(each)}" for each in others]
-    return framed(items_for(full, room), *lines)
+    return framed(items_for(full, room), lines=lines)
 
 
 def _name(hit: Hit) -> str:

@@ -28,8 +28,10 @@ def respond(call: Call, agent: str) -> Reply:
         return Reply()
     if (checkout := _checkout(call, known, sessions)) is None:
         return Reply()
+    if cues.query and not call.is_heard:
+        cues = replace(cues, query=_storable(cues.query, checkout))
     session = sessions.update(
-        known or _new_session(call, agent, checkout), lambda now: noted(now, call, cues, checkout)
+        known or _new_session(call, agent, checkout), lambda now: noted(now, call, cues)
     )
     if call.moment == "stop" or (_begins(call) and any(sessions.due(checkout.user_id))):
         _start_worker(checkout)
@@ -42,9 +44,10 @@ def respond(call: Call, agent: str) -> Reply:
     return speak(cues, checkout, session, call.subagent, sessions)
 
 
-def noted(session: Session, call: Call, cues: Cues, checkout: "Checkout") -> Session:
+def noted(session: Session, call: Call, cues: Cues) -> Session:
     """The session as the event leaves it, before anything is said."""
-    session = replace(session, transcripts=tuple(dict.fromkeys([*session.transcripts, *call.transcripts])))
+    transcripts = tuple(dict.fromkeys([*session.transcripts, *call.transcripts]))
+    session = replace(session, transcripts=transcripts, events=session.events + 1)
     context = session.context(call.subagent)
     if call.moment == "stop":
         return session if call.subagent else stopped(session)
@@ -56,7 +59,7 @@ def noted(session: Session, call: Call, cues: Cues, checkout: "Checkout") -> Ses
     else:
         session = replace(session, is_working=True)
     if cues.query:
-        awaited = "" if call.is_heard else _storable(cues.query, checkout)
+        awaited = "" if call.is_heard else cues.query
         context = replace(context, awaited_query=awaited, awaits_failure=cues.is_failure)
     return session.with_context(call.subagent, context)
 

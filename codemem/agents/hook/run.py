@@ -25,10 +25,15 @@ def run(arguments: Sequence[str] = ()) -> None:
             raise InvalidInput("the input has no hook_event_name")
         # Settings that an older codemem wrote name no agent.
         agent = agent_named(name or ("codex" if "turn_id" in fields else "claude-code"))
-        if call := agent.read(fields, event):
-            guard.event = call.event
-            if output := agent.write(call, respond(call, agent.name)):
-                _print(output)
+        output: Fields | list[Fields] = {}
+        try:
+            if call := agent.read(fields, event):
+                guard.event = call.event
+                output = agent.write(call, respond(call, agent.name))
+        finally:
+            # Cursor runs Claude Code's hooks too, and is reported to block a tool if one prints nothing.
+            if output or "cursor_version" in fields:
+                _print(output if isinstance(output, list) else [output])
 
 
 def _options(arguments: Sequence[str]) -> tuple[str, str]:
@@ -49,7 +54,7 @@ def _fields(data: bytes) -> Fields:
     return fields if isinstance(fields, dict) else {}
 
 
-def _print(output: Fields) -> None:
+def _print(output: list[Fields]) -> None:
     # Past sys.stdout, whose last flush would change the exit status if the agent has closed the pipe.
     with os.fdopen(os.dup(1), "wb") as stdout:
-        stdout.write(f"{json.dumps(output)}\n".encode())
+        stdout.write("".join(f"{json.dumps(each)}\n" for each in output).encode())

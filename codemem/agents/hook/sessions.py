@@ -45,6 +45,8 @@ class Session:
     transcripts: tuple[str, ...] = ()
     is_working: bool = False
     """It is in the middle of a turn."""
+    events: int = 0
+    """How many have been noted."""
     contexts: Mapping[str, Context] = field(default_factory=dict)
     """By the id of the subagent; the session's own has none."""
     spent: int = 0
@@ -63,13 +65,14 @@ class Session:
         return replace(self, contexts={**self.contexts, subagent: context})
 
     def files(self) -> list[Path]:
+        """A session in a database is named as if that were a folder."""
         found = agent_named(self.agent).transcripts(self.id, [Path(each) for each in self.transcripts])
-        return [each for each in dict.fromkeys(found) if each.is_file()]
+        return [each for each in dict.fromkeys(found) if each.is_file() or each.parent.is_file()]
 
     def stamp(self) -> str:
         """Changes whenever a transcript does. Empty if there is none."""
         try:
-            marks = [f"{stat.st_size} {stat.st_mtime_ns}" for stat in map(Path.stat, self.files())]
+            marks = list(map(self._mark, self.files()))
         except OSError:
             return ""
         return digest(*marks) if marks else ""
@@ -78,6 +81,12 @@ class Session:
         """Whether a memory from `session_id` is this session's own work."""
         names = {self.id, *self.sources, *(Path(each).stem for each in self.transcripts)}
         return session_id.partition("-agent-")[0] in names or session_id in names
+
+    def _mark(self, path: Path) -> str:
+        if not path.is_file():  # A database changes with every session in it.
+            return f"{path.name} {self.events}"
+        stat = path.stat()
+        return f"{stat.st_size} {stat.st_mtime_ns}"
 
 
 class Sessions:

@@ -1,15 +1,19 @@
 """The tools. An agent reads their docstrings to decide when to call them."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+import time
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
 from codemem.agents.framing import framed, framed_text
 from codemem.agents.mcp.scope import Scope
+from codemem.agents.recalls import Recall, record
 from codemem.errors import InvalidInput
 from codemem.model.episodes import Outcome
 from codemem.model.filters import Kind
 from codemem.parsing.inert import inert_line
+from codemem.settings import Settings
 
 if TYPE_CHECKING:
     from codemem.local.project import Project
@@ -62,7 +66,8 @@ class Tools:
         reply = project.memory.search(
             user_id=project.user_id, query=query, top_k=top_k, checkout=project.checkout, **filters
         )
-        return framed(reply["data"]) or _nothing(project, "No memory of this repository fits that query.")
+        cards = _noted(project, reply["data"], framed(reply["data"]))
+        return cards or _nothing(project, "No memory of this repository fits that query.")
 
     def brief(
         self,
@@ -124,7 +129,7 @@ class Tools:
         item = project.memory.get(user_id=project.user_id, id=id, checkout=project.checkout)
         card = item["content"]
         rest = f"(Cut to fit: `codemem show {item['id']}` prints all.)" if len(card) > _SHOWN_CHARS else ""
-        return framed([{**item, "content": card[:_SHOWN_CHARS]}], rest)
+        return framed([{**item, "content": card[:_SHOWN_CHARS]}], after=rest)
 
     def remember(
         self,
@@ -135,12 +140,20 @@ class Tools:
         always: Annotated[bool, Field(description="The user wants it as a rule in every briefing.")] = False,
         path: Annotated[str, Field(description="A glob, if it is a rule for some files only.")] = "",
         replaces: Annotated[str, Field(description="The id of a note or rule that it corrects.")] = "",
+        attach: Annotated[
+            Literal["cause", "lesson"] | None,
+            Field(description="Put it on the card of the work in hand, as its root cause or as a lesson."),
+        ] = None,
     ) -> str:
         """Keep a note for later sessions in this repository. Call it when the user asks you to remember
         something, or when you have confirmed a fact that the code does not show: a set-up step, a flaky
-        test, why an approach cannot work. Don't store guesses or reports of progress.
+        test, why an approach cannot work. Once you know why a bug happened, attach that as its `cause`.
+        Don't store guesses or reports of progress.
         """
-        item = self._scope.project().remember(text, always, [path] if path else [], replaces or None, _AGENT)
+        project = self._scope.project()
+        if attach:
+            return _attach(project, text, attach, is_rule=bool(always or path or replaces))
+        item = project.remember(text, always, [path] if path else [], replaces or None, _AGENT)
         return f"Remembered as {item['id']}."
 
     def feedback(
@@ -163,6 +176,34 @@ class Tools:
         project = self._scope.project()
         project.memory.forget(user_id=project.user_id, id=id)
         return f"Forgot {inert_line(id)}."
+
+
+def _attach(project: "Project", text: str, kind: str, is_rule: bool) -> str:
+    """The call reaches the card through the transcript. Where no hook will store that, it is a note."""
+    from codemem.agents.hook.sessions import Sessions
+    from codemem.sources.attachments import ATTACHED, MAX_CHARS
+
+    _require(text=text)
+    if is_rule:
+        raise InvalidInput("attach cannot go with always, path or replaces: those are for notes and rules.")
+    if len(text) > MAX_CHARS:
+        raise InvalidInput(
+            f"An attached {kind} has at most {MAX_CHARS} characters, and this has {len(text)}."
+        )
+    if Sessions(Settings.from_env().home).is_watching(project.user_id):
+        return f"{ATTACHED}: the {kind} goes on this work's card when the turn ends."
+    item = project.remember(text, agent=_AGENT)
+    return f"{ATTACHED}, as the note {item['id']}, since no hook is recording this session."
+
+
+def _noted(project: "Project", items: Sequence[Mapping[str, Any]], text: str) -> str:
+    """For `codemem status`."""
+    if items:
+        recall = Recall(
+            time.time_ns() // 1_000_000, _AGENT, "search", [each["id"] for each in items], len(text)
+        )
+        record(Settings.from_env().home, project.user_id, recall)
+    return text
 
 
 def _listing(project: "Project", filters: dict[str, Any], limit: int) -> str:

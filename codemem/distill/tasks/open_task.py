@@ -8,13 +8,14 @@ from codemem.distill.edits.workspace import Workspace
 from codemem.distill.lessons.commands import Commands
 from codemem.distill.lessons.instructions import with_instructions
 from codemem.distill.outcome.attempts import Attempts
+from codemem.distill.tasks.agent_notes import annotated, with_note
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS, Conversation
 from codemem.distill.tasks.decisions import without_reinstated
 from codemem.distill.tasks.extra_commands import with_extra_command
 from codemem.distill.tasks.origin import Origin
 from codemem.distill.tasks.related import locations_of, related_to
 from codemem.distill.tasks.topic import MAX_ANSWER_CHARS
-from codemem.model.episodes import PROSE_CHARS, Anchor, Episode, Failure, Outcome, Version
+from codemem.model.episodes import PROSE_CHARS, AgentNote, Anchor, Episode, Failure, Outcome, Version
 from codemem.model.events import Diffed, Event, Interjected, Planned, Ran, Viewed
 from codemem.model.lessons import Instruction, NoteTerms
 from codemem.model.records import Note, Prompt, Prose, WorkContext
@@ -50,6 +51,7 @@ class OpenTask:
         self._commits: tuple[MadeCommit, ...] = ()
         self._note: NoteTerms | None = None
         self._instructions: tuple[Instruction, ...] = ()
+        self._agent_notes: tuple[AgentNote, ...] = ()
         self._commands = Commands()
         self._now: int | None = None
         self._is_under_way = False
@@ -62,6 +64,10 @@ class OpenTask:
         if isinstance(event, Noted):
             self.first_text, self.time = self.first_text or event.text, self.time or event.time
             self._now = event.time or self._now
+            return
+        if isinstance(event, AgentNote):
+            self._agent_notes = with_note(self._agent_notes, replace(event, at=at))
+            self._remember(event.text)
             return
         if not isinstance(event, Prompt):
             self.conversation = self.conversation.after(event, at)
@@ -156,7 +162,7 @@ class OpenTask:
             commands=self._commands.worked(self.workspace.folder, self.workspace.is_scratch),
             pitfalls=self._commands.pitfalls(self.workspace.folder),
         )
-        return self._diagnoses.explain(episode)
+        return annotated(self._diagnoses.explain(episode), self._agent_notes)
 
     def _hear(self, prompt: Prompt, at: int) -> None:
         talk = self.conversation

@@ -55,6 +55,9 @@ class Calls:
             yield from _command(item, call_id)
         elif kind in _PATCH_EVENTS and object_at(item, "changes"):
             yield from _file_change(item, call_id)
+        elif kind == "McpToolCall" and (item.get("server"), item.get("tool")) == ("codemem", "remember"):
+            yield ToolCall("remember", object_at(item, "arguments"), call_id)
+            yield tool_result(content_at(item, "result", "content"), call_id)
 
     def unfinished(self) -> list[ToolCall | ToolResult]:
         """Give up on the commands that still run, as when a new prompt comes."""
