@@ -118,9 +118,11 @@ def whole_sessions(target: str) -> list[str]:
     """The tests build these with code, so they are among no module's constants."""
     sys.path.insert(0, str(TESTS.parent))
     from tests import sessions
+    from tests.sources.transcripts import wrong_then_right
 
     if target == "transcripts":
-        return [write(writer()) for writer in sessions.WRITERS for write in (sessions.jsonl, json.dumps)]
+        writers = (*sessions.WRITERS, *wrong_then_right.WRITERS)
+        return [write(writer()) for writer in writers for write in (sessions.jsonl, json.dumps)]
     fix = [
         Message("user", sessions.TASK),
         *exchange("Read", "1\tdef total(items):\n2\t" + sessions.OLD, file_path="cart/pricing.py"),

@@ -11,9 +11,10 @@ from codemem.parsing.diffs import parse_diffs, strip_diffs
 from codemem.parsing.testlogs import read_test_log
 from codemem.parsing.traces import find_failures, plain
 from codemem.sources.evidence import Evidence, history_of
-from codemem.sources.transcripts import document_at, format_of
+from codemem.sources.transcripts import FORMATS, document_at, format_of
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import capped
+from codemem.sources.transcripts.unread import looks_like_transcript, unread_agent
 
 __all__ = ["Evidence", "UnknownFormat", "history_of", "read_file"]
 
@@ -33,14 +34,25 @@ def read_file(path: Path) -> Iterator[History] | Evidence:
         raise InvalidInput("a binary file")
     if not document.first_lines:
         raise InvalidInput("an empty file")
+    if agent := unread_agent(document):
+        raise _not_read(f" ({agent})")
     if transcript := format_of(document):
         return transcript.read(document)
     if document.fault:
         raise InvalidInput(document.fault)
+    if looks_like_transcript(document):
+        raise _not_read("")
     if document.value is None and (evidence := _evidence(document)):
         return evidence
     raise UnknownFormat(
         "not a transcript, a diff or a test log (if it is a log, its runner may be unknown: try JUnit XML)"
+    )
+
+
+def _not_read(whose: str) -> UnknownFormat:
+    names = ", ".join(sorted({each.NAME for each in FORMATS}, key=str.lower))
+    return UnknownFormat(
+        f"looks like a transcript in a format that is not read{whose}. These are read: {names}"
     )
 
 
@@ -53,6 +65,9 @@ def _evidence(document: Document) -> Evidence | None:
     if is_diff and opens_as_patch:
         return Evidence("diff", diff)
     rest = strip_diffs(diff)
+    # An error that a row of JSON quotes makes no log. A runner that reports in JSON does.
+    if document.first_rows and read_test_log(rest) is None:
+        rest = "\n".join(line for line in rest.split("\n") if not line.lstrip().startswith('{"'))
     if _is_log(rest):
         return Evidence("log", text)
     # A manual that quotes a diff is mostly something else.

@@ -23,6 +23,7 @@ from codemem.sources.transcripts.fields import (
 )
 from codemem.sources.transcripts.homes import Session, files_in, folder_from, sessions_in
 from codemem.sources.transcripts.parts import agent_blocks, result_block
+from codemem.sources.transcripts.unread import has_unread_calls
 
 NAME = "Claude Code"
 
@@ -40,8 +41,8 @@ _WARM_UP = "Warmup"
 
 
 def matches(document: Document) -> bool:
-    return any(
-        (_is_message(row) and (_session(row) or "uuid" in row))
+    return not has_unread_calls(document.first_rows) and any(
+        (_is_message(row) and "content" in row["message"] and (_session(row) or "uuid" in row))
         or "leafUuid" in row
         or row.get("type") in _BOOKKEEPING
         for row in document.first_rows

@@ -7,13 +7,12 @@ from pathlib import Path
 
 from codemem.model.episodes import Version
 from codemem.model.records import History, Record, ToolCall, ToolResult, WorkContext
-from codemem.parsing.listings import split_lines
 from codemem.parsing.versions import repo_name
 from codemem.sources.notices import as_polled, as_saved, as_started
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import Fields, capped, integer_at, object_at, text_at, time_at
 from codemem.sources.transcripts.homes import Session, files_in, folder_from, sessions_in
-from codemem.sources.transcripts.parts import prompt, prose, tool_result
+from codemem.sources.transcripts.parts import numbered, prompt, prose, refusal, tool_result
 
 NAME = "Copilot CLI"
 
@@ -106,8 +105,7 @@ def _exchange(call: ToolCall, data: Fields) -> list[Record]:
     text = _FROM_HOOKS.split(text_at(data, "result", "content") or text_at(data, "error", "message"), 1)[0]
     exited = _EXITED.search(text, max(0, len(text) - _FOOTER_CHARS))
     if data.get("success") is False and not exited:
-        # A command that was denied did not fail, so it must not count as a run.
-        return [call, tool_result(f"<tool_use_error>{text}" if call.tool in _SHELLS else text, call.id, True)]
+        return [call, refusal(text, call.id)]
     if call.tool in (*_SHELLS, "TaskOutput"):
         code = int(exited[1]) if exited else integer_at(data, "shellExecution", "exitCode")
         return _run(call, text[: exited.start()] if exited else text, code)
@@ -120,7 +118,7 @@ def _numbered(text: str, as_diff: str) -> str:
     """Older versions number the lines. In newer ones, only a copy in the form of a diff tells their place."""
     hunk = _HUNK.search(as_diff)
     if hunk and as_diff.startswith(" " + text.replace("\n", "\n "), hunk.end()):
-        return "\n".join(f"{number}\t{line}" for number, line in enumerate(split_lines(text), int(hunk[1])))
+        return numbered(text, int(hunk[1]))
     return _LISTED_LINE.sub(r"\1\t", text) if all(map(_LISTED_LINE.match, text.split("\n"))) else text
 
 

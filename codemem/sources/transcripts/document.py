@@ -127,8 +127,8 @@ class Document:
     def _open(self) -> Iterator[io.BufferedReader]:
         try:
             with ExitStack() as stack:
-                source = self.path.open("rb", 0) if self._content is None else io.BytesIO(self._content)
-                file = stack.enter_context(io.BufferedReader(cast(io.RawIOBase, source)))
+                held = None if self._content is None else io.BufferedReader(io.BytesIO(self._content))
+                file = stack.enter_context(cast(io.BufferedReader, held or self.path.open("rb")))
                 yield cast(io.BufferedReader, stack.enter_context(_decompressed(file)))
         except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
             raise InvalidInput(f"broken compressed data: {error}") from error

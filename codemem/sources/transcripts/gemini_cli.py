@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 
 from codemem.model.records import History, Record, ToolCall, ToolResult, WorkContext
 from codemem.parsing.prompts import without_spans
@@ -19,7 +19,7 @@ from codemem.sources.transcripts.fields import (
     time_at,
     value_at,
 )
-from codemem.sources.transcripts.homes import Session, files_in, folder_from, head_of
+from codemem.sources.transcripts.homes import Session, files_in, folder_from, head_of, root_among
 from codemem.sources.transcripts.parts import prompt, prose, tool_result
 
 NAME = "Gemini CLI"
@@ -36,7 +36,6 @@ _UNTRUSTED = re.compile(r"(?:Output too large\.[^\n]{0,1200}\n)?<untrusted_conte
 _SHELL_FOOTER = re.compile(r"\n(?:Exit Code: (-?\d{1,9})|(Signal: )|Background PIDs: |Process Group PGID: )")
 _PROJECT_HASH = re.compile(rb'"projectHash": ?"([0-9a-f]{64})"')
 _FOOTER_CHARS = 200
-_LONGEST_PATH = 1000
 
 
 def matches(document: Document) -> bool:
@@ -149,11 +148,4 @@ def _shell_result(text: str, call_id: str) -> ToolResult:
 
 
 def _root_among(values: Iterable[object], project: str) -> str:
-    """The file keeps only a hash of its folder, which the absolute paths in it can be tried against."""
-    for value in values:
-        if isinstance(value, str) and len(value) < _LONGEST_PATH:
-            path = PurePosixPath(value) if value.startswith("/") else PureWindowsPath(value)
-            for folder in (path, *path.parents) if path.is_absolute() else ():
-                if _project_hash(str(folder)) == project:
-                    return str(folder)
-    return ""
+    return root_among(values, lambda folder: _project_hash(folder) == project)

@@ -1,10 +1,10 @@
 """What a format needs to say where its agent keeps sessions."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from codemem.errors import InvalidInput
 from codemem.sources.transcripts.document import Document
@@ -12,6 +12,7 @@ from codemem.sources.transcripts.fields import text_at
 
 _HEAD_ROWS = 200
 _HEAD_BYTES = 2000
+_LONGEST_PATH = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +23,7 @@ class Session:
     """The folder in which it began; empty if nothing tells."""
 
 
-def folder_from(variable: str, default: str) -> Path:
+def folder_from(variable: str, default: str | Path) -> Path:
     """The folder that a variable of the environment names, or else `default` in the home folder."""
     return Path(os.environ.get(variable) or Path.home() / default).expanduser()
 
@@ -40,6 +41,17 @@ def sessions_in(paths: Iterable[Path], *keys: str) -> Iterator[Session]:
         except InvalidInput:
             cwd = ""
         yield Session(path, cwd)
+
+
+def root_among(values: Iterable[object], fits: Callable[[str], bool]) -> str:
+    """Where only a hash or a slug of the folder is kept, absolute paths can be tried against it."""
+    for value in values:
+        if isinstance(value, str) and len(value) < _LONGEST_PATH:
+            path = PurePosixPath(value) if value.startswith("/") else PureWindowsPath(value)
+            for folder in (path, *path.parents) if path.is_absolute() else ():
+                if fits(str(folder)):
+                    return str(folder)
+    return ""
 
 
 def head_of(path: Path) -> bytes:

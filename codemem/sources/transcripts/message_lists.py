@@ -1,9 +1,11 @@
 """OpenAI- and Anthropic-style messages: an array, an object with `messages`, or JSONL of either kind."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from codemem.model.records import History, Message, Prompt, Record, ToolCall, WorkContext, text_of
+from codemem.sources.chat import AGENT_ROLES
 from codemem.sources.results import without_reminders
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (
@@ -22,11 +24,19 @@ NAME = "lists of OpenAI or Anthropic messages"
 
 _LIST_KEYS = ("messages", "input", "conversation")
 _BODY_KEYS = ("content", "tool_calls", "message")
+_ROLES = AGENT_ROLES | {"user", "human", "system", "developer", "tool", "function", "observation"}
+_OWN_KEYS = frozenset({"tool_calls", "function_call", "tool_call_id", "tool_call_ids", "tools", "functions"})
+_ACTS = re.compile(r"(?i)tool|function|\baction|command|\bexec|shell|\bedit|\bpatch|^parts$|^steps$")
+_BLOCK = re.compile(
+    r"(?:(?:input|output)_)?(?:text|image|image_url|audio|file|document)|(?:redacted_)?thinking|reasoning"
+    r"|refusal|search_result|\w{1,40}_tool_(?:use|result)"
+)
 
 
 def matches(document: Document) -> bool:
     rows = document.first_rows
-    return _are_messages(rows) or any(map(_messages_in, rows or [document.value]))
+    lists = [rows] if _are_messages(rows) else [*filter(None, map(_messages_in, rows or [document.value]))]
+    return bool(lists) and all(_is_understood(message) for messages in lists for message in messages)
 
 
 def read(document: Document) -> Iterator[History]:
@@ -39,6 +49,29 @@ def read(document: Document) -> Iterator[History]:
 
 def _are_messages(items: list[Fields]) -> bool:
     return any(text_at(item, "role") and any(key in item for key in _BODY_KEYS) for item in items)
+
+
+def _is_understood(row: Fields) -> bool:
+    """Many agents write a role and content, and their tools in a way of their own, which would be lost."""
+    message = {**row, **object_at(row, "message")}
+    role, kind = text_at(message, "role").lower(), text_at(message, "type")
+    if not role:
+        is_item = kind.endswith(("_call", "_call_output")) and ("call_id" in message or "status" in message)
+        return is_item or not any(map(_ACTS.search, [kind, *message.keys() - _OWN_KEYS]))
+    acts = (key for key in message.keys() - _OWN_KEYS if _ACTS.search(key) and message[key])
+    if role not in _ROLES or any(isinstance(message[key], dict | list) for key in acts):
+        return False
+    content = message.get("content")
+    blocks = [content] if isinstance(content, dict) else objects_at(content)
+    calls = (object_at(call, "function") or call for call in objects_at(message, "tool_calls"))
+    return all(map(_is_known_block, blocks)) and all("name" in call for call in calls)
+
+
+def _is_known_block(block: Fields) -> bool:
+    kind = text_at(block, "type")
+    if kind in ("tool_use", "tool_result"):
+        return "input" in block if kind == "tool_use" else "content" in block or "tool_use_id" in block
+    return bool(_BLOCK.fullmatch(kind)) if kind else "text" in block
 
 
 def _messages_in(holder: object) -> list[Fields]:

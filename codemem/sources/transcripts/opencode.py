@@ -21,7 +21,7 @@ from codemem.sources.transcripts.fields import (
     value_at,
 )
 from codemem.sources.transcripts.homes import Session, files_in, folder_from
-from codemem.sources.transcripts.parts import prompt, prose, tool_result
+from codemem.sources.transcripts.parts import prompt, prose, refusal, tool_result
 
 NAME = "OpenCode"
 
@@ -58,7 +58,8 @@ def exported(database: Path, name: str) -> bytes | None:
 
 
 def _records(session: Fields, messages: list[Fields]) -> Iterator[Record]:
-    yield WorkContext(cwd=text_at(session, "directory"), is_delegated=bool(text_at(session, "parentID")))
+    context = WorkContext(cwd=text_at(session, "directory"), is_delegated=bool(text_at(session, "parentID")))
+    yield context
     revert = object_at(session, "revert")
     for message in messages:
         info, parts = object_at(message, "info"), objects_at(message, "parts")
@@ -76,6 +77,7 @@ def _records(session: Fields, messages: list[Fields]) -> Iterator[Record]:
             for part in takewhile(_has_ended, parts) if message is messages[-1] else parts:
                 yield from _reply(part, time)
         if is_undone:
+            yield context  # A history that is merely shorter would not replace the stored one.
             return
 
 
@@ -110,9 +112,7 @@ def _exchange(part: Fields) -> tuple[ToolCall, ToolResult]:
     call = ToolCall(text_at(part, "tool"), object_at(state, "input"), text_at(part, "callID"))
     output = text_at(state, "output")
     if state.get("status") == "error":
-        # A command that was refused or aborted did not fail, so it must not count as a run.
-        error = text_at(state, "error")
-        return call, tool_result(f"<tool_use_error>{error}" if call.tool == "bash" else error, call.id, True)
+        return call, refusal(text_at(state, "error"), call.id)
     if call.tool == "bash":
         return call, ToolResult(capped(output), call.id, integer_at(state, "metadata", "exit"))
     if call.tool == "read" and (lines := _LISTED_LINE.findall(_AFTER_LISTING.split(output, 1)[0])):

@@ -1,14 +1,17 @@
 """Records from the parts of a message that several formats write alike."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from codemem.model.records import Prompt, Prose, ToolCall, ToolResult
+from codemem.parsing.listings import split_lines
 from codemem.sources.echoes import without_cards
 from codemem.sources.results import unwrap
 from codemem.sources.transcripts.fields import Fields, capped, content_at, object_at, text_at
 
 _LONGEST_ORIGINAL = 1_000_000
+_BARRED_LINE = re.compile(r"^ {0,8}(\d{1,7}) \| ?(.*)", re.MULTILINE)
 
 
 def tool_result(text: str, call_id: str, is_error: bool = False, original: str = "") -> ToolResult:
@@ -16,6 +19,22 @@ def tool_result(text: str, call_id: str, is_error: bool = False, original: str =
     kept = original if 0 < len(original) <= _LONGEST_ORIGINAL else None
     result = unwrap(ToolResult(text, call_id, None, is_error, kept))
     return replace(result, text=capped(result.text))
+
+
+def refusal(text: str, call_id: str) -> ToolResult:
+    """A call that was denied or broken off. A command that ends so did not fail, and counts as no run."""
+    return tool_result(f"<tool_use_error>{text}", call_id, is_error=True)
+
+
+def numbered(text: str, start: int) -> str:
+    """A file's lines as `cat -n` prints them, which tells the reader of events their place."""
+    return "\n".join(f"{number}\t{line}" for number, line in enumerate(split_lines(text), start))
+
+
+def renumbered(text: str) -> str:
+    """The same for a listing whose lines open as in `12 | `. Any other text stays as it is."""
+    lines = _BARRED_LINE.findall(text) if _BARRED_LINE.match(text) else []
+    return "\n".join(f"{number}\t{line}" for number, line in lines) or text
 
 
 def prompt(text: str, time: int | None) -> list[Prompt]:
