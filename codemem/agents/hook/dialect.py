@@ -24,7 +24,7 @@ class Dialect:
 
     def read(self, fields: Fields, event: str) -> Call | None:
         """An error never quotes the input."""
-        if (moment := self.moments.get(event)) is None or _is_borrowed(fields):
+        if (moment := self.moments.get(event)) is None or is_borrowed(fields):
             return None
         if not (session_id := text_at(fields, "session_id")):
             raise InvalidInput(f"the input of {event} has no session_id")
@@ -84,7 +84,7 @@ def folder_of(call: Call, named: str) -> Path:
     return call.cwd / named if os.path.isdir(call.cwd / named) else call.cwd  # noqa: PTH112 (Path's may raise)
 
 
-def _is_borrowed(fields: Fields) -> bool:
+def is_borrowed(fields: Fields) -> bool:
     """Cursor and Copilot CLI run Claude Code's hooks too. What they are told there may never be shown."""
     return "cursor_version" in fields or ("timestamp" in fields and "COPILOT_PROJECT_DIR" in os.environ)
 
