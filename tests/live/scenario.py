@@ -2,7 +2,7 @@
 
 import re
 
-from tests.live.model.steps import Edit, Read, Run, Say
+from tests.live.model.steps import AwaitTools, Edit, Read, Run, Say, offers_tools
 
 SOURCE = "shop/pricing.py"
 BROKEN = "        return sum(prices) - discount + self.shipping * len(prices)"
@@ -24,7 +24,6 @@ TEST = Run("python -m pytest -q tests/test_pricing.py")
 FIX = [TEST, Read(SOURCE), Edit(SOURCE, BROKEN, WRONG), TEST, Edit(SOURCE, WRONG, RIGHT), TEST, Say(CAUSE)]
 
 _MEMORY = re.compile(r"<codemem-memory>.*?</codemem-memory>", re.DOTALL)
-_SEARCH_TOOL = re.compile(r"codemem[_-]+search|mcp__codemem\n")
 
 
 def memories(text):
@@ -46,7 +45,7 @@ def assert_card(text):
 def remembers_a_fix(world, agent):
     """With codemem connected already. Returns the second session."""
     fix_the_bug(world, agent)
-    later = world.play(agent, LATER_TASK)
+    later = world.play(agent, LATER_TASK, [AwaitTools()])
     assert_card(later.heard)
-    assert _SEARCH_TOOL.search(later.heard), "codemem's tools were not offered"
+    assert offers_tools(later.requests), "codemem's tools were not offered"
     return later

@@ -1,11 +1,13 @@
 """The Messages API, as Claude Code uses it."""
 
 import json
+import re
 from pathlib import Path
 
 from tests.live.model.steps import Edit, Mcp, Read, Run, Say, Tool, Write, new_id, offered_name
 
 _USAGE = {"input_tokens": 100, "output_tokens": 10}
+_DEFERRED_TOOL = re.compile(r"mcp__\w+")
 
 
 def events(body, script):
@@ -14,7 +16,7 @@ def events(body, script):
     if isinstance(step, Say):
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step.text}
     else:
-        name, arguments = _call(step, names)
+        name, arguments = _call(step, [*names, *_DEFERRED_TOOL.findall(json.dumps(body["messages"]))])
         block = {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     message = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": body["model"]}

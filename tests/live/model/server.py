@@ -29,6 +29,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         self.server.requests.append(body := json.loads(content))
+        self.server.script.notice(body)
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
