@@ -1,7 +1,11 @@
-"""What can be seen of Windows from another system. CI type-checks the rest."""
+"""What can be seen from here of other systems and Pythons. CI type-checks and runs the rest."""
 
+import ast
 import subprocess
 import sys
+from pathlib import Path
+
+import codemem
 
 POSIX_ONLY = "curses fcntl grp posix pty pwd readline resource syslog termios tty"
 # Libraries choose what to import by the platform, so only codemem's own imports are refused.
@@ -26,3 +30,22 @@ def test_every_module_loads_without_the_modules_that_windows_lacks():
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert {"codemem.server.run", "codemem.agents.mcp.session"} <= set(result.stdout.split())
+
+
+def hidden_types(definition):
+    """The names in a class's annotations that it also gives to its own members."""
+    fields = [each for each in definition.body if isinstance(each, ast.AnnAssign)]
+    methods = [each for each in definition.body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)]
+    used = {node.id for each in fields for node in ast.walk(each.annotation) if isinstance(node, ast.Name)}
+    return used & {*(ast.unparse(each.target) for each in fields), *(each.name for each in methods)}
+
+
+def test_no_member_hides_a_fields_type_from_python_3_14_which_reads_annotations_late():
+    hidden = [
+        (path.name, node.name, name)
+        for path in Path(codemem.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.ClassDef)
+        for name in hidden_types(node)
+    ]
+    assert hidden == []

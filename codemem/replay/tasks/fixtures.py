@@ -1,11 +1,11 @@
 """Projects, their past sessions and their tasks, read from plain files. docs/replay.md has the layout."""
 
+import datetime
 import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -29,7 +29,7 @@ class ProjectFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class TaskFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kind: Kind
     base: _Text
-    date: date
+    date: datetime.date
     test: str = ""
     relevant: tuple[_Text, ...] = ()
     evidence: tuple[_Text, ...] = ()
@@ -38,7 +38,7 @@ class TaskFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class SessionFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     base: _Text
-    date: date
+    date: datetime.date
     messages: tuple[dict[str, str], ...]
 
 
