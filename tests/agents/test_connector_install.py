@@ -168,6 +168,14 @@ def test_opencodes_server_is_found_after_another_settings_file_has_come():
     assert list(snapshot(Path.home())) == [later]
 
 
+def test_the_settings_file_that_opencode_makes_at_its_first_start_stays():
+    save(SETTINGS["opencode"], {"$schema": "https://opencode.ai/config.json"})
+    before = snapshot(Path.home())
+    succeeds("install", "opencode")
+    succeeds("uninstall", "opencode")
+    assert snapshot(Path.home()) == before
+
+
 def test_opencodes_server_keeps_whose_memory_it_is():
     save(SETTINGS["opencode"], {"mcp": {"codemem": {"command": ["codemem", "mcp", "--user", "team"]}}})
     succeeds("install", "opencode")

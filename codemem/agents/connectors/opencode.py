@@ -26,6 +26,22 @@ _DIALECT = Dialect(_MOMENTS, ["bash"], ["read", "edit", "write", "apply_patch"])
 _SETTINGS = ("opencode.jsonc", "opencode.json")
 
 
+class _Settings(Jsonc):
+    """OpenCode puts a `$schema` first in a file that has none. In a file of codemem's it stands last."""
+
+    def add(self, data: Data, program: Sequence[str]) -> None:
+        is_new = not data
+        super().add(data, program)
+        if is_new:
+            data["$schema"] = "https://opencode.ai/config.json"
+
+    def remove(self, data: Data) -> None:
+        was_new = list(data)[:1] == ["mcp"]
+        super().remove(data)
+        if was_new and list(data) == ["$schema"]:
+            data.clear()
+
+
 @dataclass(frozen=True)
 class _Permissions:
     """The last rule that fits wins, so none is put after one that the user has for codemem."""
@@ -60,14 +76,14 @@ def _home() -> Path:
 
 def _parts(root: Path | None) -> list[Part]:
     folder = root / ".opencode" if root else _home()
-    path = _settings([each / name for each in filter(None, [root, folder]) for name in _SETTINGS])
+    path = _settings_file([each / name for each in filter(None, [root, folder]) for name in _SETTINGS])
     return [
         OwnFile(folder / "plugins" / "codemem.js", Path(__file__).with_name("opencode_plugin.js")),
-        Jsonc(path, [Server(path, "mcp", {"type": "local"}, has_args=False), _Permissions(path)]),
+        _Settings(path, [Server(path, "mcp", {"type": "local"}, has_args=False), _Permissions(path)]),
     ]
 
 
-def _settings(paths: Sequence[Path]) -> Path:
+def _settings_file(paths: Sequence[Path]) -> Path:
     """OpenCode merges them all. This is the one that has codemem, or else one that is there."""
     present = [path for path in paths if path.is_file()]
     for path in present:
