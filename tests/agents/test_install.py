@@ -119,6 +119,15 @@ def test_codex_is_forwarded_the_variables_and_never_given_their_values(monkeypat
     assert "/hooks" in output and "not-for-settings" not in f"{output}{snapshot()}"
 
 
+@pytest.mark.parametrize(("line", "wait"), [("", 10_001), ("mcp_optional_startup_grace_ms = 0\n", 0)])
+def test_codex_waits_for_the_server_unless_the_user_has_said_how_long(line, wait):
+    config = write(paths("codex")[1], before := f"#:schema config.json\n{line}{CONFIG}")
+    succeeds("install", "codex")
+    assert load(config)["mcp_optional_startup_grace_ms"] == wait and config.read_text().startswith("#:schema")
+    succeeds("uninstall", "codex")
+    assert config.read_text() == before
+
+
 def test_the_tools_that_read_are_approved_unless_the_user_has_said_otherwise():
     write(paths("codex")[1], '[mcp_servers.codemem]\ncommand = "x"\ntools.show.approval_mode = "prompt"\n')
     for agent in AGENTS:

@@ -1,12 +1,14 @@
 """Codex runs here as it does for a user: it skips the hooks that are not trusted."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.agents.first_release import install_as_first_release
+from tests.live.model.steps import offers_tools
 from tests.live.scenario import memories
 
 RULE = "Always keep prices in whole cents."
@@ -28,6 +30,13 @@ def add_own_hooks(world, path):
     path.write_text(json.dumps(settings))
 
 
+def trusting(world, scope):
+    """Trusts the repository's folder, but no hook. Returns the flags for that scope."""
+    with (world.home / ".codex/config.toml").open("a") as config:
+        config.write(f'\n[projects."{world.repo}"]\ntrust_level = "trusted"\n')
+    return ["--project"] * (scope == "project")
+
+
 def session(world):
     """What codemem told the model, and whether the user's own Stop hook ran."""
     (mark := world.folder / "mine-Stop").unlink(missing_ok=True)
@@ -42,8 +51,7 @@ def verdict(world):
 
 @pytest.mark.parametrize("scope", ["user", "project"])
 def test_doctor_agrees_with_codex_and_uninstall_keeps_the_users_hooks_trusted(world, scope):
-    flags, config = ["--project"] * (scope == "project"), world.home / ".codex/config.toml"
-    config.write_text(f'{config.read_text()}\n[projects."{world.repo}"]\ntrust_level = "trusted"\n')
+    flags, config = trusting(world, scope), world.home / ".codex/config.toml"
     world.codemem("remember", "--always", RULE)
     world.codemem("install", "codex", *flags)
     add_own_hooks(world, (world.repo if flags else world.home) / ".codex/hooks.json")
@@ -58,6 +66,15 @@ def test_doctor_agrees_with_codex_and_uninstall_keeps_the_users_hooks_trusted(wo
     assert session(world) == ("", True)
     assert [hook["trustStatus"] for hook in review(world)] == ["trusted"] * 2
     assert config.read_text().count("trusted_hash") == 2
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+def test_the_first_request_has_the_tools_of_a_slow_server(world, scope):
+    world.codemem("install", "codex", *(flags := trusting(world, scope)))
+    config = (world.repo if flags else world.home) / ".codex/config.toml"
+    slow = 'command = "sh"\nargs = ["-c", "sleep 2; exec codemem mcp"]\n'
+    config.write_text(re.sub(r"command = .*\nargs = .*\n", slow, config.read_text()))
+    assert offers_tools(world.stage(["codex", "exec", "Have a look"]).requests[0])
 
 
 def test_an_upgrade_keeps_the_users_hooks_trusted_and_grants_ours_nothing(world):

@@ -1,6 +1,7 @@
 """Codex: hooks in `hooks.json`, and the MCP server and the hooks' trust in `config.toml`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -26,9 +27,21 @@ _EVENTS = (
 _MODEL_CACHE = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "XDG_CACHE_HOME")
 _START_SECONDS = 30
 _HOOK_SWITCHES = ("hooks", "codex_hooks")
+# Without it, a server that takes over a second misses the first request. The odd value marks it as ours.
+_GRACE, _GRACE_MS = "mcp_optional_startup_grace_ms", 10_001
+_GRACE_NOTE = f"Unless you have set {_GRACE}, it now waits up to 10 s for MCP servers to start."
 
 
 class _Config(Server):
+    def add(self, data: Data, program: Sequence[str]) -> None:
+        super().add(data, program)
+        data.setdefault(_GRACE, _GRACE_MS)
+
+    def remove(self, data: Data) -> None:
+        super().remove(data)
+        if data.get(_GRACE) == _GRACE_MS:
+            del data[_GRACE]
+
     def presence(self, data: Data) -> Presence:
         presence, features = super().presence(data), object_at(data, "features")
         off = (f"features.{name} is false" for name in _HOOK_SWITCHES if features.get(name) is False)
@@ -64,8 +77,8 @@ AGENT = Agent(
     "codex",
     _home,
     _parts,
-    next_step="Restart Codex, and trust the hooks with /hooks: it skips them until then.",
-    next_step_in_project="Restart Codex, trust the project, and trust the hooks with /hooks.",
+    next_step=f"Restart Codex, and trust the hooks with /hooks: it skips them until then.\n{_GRACE_NOTE}",
+    next_step_in_project=f"Restart Codex, trust the project, and trust the hooks with /hooks.\n{_GRACE_NOTE}",
     read=Dialect({event.name: event.moment for event in _EVENTS}, ["Bash"], ["apply_patch"]).read,
     write=write_reply,
 )

@@ -1,4 +1,4 @@
-"""TOML in which whole tables are added, changed or removed, and all else keeps its bytes."""
+"""TOML in which tables and top-level keys are added, changed or removed, and all else keeps its bytes."""
 
 import re
 import tomllib
@@ -18,6 +18,7 @@ Keys = tuple[str, ...]
 
 EMPTY = ""
 _LINE_ITEMS = 4
+_SCHEMA_LINE = re.compile(r"#:schema.*\n")  # Editors look for it at the very top.
 # From the blank line before a table to its last key. Comments after that are about what follows.
 _TABLE = re.compile(
     r"""(?:\A|(?:\r?\n){1,2})[ \t]*(?P<heading>\[[^\r\n]*)
@@ -51,12 +52,23 @@ def _meaning(data: Data) -> Data:
 def _by_tables(text: str, new: Data) -> str:
     """tomlkit would take the comments below a table away with it, and leave its blank line behind."""
     old = parse(text)
+    for key in _settings_only_in(old, new):
+        text = re.sub(rf"^{re.escape(key)} *=.*\n?", "", text, count=1, flags=re.MULTILINE)
+    settings = _settings_only_in(new, old)
     cut = _without(text, [keys for keys, _ in _tables_only_in(old, new)])
     added, rest = list(_tables_only_in(new, old)), deepcopy(new)
+    for key in settings:
+        del rest[key]
     for keys, _ in added:
         del reduce(dict.__getitem__, keys[:-1], rest)[keys[-1]]
     edited = cut if _meaning(parse(cut)) == _meaning(rest) else _by_keys(cut, rest)
-    return _appended(edited, [line for keys, table in added for line in _lines(keys, table)])
+    edited = _appended(edited, [line for keys, table in added for line in _lines(keys, table)])
+    at = schema.end() if (schema := _SCHEMA_LINE.match(edited)) else 0
+    return edited[:at] + tomlkit.dumps(settings).replace("\n", _newline(edited)) + edited[at:]
+
+
+def _settings_only_in(data: Data, other: Data) -> Data:
+    return {key: value for key, value in data.items() if key not in other and not isinstance(value, dict)}
 
 
 def _tables_only_in(data: Data, other: Data, above: Keys = ()) -> Iterator[tuple[Keys, Data]]:
