@@ -40,7 +40,10 @@ _MERE_HEADING = re.compile(r"\*\*[^\n]{0,200}\*\*")
 
 def matches(document: Document) -> bool:
     rows = document.first_rows
-    return any((row.get("type") in _ROW_TYPES and "payload" in row) or "record_type" in row for row in rows)
+    return any(
+        (row.get("type") in _ROW_TYPES and "payload" in row) or row.get("record_type") == "state"
+        for row in rows
+    )
 
 
 def read(document: Document) -> Iterator[History]:

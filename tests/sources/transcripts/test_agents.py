@@ -2,12 +2,10 @@
 
 import json
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from codemem.errors import InvalidInput
 from codemem.model.episodes import Version
@@ -29,7 +27,6 @@ from tests.sessions import (
     write,
 )
 from tests.sources.transcripts import wrong_then_right as agents
-from tests.sources.transcripts.test_formats import JUNK, places
 
 every_agent = pytest.mark.parametrize("writer", agents.WRITERS)
 
@@ -82,20 +79,6 @@ def test_rows_saved_as_one_array_read_the_same(path, writer, indent):
     expected = records_in(write(path, rows))
     path.write_text(json.dumps(rows if len(rows) > 1 else rows[0], indent=indent))
     assert records_in(path) == expected
-
-
-@every_agent
-@settings(max_examples=20)
-@given(st.lists(st.tuples(st.integers(0, 999), JUNK), min_size=1, max_size=12))
-def test_mistyped_fields_raise_nothing_unforeseen(tmp_path_factory, writer, faults):
-    rows = writer()
-    spots = list(places(rows))
-    for index, junk in faults:
-        holder, key = spots[index % len(spots)]
-        holder[key] = junk
-    with suppress(InvalidInput):
-        records = records_in(write(tmp_path_factory.getbasetemp() / "mistyped", rows))
-        assert all(isinstance(text_of(record), str) for record in records)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from codemem.model.records import Prompt, Prose, ToolCall, ToolResult, WorkConte
 from codemem.sources.files import read_file
 from tests import sessions
 from tests.sessions import ANSWER, COMMAND, NEW, OLD, ROOT, TASK, claude_row, episodes_in, records_in, write
+from tests.sources.transcripts import wrong_then_right
 
 every_format = pytest.mark.parametrize("writer", sessions.WRITERS)
 
@@ -70,7 +71,7 @@ def places(value):
         yield from places(value[key])
 
 
-@every_format
+@pytest.mark.parametrize("writer", [*sessions.WRITERS, *wrong_then_right.WRITERS])
 @given(st.lists(st.tuples(st.integers(0, 999), JUNK), min_size=1, max_size=12))
 def test_mistyped_fields_raise_nothing_unforeseen(tmp_path_factory, writer, faults):
     rows = writer()
