@@ -95,8 +95,9 @@ def test_gemini_has_compacted_for_certain_only_when_asked_to():
 def test_gemini_briefs_a_built_in_subagent_but_none_that_may_be_remote():
     own, other = ({"agent_name": name, "prompt": "Go"} for name in ("generalist", "partner"))
     reply = agent_named("gemini").write(read("gemini", "BeforeTool", tool_input=own), Reply("Rules"))
-    assert reply["hookSpecificOutput"]["tool_input"] == {"prompt": "Go\n\nRules"}
+    assert reply["hookSpecificOutput"]["tool_input"] == own | {"prompt": "Go\n\nRules"}
     assert read("gemini", "BeforeTool", tool_input=other) is None
+    assert read("gemini", "BeforeTool", tool_input=own | {"model": "small"}) is None
 
 
 def test_a_copilot_subagents_events_belong_to_its_parents_session():

@@ -7,9 +7,9 @@ from pathlib import Path
 from tests.live.model.steps import Mcp, Read, Run, Say
 from tests.live.programs import COMMANDS
 from tests.live.scenario import (
+    CAUSE,
     FIX,
     LATER_TASK,
-    RIGHT,
     SOURCE,
     TASK,
     TEST,
@@ -58,8 +58,8 @@ def speaks_at_each_moment(world, agent, delegate):
     played = world.play(agent, LOOK, steps, scenes={ERRAND: [Say("Nothing to do.")]})
     start, read, failed, _, subagent, *_ = said(played)
     assert RULE in start and "round(" not in start
-    assert f"earlier work on {SOURCE}" in read and RIGHT.strip() not in read
-    assert_card(failed)
+    assert f"earlier work on {SOURCE}" in read and "Past fix (" not in read
+    assert "Past fix (" in failed and CAUSE in failed
     assert RULE in subagent and "round(" not in subagent
 
     stored = world.codemem("export")

@@ -13,7 +13,7 @@ def delegate(prompt):
 def test_memory_comes_at_each_moment_and_uninstall_leaves_nothing(world):
     played = moments.speaks_at_each_moment(world, "copilot", delegate)
     assert "codemem: recalled" in played.screen
-    assert "earlier work on this command" in moments.said(played)[3]
+    assert "records of this command" in moments.said(played)[3]
     world.codemem("uninstall", "copilot")
     folder = world.home / ".copilot"
     assert not [*folder.glob("hooks/*"), *folder.glob("mcp-config.json")]

@@ -30,7 +30,7 @@ def test_memory_comes_at_each_moment_and_uninstall_leaves_nothing(world, folder)
     settings["permission"] = {"*": "ask", "read": "allow", "task": "allow"} | settings["permission"]
     path.write_text(before := json.dumps(settings, indent=2).removesuffix("\n}") + ", // Mine\n}\n")
     played = moments.speaks_at_each_moment(world, "opencode", delegate)
-    assert "earlier work on this command" in moments.said(played)[3]
+    assert "records of this command" in moments.said(played)[3]
     world.codemem("uninstall", "opencode")
     assert path.read_text() == before and not moments.settings(world, folder)
 

@@ -85,10 +85,12 @@ def _read(fields: Fields, event: str) -> Call | None:
     if call is None or fields.get("trigger") == "auto":
         return None
     if event == "BeforeTool":
-        # A subagent has no events of its own, and no id in its tools' events.
-        task, is_ours = text_at(arguments, "prompt"), text_at(arguments, "agent_name") in _BUILT_IN_AGENTS
-        subagent = f"{_DELEGATE} {text_at(fields, 'timestamp')}"
-        return replace(call, subagent=subagent, prompt=task) if task and is_ours else None
+        # A subagent has no events of its own, and no id. Its briefing goes into the call that starts it,
+        # whose arguments the reply replaces whole, so there must be no others than these.
+        name, task = text_at(arguments, "agent_name"), text_at(arguments, "prompt")
+        if name not in _BUILT_IN_AGENTS or arguments != {"agent_name": name, "prompt": task}:
+            return None
+        return replace(call, subagent=f"{name} {text_at(fields, 'timestamp')}", prompt=task)
     if call.command:
         output, exit_code = _result(text_at(fields.get("tool_response"), "llmContent"))
         cwd = folder_of(call, text_at(arguments, "dir_path"))
@@ -110,7 +112,7 @@ def _result(told: str) -> tuple[str, int | None]:
 def _write(call: Call, reply: Reply) -> Fields:
     fields = write_reply(call, reply)
     if call.event == "BeforeTool" and reply.context:
-        task = {"prompt": f"{call.prompt}\n\n{reply.context}"}
+        task = {"agent_name": call.subagent.split()[0], "prompt": f"{call.prompt}\n\n{reply.context}"}
         fields["hookSpecificOutput"] = {"hookEventName": call.event, "tool_input": task}
     return fields
 
