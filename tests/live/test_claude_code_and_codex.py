@@ -55,10 +55,11 @@ def learned(after_a_fix):
     return world
 
 
-def delegating(agent, prompt):
+def delegating(agent, prompt, inherited="all"):
+    """A subagent of Codex begins with its parent's turns, and so with its briefing, unless told not to."""
     if agent == "claude-code":
         return [Tool("Agent", {"description": "Help", "prompt": prompt, "run_in_background": False})]
-    task = {"task_name": "helper", "message": prompt}
+    task = {"task_name": "helper", "message": prompt, "fork_turns": inherited}
     return [
         Tool("spawn_agent", task, "collaboration"),
         Tool("wait_agent", {"timeout_ms": 200_000}, "collaboration"),
@@ -108,9 +109,11 @@ def test_a_missing_module_counts_as_a_failure_without_an_exit_code(learned, agen
 
 
 def test_a_subagent_is_briefed(learned, agent):
-    played = learned.play(agent, LOOK, delegating(agent, ERRAND), scenes={ERRAND: [Run("echo $((6 * 7))th")]})
+    played = learned.play(
+        agent, LOOK, delegating(agent, ERRAND, "none"), scenes={ERRAND: [Run("echo $((6 * 7))th")]}
+    )
     [own] = [text for text in map(text_of, played.requests) if "42th" in text]
-    assert RULE in memories(own)
+    assert RULE in memories(own) and own.count(RULE) == 1
 
 
 def test_after_compaction_the_briefing_and_the_card_come_again(learned, agent):
