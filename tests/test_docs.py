@@ -86,7 +86,7 @@ def found(query):
 
 def test_the_readme_connects_an_agent_and_learns_a_repository(repo):
     installing, _, rest = example("README", "codemem").partition("\n")
-    assert installing.startswith("pip install . ")  # tests/test_wheel.py installs the package.
+    assert installing.startswith("uv tool install ")  # tests/test_wheel.py installs the package.
     os.chdir(repo.parent)
     play(rest)
     assert " hook" in Path(os.environ["CLAUDE_CONFIG_DIR"], "settings.json").read_text()

@@ -115,7 +115,7 @@ class _Run:
 def _begin(env: Environment, user: str, task: str) -> _Run:
     checkout: Checkout | None
     if isinstance(env, LocalEnvironment):
-        checkout = Checkout.at(Path(env.config.cwd))
+        checkout = (Checkout.at if user.strip() else Checkout.open)(Path(env.config.cwd))
     else:
         checkout = ContainerCheckout.through(partial(_output, env))
     if not (user := user.strip() or (checkout.user_id if checkout else "")):

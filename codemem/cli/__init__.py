@@ -77,7 +77,7 @@ _COMMANDS = [
 
 _FIRST_STEPS = """\b
 To start, in a repository:
-  codemem install claude-code    # or codex, or cursor
+  codemem install
   codemem ingest . --agents
   codemem brief
   codemem search "the text of an error or a task"

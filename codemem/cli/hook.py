@@ -16,9 +16,11 @@ class _Lenient(click.Command):
 
 
 @click.command(cls=_Lenient)
+@click.option("--agent", metavar="NAME", expose_value=False, help="Whose dialect the input is in.")
+@click.option("--event", metavar="NAME", expose_value=False, help="For an input that does not name it.")
 @click.pass_context
 def hook(ctx: click.Context) -> None:
-    """Answer a hook of Claude Code or Codex.
+    """Answer a coding agent's hook.
 
     The agent runs this, with one event as JSON on standard input; `codemem install` sets that up.
     It always exits with 0. Errors go to logs/hook.log in CODEMEM_HOME.

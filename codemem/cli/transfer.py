@@ -39,7 +39,7 @@ def _write(file: str, lines: Iterable[str]) -> None:
     except OSError as error:
         raise InvalidInput(f"cannot write the export to {file}: {error.strerror}") from error
     try:
-        with draft.open("w") as output:
+        with draft.open("w", encoding="utf-8", newline="\n") as output:
             output.writelines(lines)
         draft.replace(file)
     finally:

@@ -34,7 +34,21 @@ def chance(features: Mapping[str, float], weights: Mapping[str, float]) -> float
 
 
 def features_of(hits: Sequence[Hit]) -> list[dict[str, float]]:
-    return [_features(hit, lead) for hit, lead in zip(hits, _leads(hits), strict=True)]
+    leads = _leads(hits)
+    if len(working := [at for at, hit in enumerate(hits) if not _only_asked(hit)]) < len(hits):
+        for at, lead in zip(working, _leads([hits[at] for at in working]), strict=True):
+            leads[at] = lead
+    return [_features(hit, lead) for hit, lead in zip(hits, leads, strict=True)]
+
+
+def _only_asked(hit: Hit) -> bool:
+    """A session that had the very same request and came to nothing is no rival of one that did the work."""
+    episode = hit.kept.episode
+    has_learned = episode.fix or episode.attempts or episode.cause or episode.decisions or episode.note
+    return (
+        bool(hit.signals.get("verbatim") and hit.quote and hit.quote.needle in episode.task)
+        and not has_learned
+    )
 
 
 def _features(hit: Hit, lead: float) -> dict[str, float]:

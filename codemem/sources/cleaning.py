@@ -38,6 +38,9 @@ def storable(records: Iterable[Kind]) -> list[Kind]:
 
 
 def _without_cards(record: Any) -> Any:
+    # A subagent's briefing may be in the call that starts it.
+    if isinstance(task := getattr(record, "arguments", {}).get("prompt"), str):
+        return replace(record, arguments={**record.arguments, "prompt": without_cards(task)})
     text = getattr(record, "text", "")
     return record if (left := without_cards(text)) == text else replace(record, text=left)
 

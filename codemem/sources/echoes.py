@@ -42,6 +42,7 @@ _AFTER_BLANK = re.compile(
     r"\[memory \w{1,64}\](?: |$)|Changed together with: |Tested in: |Imported by: |\(Cut to fit: "
     r"|Tools: codemem's "
 )
+_HEADING = re.compile(r"\[memory \w{1,64}\]\s*")
 _FENCE = re.compile(r"(`{3,})diff$")
 _IN_DIFF = re.compile(r"[ +\\-]|@@|diff --git |rename (?:from|to) |(?:new|deleted) file mode ")
 _IN_JSON = re.compile(
@@ -170,7 +171,7 @@ def _card_end(lines: Iterator[tuple[str, int]], end: int) -> int:
             if not (_PART.match(line) or follows_heading):
                 break
             end = place
-        follows_blank, follows_heading = not line.strip(), line.startswith("[memory ")
+        follows_blank, follows_heading = not line.strip(), bool(_HEADING.fullmatch(line))
     return end
 
 

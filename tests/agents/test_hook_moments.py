@@ -147,6 +147,15 @@ def test_an_errand_is_not_recalled_for_the_next_one_like_it(project, agent):
     assert agent.asks(request) == ""
 
 
+def test_sessions_that_asked_the_same_and_did_nothing_do_not_hide_the_fix(project, agent):
+    request = f"{TASK} again, in Pricer.total"
+    store(project, pricing_session())
+    store(project, [user(request), assistant("Done.")], "answered")
+    store(project, [user(request)], "broken off")
+    context = agent.asks(request)
+    assert f"+{RIGHT}" in context and "Past note" not in context
+
+
 def test_the_first_look_at_a_file_brings_at_most_three_lines(project, agent):
     store(project, pricing_session())
     project.remember("Amounts are whole cents.", paths=["cart"])

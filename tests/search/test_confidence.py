@@ -31,6 +31,14 @@ def test_copies_of_a_fix_do_not_cost_it_its_confidence(memory):
     assert confidence_in_pricing(memory, QUERIES[1]) > 0.5 * alone
 
 
+def test_a_session_that_only_asked_the_same_does_not_hide_the_fix(memory):
+    request = f"{TASK} again, in Pricer.total"
+    add(memory, "fix", pricing_session())
+    add(memory, "broken off", [user(request)])
+    [fix] = [item for item in search(memory, request) if item["session_id"] == "fix"]
+    assert fix["confidence"] > 0.5
+
+
 def test_what_is_left_out_does_not_overshadow_the_rest(memory):
     stock(memory)
     query = "the total of a cart is rounded wrongly"

@@ -20,7 +20,7 @@ read_only = false
 FIELDS = {"query": "", "id": "x", "helpful": True, "prefix": "x", "session_id": "s", "request_id": "r"}
 FIELDS |= {"text": "a", "version": {}, "count": 1, "path": "a", "symbol": "", "limit": 1, "skip": 0}
 FIELDS |= {name: [] for name in ("messages", "pieces", "keys", "sources", "requests", "positions", "found")}
-FIELDS |= {"repo": "", "line": {"path": "a", "text": "b"}, "filters": {}, "tag": "v1"}
+FIELDS |= {"repo": "", "line": {"path": "a", "text": "b"}, "filters": {}, "tag": "v1", "fixed_since": 0}
 # These refuse the fields of the others.
 OWN_FIELDS = {
     "/remember": ["text"],

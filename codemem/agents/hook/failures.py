@@ -25,8 +25,8 @@ _LINKER_ERROR = re.compile(
     re.MULTILINE,
 )
 _GAVE_UP = re.compile(
-    r"^(?:g?make(?:\[\d{1,3}\])?: \*\*\* |npm (?:error|ERR!) |BUILD FAILED|\[INFO\] BUILD FAILURE| ?ELIFECYCLE "
-    r"|error: (?:could not compile|linking)|ninja: build stopped|error Command failed)",
+    r"^(?:g?make(?:\[\d{1,3}\])?: \*\*\* |npm (?:error|ERR!) |BUILD FAILED|\[INFO\] BUILD FAILURE"
+    r"| ?ELIFECYCLE |error: (?:could not compile|linking)|ninja: build stopped|error Command failed)",
     re.MULTILINE,
 )
 _LAST_LINES = 4

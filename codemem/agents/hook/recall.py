@@ -52,20 +52,26 @@ def recalled(
 def worth_saying(query: str, is_failure: bool, project: Project, listener: Listener) -> list[Hit]:
     """Nothing unless the first is confident. None that the session has been shown or has done itself."""
     shown = {key.removeprefix("card ") for key in listener.told if key.startswith("card ")}
-    own: set[str] = set()
+    passed_over: set[str] = set()
     for _ in range(_SEARCHES):
         found = project.memory.hits(
-            user_id=project.user_id, query=query, count=_LOOKED_AT, checkout=project.checkout, without=own
+            user_id=project.user_id,
+            query=query,
+            count=_LOOKED_AT,
+            checkout=project.checkout,
+            without=passed_over,
         )
-        # The session's own work would take the place, and the confidence, of what it does not know.
-        more = {each.kept.id for each in found if listener.session.owns(each.kept.session_id)} - own
-        if not more:
+        # These would take the place, and the confidence, of what the session does not know.
+        idle = (
+            each for each in found if listener.session.owns(each.kept.session_id) or _is_talk(each, query)
+        )
+        if not (more := {each.kept.id for each in idle if not each.is_answer} - passed_over):
             break
-        own |= more
+        passed_over |= more
     hits = [
         _without_old_lines(each, listener, "cure" if is_failure and each.is_answer else "line")
         for each in found
-        if each.is_answer or each.kept.id not in own | shown
+        if each.is_answer or each.kept.id not in passed_over | shown
     ]
     hits = [each for each in hits if each.lessons or not each.is_answer]
     if not (hits and _is_confident(hits[0])):
@@ -85,10 +91,18 @@ def _is_confident(hit: Hit) -> bool:
 
 
 def _is_sound(hit: Hit) -> bool:
-    """A chat or an errand is like the next one in its words, and says nothing that holds for it."""
+    return hit.is_answer or hit.shares.keys().isdisjoint(_REASONS_FOR_SILENCE)
+
+
+def _is_talk(hit: Hit, query: str) -> bool:
+    """A chat, an errand, or the same request in a session that was broken off: alike, and no help."""
     episode = hit.kept.episode
-    is_talk = episode.is_idle or (episode.titled_by == "none" and not (episode.fix or episode.attempts))
-    return hit.is_answer or (not is_talk and hit.shares.keys().isdisjoint(_REASONS_FOR_SILENCE))
+    if episode.fix or episode.attempts or episode.note:
+        return False
+    is_echo = episode.task.strip() in query and not (
+        episode.cause or episode.decisions or episode.agent_notes
+    )
+    return episode.is_idle or is_echo or episode.titled_by == "none"
 
 
 def _keys(hit: Hit) -> Iterator[str]:

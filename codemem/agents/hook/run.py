@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from codemem.agents.connectors import NAMES, agent_named
 from codemem.agents.hook.call import Fields
-from codemem.agents.hook.dialect import text_at
+from codemem.agents.hook.dialect import is_borrowed, text_at
 from codemem.agents.hook.guard import Guard
 from codemem.agents.hook.respond import respond
 from codemem.errors import InvalidInput
@@ -21,7 +21,7 @@ def run(arguments: Sequence[str] = ()) -> None:
     with guard.watching(DEADLINE_SECONDS):
         name, event = _options(arguments)
         fields = _fields(sys.stdin.buffer.read() if sys.stdin else b"")
-        if not (event := event or text_at(fields, "hook_event_name")):
+        if not ((event := event or text_at(fields, "hook_event_name")) or is_borrowed(fields)):
             raise InvalidInput("the input has no hook_event_name")
         # Settings that an older codemem wrote name no agent.
         agent = agent_named(name or ("codex" if "turn_id" in fields else "claude-code"))

@@ -3,6 +3,7 @@
 import difflib
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -124,9 +125,10 @@ def _write(draft: Path, content: bytes, target: Path, private: bool) -> None:
         file.flush()
         os.fsync(file.fileno())
     if target.exists():
-        owner = target.stat()
-        with suppress(OSError, AttributeError):  # Only root may give a file away, and not on Windows.
-            os.chown(draft, owner.st_uid, owner.st_gid)
+        if sys.platform != "win32":
+            owner = target.stat()
+            with suppress(OSError):  # Only root may give a file away.
+                os.chown(draft, owner.st_uid, owner.st_gid)
         shutil.copymode(target, draft)
 
 
