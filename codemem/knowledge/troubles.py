@@ -162,6 +162,8 @@ def _titled(kept: StoredEpisode) -> str:
 
 
 def _cause(kept: StoredEpisode) -> str:
+    if stated := next((each.text for each in kept.episode.agent_notes if each.kind == "cause"), ""):
+        return f', cause: "{clip(stated, _CAUSE_CHARS)}" (the agent\'s words)'
     # A session of several turns may have mended several things.
     cause = kept.episode.cause if kept.episode.is_commit or kept.episode.titled_by == "request" else ""
     return f', cause: "{clip(cause, _CAUSE_CHARS)}"' if cause and cause not in kept.episode.title else ""

@@ -216,3 +216,24 @@ def test_cursors_server_from_the_first_release_is_no_fault():
     succeeds("install", "cursor")
     (Path.home() / SETTINGS["cursor"]).unlink()
     assert examined("cursor").startswith("warning: an older codemem")
+
+
+def test_a_remote_server_of_the_same_name_is_left_alone():
+    path = save(".cursor/mcp.json", {"mcpServers": {"codemem": {"url": "https://example.com/mcp"}}})
+    before = path.read_bytes()
+    refused = codemem("install", "cursor")
+    assert refused.exit_code == 1 and "remote server" in refused.stderr
+    succeeds("uninstall", "cursor")
+    assert path.read_bytes() == before
+
+
+def test_what_the_user_has_switched_off_or_denied_stays_so():
+    save(SETTINGS["opencode"], {"mcp": {"codemem": {"enabled": False}}, "permission": {"*": "deny"}})
+    succeeds("install", "opencode")
+    settings = load(SETTINGS["opencode"])
+    assert (settings["mcp"]["codemem"]["enabled"], settings["permission"]) == (False, {"*": "deny"})
+
+    text = '[mcp_servers.codemem]\ncommand = "codemem"\ndefault_tools_approval_mode = "prompt"\n'
+    path = write(agent_named("codex").home() / "config.toml", text)
+    succeeds("install", "codex")
+    assert "tools" not in tomllib.loads(path.read_text())["mcp_servers"]["codemem"]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from codemem.agents.setup.program import command_line, hook_program
 
 HOOK = ["hook", "--agent", "codex"]
+EITHER = "powershell or cmd"
 FOLDERS = st.text("ab é'’$`%!^&;()#~,=[]", min_size=1, max_size=8)
 
 
@@ -19,10 +20,10 @@ def test_sh_hands_on_every_word_as_it_is(folder):
 @pytest.mark.parametrize(
     ("shell", "program", "line"),
     [
-        ("cmd", "C:/Tools/codemem.exe", r"C:\Tools\codemem.exe hook"),
+        (EITHER, "C:/Tools/codemem.exe", r"C:\Tools\codemem.exe hook"),
         ("powershell", "C:/Tools/codemem.exe", r"C:\Tools\codemem.exe hook"),
-        ("cmd", "C:/Ada & O'Neil/codemem.exe", r""""C:\Ada & O'Neil\codemem.exe" hook"""),
-        ("cmd", "C:/%TEMP%/codemem.exe", r'"C:\"^%"TEMP"^%"\codemem.exe" hook'),
+        (EITHER, "C:/Zoë O'Neil/codemem.exe", r"""cmd /d /c call "C:\Zoë O'Neil\codemem.exe" hook"""),
+        (EITHER, "C:/%TEMP%/codemem.exe", "& 'C:/%TEMP%/codemem.exe' hook"),
         ("powershell", "C:/$Ada O'Neil’s/codemem.exe", "& 'C:/$Ada O''Neil’’s/codemem.exe' hook"),
     ],
 )
@@ -30,7 +31,7 @@ def test_the_shells_of_windows(shell, program, line):
     assert command_line([program, "hook"], shell) == line
 
 
-@given(FOLDERS, st.sampled_from(["sh", "cmd", "powershell"]), st.booleans())
+@given(FOLDERS, st.sampled_from(["sh", "powershell", EITHER]), st.booleans())
 def test_each_spelling_is_known_again(folder, shell, is_module):
     words = [f"C:/{folder}/python.exe", "-P", "-m", "codemem"] if is_module else [f"C:/{folder}/codemem.exe"]
     assert hook_program(command_line([*words, *HOOK], shell)).replace("\\", "/") == words[0]

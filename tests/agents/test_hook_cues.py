@@ -103,6 +103,12 @@ def test_naming_an_error_is_no_failure(command, output):
     assert failure_in(command, output) == ""
 
 
+def test_an_exit_code_of_0_counts_unless_it_may_be_another_programs():
+    output = "cart.c:(.text+0x9): undefined reference to `total'\n"
+    assert failure_in("gh issue view 7", output, 0) == ""
+    assert "total" in failure_in("make | tail", output, 0)
+
+
 @given(st.text(), st.lists(st.sampled_from([*TRACEBACK.splitlines(), FAILED, "error: ", "\0", "\ud800"])))
 def test_any_command_and_output_give_a_short_query(command, lines):
     assert len(failure_in(command, "\n".join(lines))) < 5_000

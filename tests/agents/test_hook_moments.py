@@ -8,10 +8,14 @@ import pytest
 from click.testing import CliRunner
 
 from codemem.agents.connectors import agent_named
+from codemem.agents.hook.cues import Cues
 from codemem.agents.hook.reminders import MAX_FILE_LINES, RECENT_DAYS, WHEN_TO_ASK
 from codemem.agents.hook.respond import respond
+from codemem.agents.hook.sessions import Sessions
+from codemem.agents.hook.speaking import tell
 from codemem.cli import main
 from codemem.local.project import Project
+from codemem.sources.attachments import ATTACHED
 from codemem.sources.echoes import without_cards
 from tests.checkout.repos import Repo
 from tests.forgeries import FORGERY, is_one_frame
@@ -26,6 +30,7 @@ from tests.histories import (
     edit,
     pricing_session,
     run,
+    tool,
     user,
 )
 from tests.lessons import CHANGELOG, NOT_FOUND, with_python_3, with_uv, work
@@ -234,6 +239,8 @@ def test_a_command_that_is_known_to_fail_gets_its_cure_once(project, agent):
         "git commit -m 'pytest is slow'",
         "source .venv/bin/activate && pytest",
         "pip install pytest && pytest",
+        "cd ../other && pytest",
+        "cd $PROJECT && pytest",
     ],
 )
 def test_a_command_that_may_well_work_is_left_alone(project, agent, command):
@@ -241,6 +248,63 @@ def test_a_command_that_may_well_work_is_left_alone(project, agent, command):
     store(project, with_python_3(), "other")
     assert agent.will_run(command) == ""
     assert "python3" in agent.will_run("python report.py")
+
+
+def test_a_command_that_only_works_in_a_folder_is_warned_of_at_the_root(project, agent):
+    missing = 'Exit code 1\nnpm error Missing script: "test"'
+    store(project, work(*run(missing, "npm test"), *run(PASSED, "cd web && npm test")))
+    assert (
+        agent.will_run("pushd web && npm test") == agent.will_run("npm test", cwd=f"{agent.root}/web") == ""
+    )
+    assert "in web/ worked" in agent.will_run(f"cd {agent.root} && npm test", cwd=f"{agent.root}/web")
+
+
+def test_a_rule_is_said_once_whichever_way_it_comes(project, agent):
+    project.remember(CHANGELOG, always=True)
+    project.remember("Amounts in a basket are always whole cents.", paths=["cart"])
+    assert CHANGELOG in agent.starts()
+    assert agent.asks("Should I add a CHANGELOG entry for this?") == ""
+    other = Agent(project, "other")
+    assert "whole cents" in other.asks("Are amounts in a basket always whole cents?")
+    assert other.reads() == ""
+
+
+def test_parallel_reads_do_not_repeat_a_folders_rule(project, agent):
+    project.remember("Amounts are whole cents.", paths=["cart"])
+    agent.asks("Hello")
+    sessions = Sessions(home())
+    before = sessions.get("now")
+    told = [
+        tell(Cues(files=(agent.root / name,)), project, before, "", sessions, 0)
+        for name in (FILE, "cart/tax.py")
+    ]
+    assert list(map(len, told)) == [1, 0]
+
+
+def test_a_file_counts_in_any_work_tree_of_the_repository_and_in_no_other(repo, project, agent, tmp_path):
+    store(project, pricing_session())
+    repo.git("worktree", "add", "trees/side")
+    Repo.init(repo.path / "vendor").commit({FILE: "x = 1\n"})
+    assert agent.reads(f"vendor/{FILE}") == ""
+    assert "Did not work" in agent.reads(f"trees/side/{FILE}", cwd=str(tmp_path))
+
+
+def test_a_cleared_session_begins_at_todays_commit(repo, agent):
+    agent.starts("clear")
+    assert Sessions(home()).get("now").start.commit == repo.git("rev-parse", "HEAD")
+
+
+def test_an_attached_cause_is_marked_as_the_agents_in_a_files_lines(project, agent):
+    attached = tool("mcp__codemem__remember", ATTACHED, text="Lines were rounded first.", attach="cause")
+    store(project, work(*run(PASSED), *attached))
+    assert 'cause: "Lines were rounded first." (the agent\'s words)' in agent.reads()
+
+
+def test_the_failure_of_an_excluded_file_is_not_kept_waiting(repo, agent):
+    repo.git("config", "codemem.exclude", "private/")
+    fields = {"tool_name": "Bash", "tool_input": {"command": "python private/pay.py"}}
+    agent.sends("PostToolUseFailure", is_heard=False, error="Exit code 1\nValueError: Ann earns 9", **fields)
+    assert Sessions(home()).get("now").context("").awaited_query == "[excluded]"
 
 
 def test_a_session_gets_no_more_than_its_budget_until_it_is_compacted(project, agent, monkeypatch):

@@ -29,3 +29,5 @@ class Agent:
     """A hook's output. It is asked for an empty reply too, and nothing is printed if it gives nothing."""
     transcripts: Callable[[str, Sequence[Path]], Sequence[Path]] = _as_named
     """A session's files, given its id and those that its hooks have named."""
+    keeps_results: bool = True
+    """Its transcripts have what the tools answered."""

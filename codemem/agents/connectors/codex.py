@@ -10,7 +10,7 @@ from codemem.agents.hook.dialect import Dialect, write_reply
 from codemem.agents.setup.hooks import Event, Hooks
 from codemem.agents.setup.part import Data, Part, Presence, object_at
 from codemem.agents.setup.program import shell_here
-from codemem.agents.setup.servers import READ_ONLY_TOOLS, Server
+from codemem.agents.setup.servers import NAME, READ_ONLY_TOOLS, Server
 from codemem.settings import Settings
 
 _NAME = "codex"
@@ -34,7 +34,10 @@ _GRACE_NOTE = f"Unless you have set {_GRACE}, it now waits up to 10 s for MCP se
 
 class _Config(Server):
     def add(self, data: Data, program: Sequence[str]) -> None:
-        super().add(data, program)
+        """A mode that the user has set for all of the server's tools holds for the read-only ones too."""
+        has_mode = "default_tools_approval_mode" in object_at(object_at(data, self.table), NAME)
+        options = {key: value for key, value in self.options.items() if not (has_mode and key == "tools")}
+        Server(self.path, self.table, options).add(data, program)
         data.setdefault(_GRACE, _GRACE_MS)
 
     def remove(self, data: Data) -> None:
@@ -64,7 +67,7 @@ def _parts(root: Path | None) -> list[Part]:
         "tools": {tool: {"approval_mode": "approve"} for tool in READ_ONLY_TOOLS},
     }
     # It runs hooks in the session's shell, and in cmd.exe only if it finds no PowerShell.
-    hooks = Hooks(folder / "hooks.json", _NAME, _EVENTS, shell=shell_here("powershell"))
+    hooks = Hooks(folder / "hooks.json", _NAME, _EVENTS, shell=shell_here("powershell or cmd"))
     return [
         hooks,
         _Config(folder / "config.toml", "mcp_servers", options),

@@ -139,4 +139,5 @@ AGENT = Agent(
     next_step_in_project=_NEXT_STEP,
     read=_read,
     write=_write,
+    keeps_results=False,
 )

@@ -44,14 +44,15 @@ class _Settings(Jsonc):
 
 @dataclass(frozen=True)
 class _Permissions:
-    """The last rule that fits wins, so none is put after one that the user has for codemem."""
+    """The last rule that fits wins, so none is put after the user's own for codemem, or a denial of all."""
 
     path: Path
     tools = tuple(f"{NAME}_{tool}" for tool in READ_ONLY_TOOLS)
 
     def add(self, data: Data, program: Sequence[str]) -> None:
         rules = data.setdefault("permission", {})  # It may also be one word, for all tools.
-        if isinstance(rules, dict) and not any(key.startswith(NAME) and "*" in key for key in rules):
+        is_open = isinstance(rules, dict) and rules.get("*") != "deny"
+        if is_open and not any(key.startswith(NAME) and "*" in key for key in rules):
             rules.update({tool: "allow" for tool in self.tools if tool not in rules})
 
     def remove(self, data: Data) -> None:

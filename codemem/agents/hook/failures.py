@@ -69,6 +69,8 @@ def _failures(command: str, output: str, exit_code: int | None) -> Sequence[Fail
     last = final_failure(output)
     if last.frames and not (run and run.status == "passed"):
         return [last]
+    if result.exit_code == 0 and not any(sign in command for sign in "|;\n"):
+        return []
     # Codex sends no exit code, and a pipe hides it. How the output ends then tells whether it failed.
     ending = "\n".join(output.rstrip().split("\n")[-_LAST_LINES:])
     obstacle = obstacle_in(output if result.exit_code else ending)

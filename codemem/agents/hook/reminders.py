@@ -1,7 +1,8 @@
 """What is said without a search: the briefing, the lines on a file, and the cure for a command."""
 
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from codemem.agents.framing import framed_lines, framed_text
@@ -9,6 +10,7 @@ from codemem.agents.hook.cues import Cues
 from codemem.agents.hook.sessions import BRIEFED, key_of
 from codemem.agents.hook.telling import Listener, Telling
 from codemem.backend.protocol import OlderServer
+from codemem.checkout import Checkout
 from codemem.knowledge.cautions import pitfall_ahead
 from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.knowledge.statements import Statement
@@ -23,6 +25,7 @@ WHEN_TO_ASK = (
 MAX_FILE_LINES = 3
 RECENT_DAYS = 14
 _NAME_CHARS = 80
+_DERIVED = "Derived rule"
 _IN_A_FILE = {
     "Person decided": "a decision",
     "Did not work": "a failed attempt",
@@ -40,28 +43,29 @@ def briefing(project: Project, listener: Listener) -> Telling:
         reply = {"content": "", "data": []}
     if not (reply["content"] or memory.latest(user_id=user_id, skip=0, limit=1)):
         return Telling("briefing", BRIEFED)
-    kinds = Counter(_kind(each["label"]) for each in reply["data"])
+    statements = [Statement(each["label"], each["text"], tuple(each["episodes"])) for each in reply["data"]]
+    kinds = Counter(_kind(each.label) for each in statements)
     counted = ", ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in kinds.items())
     return Telling(
         "briefing",
         BRIEFED,
         framed_text(reply["content"], WHEN_TO_ASK),
         counted and f"briefed the {'subagent' if listener.is_subagent else 'agent'} on {counted}",
-        tuple(each["episodes"][0] for each in reply["data"] if each["episodes"]),
-        tuple(key_of("line", line) for line in reply["content"].split("\n")[1:]),
+        tuple(each.episodes[0] for each in statements if each.episodes),
+        tuple(key for each in statements for key in _keys(each)),
         is_minor=listener.is_subagent,
     )
 
 
 def file_lines(file: Path, project: Project, listener: Listener, now: int) -> Telling:
-    key, path = key_of("file", str(file)), project.path_of(str(file))
-    if Path(path).is_absolute():  # It is outside the repository.
+    key = key_of("file", str(file))
+    if not (path := _path_in(project, file)):
         return Telling("file", key)
     since = now - RECENT_DAYS * 86_400_000
     cautions = project.memory.cautions(user_id=project.user_id, path=path, fixed_since=since)
     new: dict[tuple[str, str], Statement] = {}
     for each in (each.statement for each in cautions if not listener.session.owns(each.session_id)):
-        is_on_a_card = each.label in _IN_A_FILE and key_of("card", each.episodes[0]) in listener.told
+        is_on_a_card = each.label != _DERIVED and key_of("card", each.episodes[0]) in listener.told
         if not is_on_a_card and key_of("line", each.line) not in listener.told:
             new.setdefault((each.label, "" if each.label == "Fixed" else each.text), each)
     if not (shown := list(new.values())[:MAX_FILE_LINES]):
@@ -72,14 +76,14 @@ def file_lines(file: Path, project: Project, listener: Listener, now: int) -> Te
         framed_lines(f"earlier work on {path}", (each.line for each in shown)),
         f"recalled {_IN_A_FILE.get(shown[0].label, 'a rule')} in {clip(path, _NAME_CHARS)}",
         tuple(dict.fromkeys(each.episodes[0] for each in shown)),
-        tuple(key_of("line", each.line) for each in shown),
+        tuple(key for each in shown for key in _keys(each)),
         is_minor=True,
     )
 
 
 def command_cure(cues: Cues, pitfalls: Sequence[KnownPitfall], project: Project) -> Telling | None:
     """It comes even if the briefing had it, since the agent has not heeded that."""
-    if not (known := pitfall_ahead(cues.command, project.path_of(str(cues.cwd)), pitfalls)):
+    if not (known := pitfall_ahead(cues.command, cues.cwd, project.path_of, pitfalls)):
         return None
     line = known.statement.line
     return Telling(
@@ -90,6 +94,24 @@ def command_cure(cues: Cues, pitfalls: Sequence[KnownPitfall], project: Project)
         known.episodes[:1],
         (key_of("line", line),),
     )
+
+
+def _path_in(project: Project, file: Path) -> str:
+    """Empty outside the repository. The file may be in another of its work trees than the agent is."""
+    if project.checkout is None:
+        return file.as_posix()
+    top = next((each for each in file.parents if os.path.lexists(each / ".git")), None)
+    own = project.checkout if top in (None, project.checkout.root) else Checkout.at(top or file)
+    if not (own and own.is_enabled and own.user_id == project.user_id):
+        return ""
+    return "" if Path(path := own.relative(file)).is_absolute() else path
+
+
+def _keys(statement: Statement) -> Iterator[str]:
+    """A note's line is all that its card would say, unless it was cut."""
+    yield key_of("line", statement.line)
+    if statement.label == "Rule" and "…" not in statement.text:
+        yield key_of("card", statement.episodes[0])
 
 
 def _kind(label: str) -> str:

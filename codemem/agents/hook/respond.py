@@ -29,7 +29,7 @@ def respond(call: Call, agent: str) -> Reply:
     if (checkout := _checkout(call, known, sessions)) is None:
         return Reply()
     if cues.query and not call.is_heard:
-        cues = replace(cues, query=_storable(cues.query, checkout))
+        cues = replace(cues, query=_storable(cues.query, call, checkout))
     session = sessions.update(
         known or _new_session(call, agent, checkout), lambda now: noted(now, call, cues)
     )
@@ -56,7 +56,7 @@ def noted(session: Session, call: Call, cues: Cues) -> Session:
         session = session if call.subagent else replace(session, spent=0)
     elif call.moment == "start":
         context = replace(context, awaits_briefing=cues.is_start)
-    else:
+    elif not call.subagent:  # One in the background may go on after the turn's end.
         session = replace(session, is_working=True)
     if cues.query:
         awaited = "" if call.is_heard else cues.query
@@ -70,7 +70,8 @@ def _is_noted(call: Call, known: Session | None) -> bool:
 
 
 def _begins(call: Call) -> bool:
-    return call.moment == "start" and not call.subagent
+    """After `/clear`, a compaction is the first event of a new session."""
+    return not call.subagent and (call.moment == "start" or (call.moment == "compaction" and call.is_heard))
 
 
 def _checkout(call: Call, known: Session | None, sessions: Sessions) -> "Checkout | None":
@@ -79,7 +80,10 @@ def _checkout(call: Call, known: Session | None, sessions: Sessions) -> "Checkou
 
     # The work belongs to the repository that it began in, wherever the agent has gone since.
     began_in = Checkout.at(Path(known.root)) if known and call.moment == "stop" else None
-    if (checkout := began_in or Checkout.open(call.cwd)) is None or checkout.is_enabled:
+    checkout = began_in or Checkout.open(call.cwd)
+    if checkout is None and known and call.paths:  # It has left the repository, but may still edit it.
+        checkout = Checkout.at(Path(known.root))
+    if checkout is None or checkout.is_enabled:
         return checkout
     if known and known.root == str(checkout.root):
         sessions.drop(known.id)  # Or it would be caught up on once codemem is switched on again.
@@ -93,10 +97,17 @@ def _new_session(call: Call, agent: str, checkout: "Checkout") -> Session:
     return Session(call.session_id, checkout.user_id, str(checkout.root), start, agent)
 
 
-def _storable(query: str, checkout: "Checkout") -> str:
+def _storable(query: str, call: Call, checkout: "Checkout") -> str:
+    """As much of it as the store would keep."""
+    from codemem.model.records import ToolCall, ToolResult, text_of
     from codemem.parsing.secrets import redact
 
-    return redact(checkout.exclusions.filtered(query) if checkout.exclusions else query)[:_WAITING_CHARS]
+    if checkout.exclusions:
+        _, kept = checkout.exclusions.applied(
+            [ToolCall("shell", {"command": call.command}), ToolResult(query)]
+        )
+        query = text_of(kept)
+    return redact(query)[:_WAITING_CHARS]
 
 
 def _start_worker(checkout: "Checkout") -> None:

@@ -119,9 +119,10 @@ class Sessions:
                 yield session
 
     def is_watching(self, user_id: str) -> bool:
-        """Whether an agent with hooks is in the middle of a turn in the repository."""
+        """Whether an agent is in the middle of a turn in the repository, and its calls will be stored."""
         live = (_read(path) for path in self._paths() if _idle_seconds(path) < _TURN_SECONDS)
-        return any(each and each.user_id == user_id and each.is_working for each in live)
+        working = (each for each in live if each and each.user_id == user_id and each.is_working)
+        return any(agent_named(each.agent).keeps_results for each in working)
 
     def prune(self) -> None:
         for path in self._paths():

@@ -80,6 +80,8 @@ def _admitted(found: Sequence[Telling], told: Sequence[str], spent: int, budget:
     for each in found:
         limit = budget * (1 - _KEPT_FOR_CARDS * each.is_minor)
         fits = spent + len(each.text) <= limit and size + size_of(each.text) <= REPLY_BYTES
-        if each.text and fits and each.key not in told:
+        # Files in one folder share its rules, and an agent may read several at once.
+        is_new = each.key not in told and (each.occasion != "file" or set(told).isdisjoint(each.parts))
+        if each.text and fits and is_new:
             spent, size = spent + len(each.text), size + size_of(each.text)
             yield each

@@ -191,7 +191,7 @@ def _attach(project: "Project", text: str, kind: str, is_rule: bool) -> str:
             f"An attached {kind} has at most {MAX_CHARS} characters, and this has {len(text)}."
         )
     if Sessions(Settings.from_env().home).is_watching(project.user_id):
-        return f"{ATTACHED}: the {kind} goes on this work's card when the turn ends."
+        return f"{ATTACHED}: the {kind} goes on this work's card once this session is stored."
     item = project.remember(text, agent=_AGENT)
     return f"{ATTACHED}, as the note {item['id']}, since no hook is recording this session."
 

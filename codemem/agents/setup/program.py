@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-Shell = Literal["sh", "cmd", "powershell"]
+Shell = Literal["sh", "powershell", "powershell or cmd"]
 
 _CODEMEM = re.compile(r"(?:^|[/\\])codemem(?:\.exe)?$", re.IGNORECASE)
 _LAUNCHER = re.compile(r"(?:^|[/\\])(?:python[\d.]*|py|uvx?|pipx|poetry|env)(?:\.exe)?$", re.IGNORECASE)
@@ -19,7 +19,9 @@ _OPERATORS = frozenset(";&|")
 _PLAIN = re.compile(r"[\w./\\:-]+", re.ASCII)
 _POWERSHELL_QUOTE = "['‘’‚‛]"  # It takes the typographic ones for quotes too.
 _POWERSHELL_WORD = re.compile(r"""'(?:[^']|'')*+'|"[^"]*"|[^\s'";&|]+""")
-_CMD_WORD = re.compile(r'(?:"[^"]*"|\^%|[^\s"&|^])+')
+_CMD_WORD = re.compile(r'(?:"[^"]*"|[^\s"&|^])+')
+# Both shells run this, and take double quotes after it, as long as those hold nothing that they expand.
+_THROUGH_CMD, _SAFE_IN_QUOTES = "cmd /d /c call ", re.compile(r"[\w./\\:()'+@#~ -]+")
 _WINDOWS_PATH = re.compile(r'"?(?:[A-Za-z]:|\\)\\')
 
 
@@ -43,10 +45,11 @@ def command_line(words: Sequence[str], shell: Shell) -> str:
     if shell == "sh":
         return shlex.join(words)
     # cmd.exe would take a slash in the program's path for the start of a switch.
-    for_cmd = " ".join(map(_for_cmd, [words[0].replace("/", "\\"), *words[1:]]))
-    # A line without quotes suits both, and an agent may fall back from PowerShell to cmd.exe.
-    if shell == "cmd" or ('"' not in for_cmd and _WINDOWS_PATH.match(for_cmd)):
-        return for_cmd
+    native = [words[0].replace("/", "\\"), *words[1:]]
+    if _WINDOWS_PATH.match(native[0]) and all(map(_PLAIN.fullmatch, native)):
+        return " ".join(native)
+    if shell == "powershell or cmd" and all(map(_SAFE_IN_QUOTES.fullmatch, native)):
+        return _THROUGH_CMD + " ".join(word if _PLAIN.fullmatch(word) else f'"{word}"' for word in native)
     return " ".join(["&", *map(_for_powershell, words)])
 
 
@@ -74,17 +77,12 @@ def _for_powershell(word: str) -> str:
     return word if _PLAIN.fullmatch(word) else "'" + re.sub(_POWERSHELL_QUOTE, r"\g<0>\g<0>", word) + "'"
 
 
-def _for_cmd(word: str) -> str:
-    """Quotes do not stop %NAME% from being expanded. A caret, which works only outside them, does."""
-    return word if _PLAIN.fullmatch(word) else '"' + word.replace("%", '"^%"') + '"'
-
-
 def _words(command: str) -> list[str]:
     """Empty unless it is one simple command."""
     if command.startswith("& "):
         return [_from_powershell(word) for word in _all_of(_POWERSHELL_WORD, command[2:])]
-    if _WINDOWS_PATH.match(command):
-        return [word.replace('"^%"', "%").replace('"', "") for word in _all_of(_CMD_WORD, command)]
+    if _WINDOWS_PATH.match(command) or command.startswith(_THROUGH_CMD):
+        return [word.replace('"', "") for word in _all_of(_CMD_WORD, command.removeprefix(_THROUGH_CMD))]
     lexer = shlex.shlex(command.removeprefix(assignments(command)), posix=True, punctuation_chars=";&|")
     lexer.whitespace_split, lexer.commenters = True, ""
     try:

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from codemem.agents.setup.part import Data, Presence, object_at
+from codemem.agents.setup.part import Data, Malformed, Presence, object_at
 
 NAME = "codemem"
 READ_ONLY_TOOLS = ("search", "brief", "history", "show")
@@ -24,8 +24,9 @@ class Server:
     def add(self, data: Data, program: Sequence[str]) -> None:
         """What the user has added to an older entry stays: variables, limits, whose memory it is."""
         servers = data[self.table] = object_at(data, self.table)
-        old = object_at(servers, NAME)
-        entry = servers[NAME] = old if "command" in old else {}
+        entry = servers[NAME] = object_at(servers, NAME)
+        if _is_remote(entry):
+            raise Malformed(f'has a remote server named "{NAME}", which is not this codemem; rename it')
         words = [*program, "mcp", *_scope(self._words(entry)[1:])]
         entry.update({"command": words[0], "args": words[1:]} if self.has_args else {"command": words})
         for key, value in self.options.items():
@@ -33,14 +34,14 @@ class Server:
 
     def remove(self, data: Data) -> None:
         servers = object_at(data, self.table)
-        if NAME in servers:
+        if NAME in servers and not _is_remote(servers[NAME]):
             del servers[NAME]
             if not servers:
                 del data[self.table]
 
     def presence(self, data: Data) -> Presence:
         entry = object_at(object_at(data, self.table), NAME)
-        if not entry:
+        if not entry or _is_remote(entry):
             return Presence(missing="the MCP server")
         program, *arguments = self._words(entry) or [""]
         return Presence(
@@ -59,6 +60,10 @@ def list_in(holder: object, key: str) -> list[Any]:
     """Empty for anything but a list."""
     value = holder.get(key) if isinstance(holder, dict) else None
     return value if isinstance(value, list) else []
+
+
+def _is_remote(entry: object) -> bool:
+    return isinstance(entry, dict) and "command" not in entry and any("url" in key.lower() for key in entry)
 
 
 def _scope(arguments: Sequence[Any]) -> list[Any]:
