@@ -25,7 +25,7 @@ _OCCASIONS = {
 @click.command()
 @project_options
 def status(user: str | None, repo: Path | None, as_json: bool) -> None:
-    """Show whose memory this is, what it holds, and what was recalled lately."""
+    """Show what this memory holds, and what was recalled lately."""
     from codemem.agents.recalls import recalled_lately
 
     with open_project(user, repo) as project:
