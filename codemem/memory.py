@@ -109,10 +109,10 @@ class Memory:
         if not query.strip() or min(top_k, max_chars) < 1:
             return {"data": []}
         wanted = min(top_k, _MAX_RESULTS, max_chars // _CHARS_A_RESULT)
-        text = "\n".join([query, *(options or ())])
-        hits = self._matching(user_id, text, version, wanted, min_score, here, without, only)[:top_k]
-        lessons = self._backend.lessons(user_id, query, [hit.kept.id for hit in hits], version.repo, only)
-        unseen = [hit for hit in with_lessons(hits, lessons) if hit.kept.id not in without]
+        hits = self._hits(
+            user_id, query, options or (), version, wanted, top_k, min_score, here, without, only
+        )
+        unseen = [hit for hit in hits if hit.kept.id not in without]
         return {"data": items_for(unseen[:top_k], max_chars, explain)}
 
     def get(self, *, user_id: str, id: str, checkout: Place = None) -> Item:
@@ -288,10 +288,9 @@ class Memory:
         self, *, user_id: str, query: str, count: int, checkout: Checkout | None, without: Collection[str]
     ) -> list[Hit]:
         """What `search` makes its cards of. Knowledge may answer from an episode among those `without`."""
-        version = _version(None, checkout)
-        hits = self._matching(user_id, query, version, count, None, checkout, without, None)[:count]
-        found = [hit.kept.id for hit in hits]
-        return with_lessons(hits, self._backend.lessons(user_id, query, found, version.repo, None))
+        return self._hits(
+            user_id, query, (), _version(None, checkout), count, count, None, checkout, without, None
+        )
 
     def cautions(self, *, user_id: str, path: str, fixed_since: int) -> list[Caution]:
         return self._backend.cautions(user_id, encodable(path), fixed_since)
@@ -332,21 +331,29 @@ class Memory:
         """Do what a `Client` has asked under `/v1/`."""
         return wire.perform(self._backend, operation, arguments)
 
-    def _matching(
+    def _hits(
         self,
         user_id: str,
-        text: str,
+        query: str,
+        options: Sequence[str],
         version: Version,
         wanted: int,
+        top_k: int,
         min_score: float | None,
         checkout: Checkout | None,
         without: Collection[str],
         only: Filters | None,
     ) -> list[Hit]:
+        """The best `top_k` matches, with what knowledge adds to them."""
+        text = "\n".join([query, *options])
+
         def matches(count: int, leads: list[Lead] | None) -> list[Hit]:
             return self._backend.matches(user_id, text, version, count, min_score, leads, list(without), only)
 
-        return [hit for hit in ordered_hits(matches, text, wanted, checkout) if hit.kept.id not in without]
+        ordered = ordered_hits(matches, text, wanted, checkout)
+        hits = [hit for hit in ordered if hit.kept.id not in without][:top_k]
+        found = [hit.kept.id for hit in hits]
+        return with_lessons(hits, self._backend.lessons(user_id, query, found, version.repo, only))
 
     def _advice(self, user_id: str) -> list[Advice]:
         try:

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from codemem.agents.rotating_log import append, lines_in, log_file
 from codemem.errors import NotFound
 from codemem.model.entries import digest
 from codemem.settings import Settings
@@ -33,15 +34,7 @@ class Recall:
 
 def record(home: Path, user_id: str, recall: Recall) -> None:
     """A list that cannot be kept must not cost the agent its answer."""
-    path = _path(home, user_id)
-    with suppress(OSError):
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        # One write in append mode, so that the lines of parallel hooks do not mix.
-        with path.open("ab", buffering=0) as file:
-            file.write(f"{json.dumps(asdict(recall))}\n".encode())
-        if path.stat().st_size > MAX_BYTES:
-            path.replace(_previous(path))
+    append(_path(home, user_id), json.dumps(asdict(recall)), MAX_BYTES)
 
 
 def recalled_lately(project: "Project", limit: int) -> list[dict[str, Any]]:
@@ -67,17 +60,11 @@ def recalled_lately(project: "Project", limit: int) -> list[dict[str, Any]]:
 
 def _latest(home: Path, user_id: str) -> list[Recall]:
     recalls = []
-    for path in (_previous(_path(home, user_id)), _path(home, user_id)):
-        with suppress(OSError):
-            for line in path.read_bytes().splitlines():
-                with suppress(ValueError, TypeError):
-                    recalls.append(Recall(**json.loads(line)))
+    for line in lines_in(_path(home, user_id)):
+        with suppress(ValueError, TypeError):
+            recalls.append(Recall(**json.loads(line)))
     return recalls[::-1]
 
 
 def _path(home: Path, user_id: str) -> Path:
-    return home / "logs" / f"recalls-{digest(user_id)}.jsonl"
-
-
-def _previous(path: Path) -> Path:
-    return path.with_suffix(".jsonl.1")
+    return log_file(home, f"recalls-{digest(user_id)}.jsonl")

@@ -48,11 +48,9 @@ def _recall_line(recall: Mapping[str, Any]) -> str:
 
     when = datetime.fromisoformat(recall["shown_at"]).astimezone().strftime("%Y-%m-%d %H:%M")
     first, *others = recall["memories"]
-    what = f'{first["id"][:8]} "{clip(first["title"], _TITLE_CHARS)}"' + f" and {len(others)} more" * bool(
-        others
-    )
-    if recall["occasion"] == "briefing":
-        what = "the briefing"
+    more = f" and {len(others)} more" if others else ""
+    named = f'{first["id"][:8]} "{clip(first["title"], _TITLE_CHARS)}"{more}'
+    what = "the briefing" if recall["occasion"] == "briefing" else named
     return f"{when} {recall['agent']}, {_OCCASIONS[recall['occasion']]}: {what}"
 
 

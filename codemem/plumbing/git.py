@@ -165,9 +165,8 @@ class Dialogue:
     def ask(self, request: str) -> None:
         if self._process is None:
             self._start()
-        with suppress(
-            OSError
-        ):  # A broken pipe, which is EINVAL on Windows. The read that follows reports it.
+        # A broken pipe, which is EINVAL on Windows. The read that follows reports it.
+        with suppress(OSError):
             self._input.write(f"{request}\n".encode())
             self._input.flush()
 

@@ -1,11 +1,17 @@
 """All that codemem must know of one agent program: its settings, its hooks' dialect, and its transcripts."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from codemem.agents.hook.call import Call, Fields, Reply
 from codemem.agents.setup.part import Part
+
+
+def folder_from(variable: str, default: str) -> Path:
+    """The folder that a variable of the environment names, if it is set."""
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
 def _as_named(_session_id: str, named: Sequence[Path]) -> Sequence[Path]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from codemem.agents.connectors.agent import Agent
+from codemem.agents.connectors.agent import Agent, folder_from
 from codemem.agents.hook.dialect import Dialect, write_reply
 from codemem.agents.setup.approvals import AllowRules
 from codemem.agents.setup.hooks import Event, Hooks
@@ -27,7 +27,7 @@ _EVENTS = (
 
 
 def _home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+    return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def _parts(root: Path | None) -> list[Part]:

@@ -1,11 +1,10 @@
 """Codex: hooks in `hooks.json`, and the MCP server and the hooks' trust in `config.toml`."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
-from codemem.agents.connectors.agent import Agent
+from codemem.agents.connectors.agent import Agent, folder_from
 from codemem.agents.hook.dialect import Dialect, write_reply
 from codemem.agents.setup.hooks import Event, Hooks
 from codemem.agents.setup.part import Data, Part, Presence, object_at
@@ -52,7 +51,7 @@ class _Config(Server):
 
 
 def _home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+    return folder_from("CODEX_HOME", "~/.codex")
 
 
 def _parts(root: Path | None) -> list[Part]:

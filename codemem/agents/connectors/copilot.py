@@ -1,11 +1,10 @@
 """Copilot CLI: hooks in a file of their own, and the MCP server, whose read-only tools it runs unasked."""
 
-import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
-from codemem.agents.connectors.agent import Agent
+from codemem.agents.connectors.agent import Agent, folder_from
 from codemem.agents.hook.call import Call, Fields, Reply
 from codemem.agents.hook.dialect import decoded, paths_in, text_at
 from codemem.agents.setup.flat_hooks import FlatHooks
@@ -39,7 +38,7 @@ _EXIT = re.compile(r"\n?<(?:shellId: \S{1,100} completed|exited) with exit code 
 
 
 def _home() -> Path:
-    return Path(os.environ.get("COPILOT_HOME") or "~/.copilot").expanduser().absolute()
+    return folder_from("COPILOT_HOME", "~/.copilot")
 
 
 def _parts(root: Path | None) -> list[Part]:

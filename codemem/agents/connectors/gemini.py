@@ -1,12 +1,11 @@
 """Gemini CLI: hooks and the MCP server in `settings.json`, and a policy that approves the read-only tools."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from codemem.agents.connectors.agent import Agent
+from codemem.agents.connectors.agent import Agent, folder_from
 from codemem.agents.hook.call import Call, Fields, Reply
 from codemem.agents.hook.dialect import Dialect, folder_of, text_at, value_at, write_reply
 from codemem.agents.setup.hooks import TIMEOUT_SECONDS, Event, Hooks, places
@@ -49,7 +48,7 @@ class _Hooks(Hooks):
 
 
 def _home() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser().absolute() / ".gemini"
+    return folder_from("GEMINI_CLI_HOME", "~") / ".gemini"
 
 
 def _parts(root: Path | None) -> list[Part]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from codemem.agents.connectors.agent import Agent
+from codemem.agents.connectors.agent import Agent, folder_from
 from codemem.agents.hook.call import Call, Fields, Moment
 from codemem.agents.hook.dialect import Dialect, folder_of, text_at
 from codemem.agents.setup.jsonc import Jsonc
@@ -67,12 +67,8 @@ class _Permissions:
         return Presence()
 
 
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
-
-
 def _home() -> Path:
-    return _folder("OPENCODE_CONFIG_DIR", str(_folder("XDG_CONFIG_HOME", "~/.config") / "opencode"))
+    return folder_from("OPENCODE_CONFIG_DIR", str(folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode"))
 
 
 def _parts(root: Path | None) -> list[Part]:
@@ -107,7 +103,7 @@ def _read(fields: Fields, event: str) -> Call | None:
 
 def _database() -> list[Path]:
     """Each release channel has its own. That of the running program is the one written last."""
-    folder = _folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
+    folder = folder_from("XDG_DATA_HOME", "~/.local/share") / "opencode"
     if name := os.environ.get("OPENCODE_DB"):
         return [] if name == ":memory:" else [folder / name]
     written = {}

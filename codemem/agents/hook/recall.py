@@ -51,7 +51,6 @@ def recalled(
 
 def worth_saying(query: str, is_failure: bool, project: Project, listener: Listener) -> list[Hit]:
     """Nothing unless the first is confident. None that the session has been shown or has done itself."""
-    shown = {key.removeprefix("card ") for key in listener.told if key.startswith("card ")}
     passed_over: set[str] = set()
     for _ in range(_SEARCHES):
         found = project.memory.hits(
@@ -71,7 +70,8 @@ def worth_saying(query: str, is_failure: bool, project: Project, listener: Liste
     hits = [
         _without_old_lines(each, listener, "cure" if is_failure and each.is_answer else "line")
         for each in found
-        if each.is_answer or each.kept.id not in passed_over | shown
+        if each.is_answer
+        or not (each.kept.id in passed_over or key_of("card", each.kept.id) in listener.told)
     ]
     hits = [each for each in hits if each.lessons or not each.is_answer]
     if not (hits and _is_confident(hits[0])):

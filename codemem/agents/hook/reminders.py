@@ -101,7 +101,7 @@ def _path_in(project: Project, file: Path) -> str:
     if project.checkout is None:
         return file.as_posix()
     top = next((each for each in file.parents if os.path.lexists(each / ".git")), None)
-    own = project.checkout if top in (None, project.checkout.root) else Checkout.at(top or file)
+    own = Checkout.at(top) if top and top != project.checkout.root else project.checkout
     if not (own and own.is_enabled and own.user_id == project.user_id):
         return ""
     return "" if Path(path := own.relative(file)).is_absolute() else path
