@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,10 @@ settings.load_profile("seeded")
 
 # Fixed before HOME moves, so that the model is downloaded once and not by every test.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+
+# A run in the background ignores Ctrl-C, and so would the programs that it starts. With a handler here they
+# do not. `preexec_fn` is no way to undo it: that forks, which can deadlock once LanceDB is loaded.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _CLEARED = ("CODEMEM_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "OPENCODE_", "CURSOR_", "QWEN_")
 _CLEARED += ("CLINE_", "PI_CODING_AGENT_")

@@ -1,7 +1,6 @@
 """Real `codemem serve` processes for tests: `with serving(home) as server`, or the `serve` fixture."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -48,11 +47,6 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def heed_ctrl_c():
-    """A test run in the background inherits that it is ignored."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 @contextmanager
 def serving(home, *arguments, command=(sys.executable, "-m", "codemem"), **env):
     """A server on a free loopback port, with its state in `home` and `env` added to its environment."""
@@ -65,7 +59,6 @@ def serving(home, *arguments, command=(sys.executable, "-m", "codemem"), **env):
             cwd=folder,
             stdout=log,
             stderr=log,
-            preexec_fn=heed_ctrl_c,
         )
         server = Server(process, client, Path(log.name))
         try:

@@ -11,7 +11,7 @@ import pytest
 
 from tests.cli.driving import COMMAND, DIFF, LOG, USER, answer, codemem, commit, git, transcript, write
 from tests.histories import TASK, patch
-from tests.servers import heed_ctrl_c, serving
+from tests.servers import serving
 from tests.sessions import claude_row, jsonl
 
 QUESTION = "Why does the invoice service fail to import its messages?"
@@ -185,10 +185,11 @@ def test_ingest_needs_a_path_and_agents_needs_a_repository():
 @pytest.mark.usefixtures("repo")
 def test_ctrl_c_is_quiet():
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*COMMAND, "ingest", "-"], **pipes, preexec_fn=heed_ctrl_c) as process:
+    with subprocess.Popen([*COMMAND, "ingest", "-"], **pipes) as process:
         assert process.stderr.readline().startswith(b"Reading standard input")
         process.send_signal(signal.SIGINT)
-        assert (process.stderr.read(), process.wait()) == (b"", 130)
+        # Python sees a signal that comes just before a read only when that read ends, so the input is closed.
+        assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
 
 
 @pytest.mark.usefixtures("repo")

@@ -16,10 +16,9 @@ from tests.engines import IMAGE, service, use_only, wait_until
 
 LONG = "sleep 987"
 REPLAY = f"""
-import signal, sys
+import sys
 from pathlib import Path
 from codemem.replay.tasks import containers
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 containers.GRACE_SECONDS = 1
 with containers.Containers({IMAGE!r}) as sandbox:
     sandbox.run({LONG!r}, Path.cwd(), float(sys.argv[1]))
