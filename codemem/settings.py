@@ -43,6 +43,7 @@ class Settings:
     max_body_bytes: int = 64 << 20
     reranker: str | None = None
     session_chars: int = 16_000
+    worker_timeout: float = 15.0
 
     def __post_init__(self) -> None:
         kind, _ = parse_embedder(self.embedder)
@@ -122,6 +123,7 @@ _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "embedding_timeout": (_positive, "a number of seconds above 0"),
     "embedding_dimensions": (_count, "a whole number above 0"),
     "keys_file": (_path, "the path of a file"),
+    "worker_timeout": (_positive, "a number of seconds above 0"),
     "workers": (_count, "a whole number above 0"),
     "max_body_bytes": (_count, "a whole number above 0"),
 }

@@ -16,6 +16,7 @@ def serve(host: str, port: int, allow_unauthenticated: bool) -> None:
     """Serve the HTTP API, and the inspector at /ui."""
     from codemem.server.access import Access, is_loopback
     from codemem.server.keys import load_keys
+    from codemem.server.port import check_port
 
     settings = Settings.from_env()
     access = Access(load_keys(settings), any_host=allow_unauthenticated)
@@ -24,6 +25,7 @@ def serve(host: str, port: int, allow_unauthenticated: bool) -> None:
             f"Anyone who can reach {host!r} could read and write every user's memory. "
             "Set CODEMEM_API_KEY, or pass --allow-unauthenticated."
         )
+    check_port(host, port)
 
     from codemem.server.run import Service, run
 

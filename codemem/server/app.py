@@ -19,7 +19,7 @@ from codemem.server.front import Front, response
 from codemem.server.jobs import Work, Workers
 from codemem.server.keys import UNSCOPED
 from codemem.server.monitoring import Metrics, Monitoring
-from codemem.server.replies import refusal
+from codemem.server.replies import RETRY_LATER, refusal
 from codemem.server.ui import route_inspector
 from codemem.settings import Settings
 
@@ -92,10 +92,10 @@ def _route_memory(app: FastAPI, front: Front) -> None:
 
     @app.post("/v1/{operation}", include_in_schema=False)
     async def call(operation: str, request: Request) -> Response:
-        if (writes := front.workers.operations.get(operation)) is None:
+        if (kind := front.workers.operations.get(operation)) is None:
             raise HTTPException(404, "Not Found")
         request.state.route = f"/v1/{operation}"
-        return await front.handle(request, partial(operations.call, operation), writes=writes)
+        return await front.handle(request, partial(operations.call, operation), **kind._asdict())
 
 
 def _route_knowledge(app: FastAPI, front: Front) -> None:
@@ -120,12 +120,17 @@ def _route_knowledge(app: FastAPI, front: Front) -> None:
 
 
 def _route_state(app: FastAPI, front: Front, metrics: Metrics, settings: Settings) -> None:
-    @app.get("/health")
-    async def health() -> schemas.Health:
+    @app.get("/health", responses={503: {"model": schemas.Health, "description": "No worker is ready."}})
+    async def health(reply: Response) -> schemas.Health:
         """Needs no key. A failing model is no outage: search goes on with the other signals."""
-        if settings.embedder == "none":
-            return schemas.Health(embedding="off")
-        return schemas.Health(embedding="failing" if front.workers.is_embedding_failing() else "ok")
+        ready, is_failing = front.workers.ready_count(), front.workers.is_embedding_failing()
+        if not ready:
+            reply.status_code = 503
+            reply.headers.update(RETRY_LATER)
+        return schemas.Health(
+            status="ok" if ready == front.workers.count else "degraded" if ready else "unavailable",
+            embedding="off" if settings.embedder == "none" else "failing" if is_failing else "ok",
+        )
 
     @app.get("/metrics", include_in_schema=False)
     async def measurements(request: Request) -> Response:

@@ -17,9 +17,12 @@ class Front:
             False: Lane(admission.READ_REQUESTS, admission.READ_BYTES, max_body_bytes),
         }
 
-    async def handle(self, request: Request, work: Work, *, writes: bool) -> Response:
+    async def handle(
+        self, request: Request, work: Work, *, writes: bool, is_maintenance: bool = False
+    ) -> Response:
         """Check the caller, and run `work` in a worker on the body."""
-        return await self.run(request, Job(work, writes, self.access.check(request.headers, writes)))
+        scope = self.access.check(request.headers, writes)
+        return await self.run(request, Job(work, writes, scope, is_maintenance))
 
     async def run(self, request: Request, job: Job) -> Response:
         async with self.lanes[job.writes].admitted(request) as body:

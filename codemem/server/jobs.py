@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 from codemem.errors import Refused
 from codemem.server.keys import UNSCOPED, Scope
@@ -22,20 +22,28 @@ LOGGED_ID_CHARS = 128
 Work = Callable[["Memory", bytes], object]
 
 
+class Kind(NamedTuple):
+    writes: bool
+    is_maintenance: bool
+
+
 @dataclass(frozen=True)
 class Job:
     work: Work
     writes: bool
     scope: Scope = UNSCOPED
+    is_maintenance: bool = False
 
 
 class Workers(Protocol):
     """Where jobs are done. Writes and reads have their own threads, so that Adds do not queue searches."""
 
-    operations: Mapping[str, bool]  # Whether each operation under /v1/ writes.
+    operations: Mapping[str, Kind]  # Those under /v1/.
+    count: int
     restarts: int
 
     async def run(self, job: Job, body: bytearray) -> Reply: ...
+    def ready_count(self) -> int: ...
     def is_embedding_failing(self) -> bool: ...
     async def close(self) -> None: ...
 
@@ -45,10 +53,10 @@ def thread_count(settings: Settings) -> int:
     return _WAITING_THREADS if settings.store or settings.embedder.startswith("openai:") else _THREADS
 
 
-def wire_operations() -> dict[str, bool]:
+def wire_operations() -> dict[str, Kind]:
     from codemem.backend.messages import OPERATIONS  # It brings numpy, so the front asks a worker.
 
-    return {name: operation.writes for name, operation in OPERATIONS.items()}
+    return {name: Kind(each.writes, each.is_maintenance) for name, each in OPERATIONS.items()}
 
 
 def perform(job: Job, memory: "Memory", body: bytes) -> Reply:

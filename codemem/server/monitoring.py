@@ -27,7 +27,7 @@ class _Restarts(Collector):
     workers: Workers
 
     def collect(self) -> list[CounterMetricFamily]:
-        return [CounterMetricFamily("codemem_worker_restarts", "Workers that died.", self.workers.restarts)]
+        return [CounterMetricFamily("codemem_worker_restarts", "Dead or hung.", self.workers.restarts)]
 
 
 class Metrics:
@@ -46,6 +46,8 @@ class Metrics:
         for writes, kind in ((False, "read"), (True, "write")):
             held.labels(kind).set_function(partial(getattr, lanes[writes], "requests"))
             buffered.labels(kind).set_function(partial(getattr, lanes[writes], "bytes"))
+        ready = Gauge("codemem_workers_ready", "Up, and giving signs of life.", registry=registry)
+        ready.set_function(workers.ready_count)
         registry.register(_Restarts(workers))
 
 

@@ -1,4 +1,4 @@
-"""Several worker processes: which one gets a job, and replacing one that dies."""
+"""Several worker processes: which one gets a job, and replacing one that dies or hangs."""
 
 import asyncio
 import logging
@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 
 from codemem.errors import CodememError
-from codemem.server.jobs import Job
+from codemem.server.jobs import Job, Kind
 from codemem.server.process import Process
 from codemem.server.replies import RETRY_LATER, Reply, refusal
 from codemem.settings import Settings
@@ -37,8 +37,8 @@ def choose(loads: Sequence[int | None], home: int) -> int | None:
 
 class Pool:
     def __init__(self, settings: Settings, count: int) -> None:
-        self.operations: Mapping[str, bool] = {}
-        self.restarts = 0
+        self.operations: Mapping[str, Kind] = {}
+        self.count, self.restarts = count, 0
         self._settings = settings
         self._processes = [Process(settings) for _ in range(count)]
         self._keepers: list[asyncio.Task[None]] = []
@@ -48,32 +48,41 @@ class Pool:
         """Wait until every worker is ready. Raises what stopped one."""
         starts = [asyncio.create_task(process.start()) for process in self._processes]
         try:
-            self.operations, *_ = await asyncio.gather(*starts)
+            greeting, *_ = await asyncio.gather(*starts)
         except BaseException:
             for start in starts:
                 start.cancel()
             await asyncio.gather(*(process.kill() for process in self._processes))
             raise
-        self._keepers = [asyncio.create_task(self._keep(slot)) for slot in range(len(self._processes))]
+        self.operations = greeting.operations
+        self._keepers = [asyncio.create_task(self._keep(slot)) for slot in range(self.count)]
 
     async def run(self, job: Job, body: bytearray) -> Reply:
-        home = home_of(body, len(self._processes))
-        while (slot := choose([p.load if p.is_ready else None for p in self._processes], home)) is not None:
+        home = home_of(body, self.count)
+        while (slot := choose(self._loads(), home)) is not None:
             # Shielded, as an exchange cut short would leave its reply for the socket's next job.
             if reply := await asyncio.shield(self._processes[slot].run(job, body)):
                 return reply
         return refusal(503, "The worker processes are restarting", RETRY_LATER)
+
+    def ready_count(self) -> int:
+        return sum(process.is_ready for process in self._processes)
 
     def is_embedding_failing(self) -> bool:
         return any(process.is_embedding_failing for process in self._processes)
 
     async def close(self) -> None:
         self._is_closing = True
-        await asyncio.gather(*(p.stop() if p.is_ready else p.kill() for p in self._processes))
+        await asyncio.gather(*(process.stop() for process in self._processes))
         await asyncio.gather(*self._keepers)
 
+    def _loads(self) -> list[int | None]:
+        """A silent worker may only be busy, so it still gets jobs while no other is ready."""
+        is_any_ready = self.ready_count() > 0
+        return [p.load if (p.is_ready if is_any_ready else p.is_up) else None for p in self._processes]
+
     async def _keep(self, slot: int) -> None:
-        while not self._is_closing or self._processes[slot].is_ready:
+        while not self._is_closing:
             code = await self._processes[slot].ended()
             if not self._is_closing:
                 log.error("Worker %d ended with code %d, and is being replaced", slot, code)

@@ -221,7 +221,7 @@ class SearchReply(BaseModel):
 
 
 class Health(BaseModel):
-    status: Literal["ok"] = "ok"
+    status: Literal["ok", "degraded", "unavailable"]
     embedding: Literal["ok", "failing", "off"]
 
 

@@ -6,6 +6,8 @@ import signal
 import socket
 import sys
 import threading
+import time
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,7 @@ from codemem.errors import CodememError
 from codemem.server import frames
 from codemem.server.jobs import perform, wire_operations
 from codemem.server.logs import start_logging
+from codemem.server.reports import PULSE_SECONDS, Greeting, Pulse
 from codemem.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,16 +40,35 @@ def main(control: socket.socket, *channels: socket.socket) -> None:
     settings, _ = frames.receive(control)
     stop = threading.Event()
     threading.Thread(target=_follow_front, args=(control, stop), daemon=True).start()
+    warmed: Future[Memory] = Future()
+    reporter = threading.Thread(target=_report, args=(control, warmed), daemon=True)
+    reporter.start()
     try:
         memory = warm_memory(settings)
     except (CodememError, OSError) as error:
-        frames.send(control, error)
+        warmed.set_exception(error)
+        reporter.join()
         return
     with memory:
         for channel in channels:
             threading.Thread(target=_serve, args=(channel, memory), daemon=True).start()
-        frames.send(control, (wire_operations(), bool(memory.embedding_problem)))
+        warmed.set_result(memory)
         stop.wait()
+
+
+def _report(control: socket.socket, warmed: "Future[Memory]") -> None:
+    """The only writer of the control socket. If the process freezes, so does this, and the front sees it."""
+    with suppress(OSError):
+        while wait([warmed], PULSE_SECONDS).not_done:
+            frames.send(control, Pulse(False))
+        if error := warmed.exception():
+            frames.send(control, error)
+            return
+        memory = warmed.result()
+        frames.send(control, Greeting(bool(memory.embedding_problem), wire_operations()))
+        while True:
+            time.sleep(PULSE_SECONDS)
+            frames.send(control, Pulse(bool(memory.embedding_problem)))
 
 
 def _follow_front(control: socket.socket, stop: threading.Event) -> None:
