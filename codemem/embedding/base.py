@@ -17,7 +17,10 @@ class Embedder(Protocol):
         """The identity of the vectors: those of one name can be compared. Loads nothing."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One unit row for each text. Raises `EmbeddingError`. Safe to call from many threads."""
+        """A unit row for each text, or zeros for one that is refused.
+
+        Raises `EmbeddingError`. Safe to call from many threads.
+        """
 
 
 def prepare(text: str, max_chars: int) -> str:

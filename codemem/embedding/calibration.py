@@ -42,20 +42,22 @@ class Scale:
 class Calibration:
     latin: Scale
     non_latin: Scale | None  # None if the model cannot tell such texts apart.
+    dimensions: int = 0
 
     def scale(self, text: str) -> Scale | None:
         return self.latin if _is_mostly_latin(text) else self.non_latin
 
 
 def calibrate(embedder: Embedder) -> Calibration:
-    latin = _measure(embedder, probes.LATIN)
+    vectors = _embedded(embedder, probes.LATIN)
+    latin = _measure(vectors)
     spread = latin.same - latin.unrelated
     if spread < MIN_SPREAD:
         raise EmbeddingError(f"{embedder.name} does not tell related texts from unrelated ones")
-    other = _measure(embedder, probes.CHINESE)
+    other = _measure(_embedded(embedder, probes.CHINESE))
     likeness = (other.unrelated - latin.unrelated) / spread
     readable = likeness < MAX_UNRELATED_LIKENESS and other.same - other.unrelated >= MIN_SPREAD
-    return Calibration(latin, other if readable else None)
+    return Calibration(latin, other if readable else None, vectors.shape[1])
 
 
 def cache_path(cache_dir: Path, model: str) -> Path:
@@ -80,10 +82,13 @@ def write_calibration(path: Path, calibration: Calibration) -> None:
         draft.replace(path)
 
 
-def _measure(embedder: Embedder, pairs: probes.Pairs) -> Scale:
-    vectors = embedder.embed([text for pair in pairs for text in pair])
+def _embedded(embedder: Embedder, pairs: probes.Pairs) -> Vectors:
+    return embedder.embed([text for pair in pairs for text in pair])
+
+
+def _measure(vectors: Vectors) -> Scale:
     cosines = vectors[0::2] @ vectors[1::2].T
-    paired = np.eye(len(pairs), dtype=bool)
+    paired = np.eye(len(cosines), dtype=bool)
     unrelated = cosines[~paired]
     return Scale(float(unrelated.mean()), float(unrelated.std()), float(cosines[paired].mean()))
 

@@ -34,6 +34,7 @@ class Encoder:
     ) -> None:
         self.name = embedder.name if embedder else "none"
         self.problem = ""  # Why the last call to the model failed; empty once one succeeds.
+        self.dimensions = 0  # Of the latest vectors. An endpoint can put another model behind one name.
         self._embedder = embedder
         self._cool_down = cool_down
         self._retry_at = 0.0
@@ -43,25 +44,31 @@ class Encoder:
         self._calibrating = threading.Lock()
 
     def encode(self, texts: Sequence[str]) -> Vectors | None:
-        """One unit row for each text."""
+        """A unit row for each text, or zeros for one that the model refuses."""
         if not texts:
             return np.empty((0, 0), dtype=np.float32)
-        return self._attempt(lambda embedder: embedder.embed(texts))
+        if (vectors := self._attempt(lambda embedder: embedder.embed(texts))) is not None:
+            self.dimensions = vectors.shape[1]
+        return vectors
 
     def scale(self, text: str) -> Scale | None:
         """How to read cosines with `text`; None if they mean nothing or the scale is unknown."""
-        calibration = self._calibration or self._calibrate()
+        calibration = self._current(self._calibration) or self._calibrate()
         return calibration.scale(text) if calibration else None
+
+    def _current(self, calibration: Calibration | None) -> Calibration | None:
+        return calibration if calibration and self.dimensions in (0, calibration.dimensions) else None
 
     def _calibrate(self) -> Calibration | None:
         # Callers wait for a working model's measurement, but not for a retry of a dead one.
         if not self._calibrating.acquire(blocking=not self.problem):
             return None
         try:
-            self._calibration = self._calibration or read_calibration(self._cache_path)
+            known = self._current(self._calibration)
+            self._calibration = known or self._current(read_calibration(self._cache_path))
             if self._calibration is None and (measured := self._attempt(calibrate)):
                 write_calibration(self._cache_path, measured)
-                self._calibration = measured
+                self._calibration, self.dimensions = measured, measured.dimensions
             return self._calibration
         finally:
             self._calibrating.release()

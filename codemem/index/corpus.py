@@ -27,6 +27,7 @@ class Corpus:
         self.size = 0
         self.present = np.zeros(0, np.bool_)
         self.embedded = np.zeros(0, np.bool_)
+        self._of_other_dimensions: set[int] = set()
         self._vectors = np.zeros((0, VECTORS, 0), np.int8)
         self._signs = np.zeros((0, 0), np.uint64)
         self.catalog, self._model, self._seq = catalog, model, 0
@@ -43,11 +44,23 @@ class Corpus:
     def dimensions(self) -> int:
         return int(self._vectors.shape[2])
 
+    @property
+    def has_other_dimensions(self) -> bool:
+        return bool(self._of_other_dimensions)
+
     @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Brings it up to date, and keeps it so that all reads inside see the same entries."""
+    def reading(self, dimensions: int = 0) -> Iterator[None]:
+        """Brings it up to date, and keeps it so that all reads inside see the same entries.
+
+        Given `dimensions`, it holds the vectors of that size.
+        """
         with self.catalog.transaction():
             self._refresh()
+            if dimensions not in (0, self.dimensions):
+                self._hold_vectors_of(dimensions)
+                query = "select number, vectors from episodes where model = ?"
+                for number, vectors in self.catalog.rows(query, self._model):
+                    self.embedded[number] = self._set_vectors(number, vectors)
             yield
 
     def episodes(self, numbers: Sequence[int]) -> list[StoredEpisode]:
@@ -100,6 +113,7 @@ class Corpus:
         for number, model, vectors, postings in rows:
             self._decoded.pop(number, None)
             self.passages.pop(number, None)
+            self._of_other_dimensions.discard(number)
             self.present[number] = postings is not None
             self.embedded[number] = model == self._model and self._set_vectors(number, vectors)
         postings = np.frombuffer(b"".join(row[3] or b"" for row in rows), np.uint64)
@@ -113,12 +127,17 @@ class Corpus:
     def _set_vectors(self, number: int, data: bytes) -> bool:
         vectors = np.frombuffer(data, np.int8).reshape(VECTORS, -1)
         if not self.dimensions:
-            self._vectors = np.zeros((len(self.present), *vectors.shape), np.int8)
-            self._signs = np.zeros((len(self.present), len(_signs(vectors[0]))), np.uint64, order="F")
+            self._hold_vectors_of(vectors.shape[1])
         if vectors.shape[1] != self.dimensions:
+            self._of_other_dimensions.add(number)
             return False
         self._vectors[number], self._signs[number] = vectors, _signs(vectors[0])
-        return True
+        return bool(data.strip(b"\0"))  # Zeros stand for texts that the model refused.
+
+    def _hold_vectors_of(self, dimensions: int) -> None:
+        self._vectors = np.zeros((len(self.present), VECTORS, dimensions), np.int8)
+        self._signs = np.zeros((len(self.present), len(_signs(np.zeros(dimensions)))), np.uint64, order="F")
+        self._of_other_dimensions.clear()
 
     def _make_room(self, rows: int) -> None:
         if rows > len(self.present):

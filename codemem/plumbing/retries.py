@@ -1,5 +1,7 @@
 """Trying a call again after a failure that may pass."""
 
+import math
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,18 +21,36 @@ class Transient(Exception):
 
 
 def retried(
-    call: Callable[[], Value], *, retries: int, first_pause: float, longest_pause: float, jitter: float = 0.0
+    call: Callable[[], Value],
+    *,
+    retries: int,
+    first_pause: float,
+    longest_pause: float,
+    jitter: float = 0.0,
+    deadline: float = math.inf,
 ) -> Value:
-    """Each pause is twice the one before. Raises the last `Transient` when the retries are used up."""
+    """Each pause is twice the one before.
+
+    Raises the last `Transient` when the retries are used up, or the next would begin after the `deadline`,
+    which is a `time.monotonic()`.
+    """
     try:
         return call()
     except Transient as error:
         first_failure = error
     import stamina  # Only now, so that a hook whose server answers does not wait for the import.
 
+    def pause(error: BaseException) -> bool | float:
+        """To stamina, True means the usual pause and False means no retry."""
+        if not isinstance(error, Transient):
+            return False
+        usual = min(first_pause * 2 ** (attempt.num - 1), longest_pause)
+        is_in_time = time.monotonic() + (error.retry_after or usual) < deadline
+        return is_in_time and (error.retry_after is None or error.retry_after)
+
     _keep_from_hooks()
     for attempt in stamina.retry_context(
-        on=_pause,
+        on=pause,
         attempts=retries + 1,
         timeout=None,
         wait_initial=first_pause,
@@ -42,11 +62,6 @@ def retried(
                 raise first_failure
             value = call()
     return value
-
-
-def _pause(error: BaseException) -> bool | float:
-    """To stamina, True means the usual pause and False means no retry."""
-    return isinstance(error, Transient) and (error.retry_after is None or error.retry_after)
 
 
 @cache

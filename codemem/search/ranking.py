@@ -39,10 +39,12 @@ class Meaning:
 
 
 def meaning_of(query: Query, encoder: Encoder) -> Meaning | None:
-    """None when the model is down, or cannot read the query's script."""
-    scale = encoder.scale(query.text)
-    vectors = encoder.encode([opening_of(query.text)]) if scale else None
-    return Meaning(vectors[0], scale) if scale and vectors is not None else None
+    """None when the model is down, refuses the query, or cannot read its script."""
+    vectors = encoder.encode([opening_of(query.text)]) if encoder.scale(query.text) else None
+    if vectors is None or not vectors.any():
+        return None
+    scale = encoder.scale(query.text)  # Again, as the vector may have shown that the model has changed.
+    return Meaning(vectors[0], scale) if scale else None
 
 
 def find(
@@ -55,7 +57,7 @@ def find(
     filters: Filters | None = None,
 ) -> list[Hit]:
     """The best matches, in no order, before their confidence is known and noise is weighed."""
-    with corpus.reading():
+    with corpus.reading(len(meaning.vector) if meaning else 0):
         allowed = _allowed(filters, corpus)
         if not allowed.any():
             return []
@@ -97,8 +99,6 @@ def _shortlist(
     allowed: Mask,
 ) -> list[_Match]:
     """The best by the signals that are known for every episode, and those that are `certain` of a place."""
-    if meaning and len(meaning.vector) != corpus.dimensions:
-        meaning = None
     numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), certain, allowed)
     signals = {name: values[numbers] for name, values in of_words.items()}
     signals |= _meanings(numbers, meaning, corpus, by_words[numbers])

@@ -107,7 +107,7 @@ def _schema(dimensions: int) -> Any:
 def _row(stored: StoredEpisode, row: EpisodeRow, model: str, dimensions: int) -> dict[str, Any]:
     episode, version = stored.episode, stored.episode.version
     vector = None
-    if row.model == model and len(row.vectors) == VECTORS * dimensions:
+    if row.model == model and len(row.vectors) == VECTORS * dimensions and any(row.vectors):
         vector = np.frombuffer(row.vectors, np.int8)[:dimensions].astype(np.float32)
         vector /= np.linalg.norm(vector) or 1
     return {

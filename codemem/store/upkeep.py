@@ -29,7 +29,7 @@ class Upkeep:
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
-        self._sweeper: threading.Thread | None = None
+        self._sweepers: dict[str, threading.Thread] = {}
 
     def note(self, user_id: str) -> None:
         with self._lock:
@@ -39,7 +39,7 @@ class Upkeep:
                 self._thread.start()
                 atexit.register(self._halt)
 
-    def repeat(self, sweep: Callable[[], object], seconds: float | None) -> None:
+    def repeat(self, sweep: Callable[[], object], seconds: float | None, name: str = "sweep") -> None:
         """Call `sweep` at once, and then every so many seconds; with None, only until it succeeds."""
 
         def run() -> None:
@@ -53,9 +53,9 @@ class Upkeep:
                 else:
                     self._stopped.wait(seconds)
 
-        if self._sweeper is None:
-            self._sweeper = threading.Thread(target=run, name="codemem-sweep", daemon=True)
-            self._sweeper.start()
+        if name not in self._sweepers:
+            self._sweepers[name] = threading.Thread(target=run, name=f"codemem-{name}", daemon=True)
+            self._sweepers[name].start()
 
     def is_stopped(self) -> bool:
         return self._stopped.is_set()
@@ -69,7 +69,7 @@ class Upkeep:
 
     def _halt(self) -> None:
         self._stopped.set()
-        for thread in filter(None, (self._thread, self._sweeper)):
+        for thread in filter(None, (self._thread, *self._sweepers.values())):
             thread.join()
 
     def _run(self) -> None:

@@ -30,6 +30,9 @@ def with_all_vectors(derived: Sequence[Derived], encoder: Encoder) -> tuple[Deri
     def filled(row: EpisodeRow) -> EpisodeRow:
         if row.vectors:
             return row
-        return replace(row, vectors=b"".join(packed[text] for text in bare[row.id]), model=encoder.name)
+        own = [packed[text] for text in bare[row.id]]
+        # A refused text has zeros. The other stands in for it; if both are, they are not asked for again.
+        vectors = b"".join(each if any(each) else max(own, key=any) for each in own)
+        return replace(row, vectors=vectors, model=encoder.name)
 
     return tuple(replace(part, memos=tuple(map(filled, part.memos))) for part in derived)
