@@ -103,7 +103,7 @@ class Catalog(Database):
         )
         firsts = ((name, length, unpack_records(packed)[0]) for name, length, packed in rows)
         return {
-            name: KnownCommit(length, commit.version.release, commit.undoes, commit.reading)
+            name: KnownCommit(length, commit.version.release, commit.undoes, commit.reading, commit.time)
             for name, length, commit in firsts
             if isinstance(commit, Commit)
         }
@@ -228,7 +228,8 @@ class Catalog(Database):
 
     def counts(self, model: str) -> Counts:
         [row] = self.rows(
-            """select count(distinct source), total(is_commit), total(model = ?), total(outcome = 'passed'),
+            """select count(distinct source), total(is_commit),
+               total(model = ? and vectors != zeroblob(length(vectors))), total(outcome = 'passed'),
                total(outcome = 'failed'), total(outcome = 'unverified') from episodes where id is not null""",
             model,
         )

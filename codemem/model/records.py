@@ -87,6 +87,7 @@ class Commit:
     changes: tuple[FileChange, ...]
     version: Version
     time: int | None = None
+    """Git counts in seconds. The milliseconds keep the commits of one second in their order."""
     undoes: tuple[str, ...] = ()
     """The earlier commits of which its diff is the inverse."""
     reading: int = 0
@@ -102,6 +103,7 @@ class KnownCommit:
     release: str | None = None
     undoes: tuple[str, ...] = ()
     reading: int = READING
+    time: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,6 +189,8 @@ class History:
     unique: bool = True
     agent: str = ""
     """The program that wrote it, if its format tells."""
+    stored: int = 0
+    """So many of its first records are known to be stored as they are, and are not sent again."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Which commits there are, in which order, and the branch and release that each belongs to."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from codemem.model.episodes import Version
@@ -17,18 +18,23 @@ class Graph:
         """The commits of `revisions`, by default of HEAD and all local branches."""
         self._git, self._repo = git, repo
         head = git.lines("rev-parse", "--quiet", "--verify", "HEAD")
-        self.parents = _parents(git, "--branches", *head)
+        chosen = ("--end-of-options", *revisions) if revisions else ("--branches", *head)
+        self.parents, self.seconds = _listed(git, *chosen)
+        self._turns = _turns(self.seconds)
         whole = self.parents
         if revisions:
-            self.parents = _parents(git, "--end-of-options", *revisions)
             inner = {parent for parents in self.parents.values() for parent in parents}
             tips = (sha for sha in self.parents if sha not in inner)
-            whole = _parents(git, "--branches", *head, *tips)
+            whole, _ = _listed(git, "--branches", *head, *tips)
         self._branches = _branches(git, whole)
         self.releases = Releases(whole, _refs(git, "refs/tags"), (repo.rpartition("/")[2], git.folder.name))
 
     def branch(self, sha: str) -> str:
         return self._branches.get(sha, "")
+
+    def turn(self, sha: str) -> int:
+        """How many earlier commits were made in the same second, as a rebase makes them."""
+        return self._turns[sha]
 
     def version(self, sha: str, paths: Iterable[str] = ()) -> Version:
         """`paths` are the files that the commit changed."""
@@ -43,12 +49,25 @@ class Graph:
     def brought_by(self, sha: str) -> list[str]:
         """The commits that a merge brought in, oldest first; of any other commit, itself."""
         first, *merged = self.parents[sha] or ("",)
-        return list(_parents(self._git, *merged, f"^{first}")) if merged else [sha]
+        return list(_listed(self._git, *merged, f"^{first}")[0]) if merged else [sha]
 
 
-def _parents(git: Git, *revisions: str) -> Parents:
-    rows = map(str.split, git.lines("rev-list", "--date-order", "--reverse", "--parents", *revisions, "--"))
-    return {sha: tuple(parents) for sha, *parents in rows}
+def _listed(git: Git, *revisions: str) -> tuple[Parents, dict[str, int]]:
+    """Each commit's parents, and the Unix second in which it was committed."""
+    lines = git.lines("rev-list", "--date-order", "--reverse", "--parents", "--timestamp", *revisions, "--")
+    graph, seconds = {}, {}
+    for second, sha, *parents in map(str.split, lines):
+        graph[sha], seconds[sha] = tuple(parents), int(second)
+    return graph, seconds
+
+
+def _turns(seconds: dict[str, int]) -> dict[str, int]:
+    seen: Counter[int] = Counter()
+    turns = {}
+    for sha, second in seconds.items():
+        turns[sha] = seen[second]
+        seen[second] += 1
+    return turns
 
 
 def _refs(git: Git, folder: str) -> Iterator[tuple[str, str]]:

@@ -1,22 +1,24 @@
 """Which earlier commits a commit undoes, told by its diff."""
 
 import re
-from collections import Counter, defaultdict, deque
+from bisect import bisect_left, insort
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from cachetools import LRUCache
+
 from codemem.model.episodes import Hunk
 from codemem.parsing.paths import role
 from codemem.sources.git.graph import Graph
-from codemem.sources.git.objects import Header
 from codemem.sources.git.patches import Patch
 
 _WINDOW = 1_000
 _LATEST_A_FILE = 20
 _MAX_LINES = 4_000
 _SMALL_LINES = 4
-_DAY = 86_400_000
+_DAY = 86_400
 # How long a change may have stood for its removal to be a revert, when the message does not say that it is.
 _SMALL_DAYS, _ONE_SIDED_DAYS, _REWRITE_DAYS = 14, 30, 180
 # The share of the earlier change that must be undone, and the share of the later one that must do so.
@@ -47,62 +49,52 @@ class _Change:
     """No source changed but for versions, switches and layout, which go back and forth with nothing wrong."""
     is_tidying: bool
     """It deletes whole files and little more, or moves code to other files."""
-    time: int
+    second: int
 
 
 class Inverses:
-    """The diff of a commit that was passed unread is read only if a later one changes the same file."""
+    """Commits may be asked about in any order. An earlier one's diff is read only if it shares a file."""
 
     def __init__(
         self,
         graph: Graph,
         paths_of: Callable[[str], Sequence[str]],
-        read: Callable[[str], tuple[Header, Sequence[Patch]]],
+        patches_of: Callable[[str], Sequence[Patch]],
     ) -> None:
-        self._graph, self._paths_of, self._read = graph, paths_of, read
-        self._positions: dict[str, int] = {}
-        self._window: deque[str] = deque()
-        self._unlisted: deque[str] = deque(maxlen=_WINDOW)
-        self._by_path: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_LATEST_A_FILE))
-        self._changes: dict[str, _Change] = {}
+        self._graph, self._paths_of, self._patches_of = graph, paths_of, patches_of
+        self._shas = [sha for sha, parents in graph.parents.items() if len(parents) <= 1]
+        self._positions = {sha: position for position, sha in enumerate(self._shas)}
+        self._is_listed = bytearray(len(self._shas))
+        self._by_path: defaultdict[str, list[int]] = defaultdict(list)
+        self._changes: LRUCache[str, _Change] = LRUCache(2 * _WINDOW)
 
-    def pass_unread(self, sha: str) -> None:
-        self._enter(sha)
-        self._unlisted.append(sha)
-
-    def undone_by(
-        self, sha: str, header: Header, patches: Sequence[Patch], is_revert: Callable[[str], bool]
-    ) -> tuple[str, ...]:
-        """Pass a commit. Returns those that it undoes, newest first."""
-        while self._unlisted:
-            self._list(earlier := self._unlisted.popleft(), self._paths_of(earlier))
-        change = _change(header, patches)
-        is_said = bool(_SAYS_SO.search(header.message.partition("\n")[0]))
+    def undone_by(self, sha: str, message: str, is_revert: Callable[[str], bool]) -> tuple[str, ...]:
+        """The commits that it undoes, newest first."""
+        change = self._change_of(sha)
+        is_said = bool(_SAYS_SO.search(message.partition("\n")[0]))
         may_be_revert = is_said or not (change.is_routine or change.is_tidying)
-        found = self._targets(sha, change, is_said, is_revert) if may_be_revert else []
-        self._enter(sha)
-        self._changes[sha] = change
-        self._list(sha, [patch.change.path for patch in patches])
-        return tuple(found)
+        return tuple(self._targets(sha, change, is_said, is_revert)) if may_be_revert else ()
 
-    def _enter(self, sha: str) -> None:
-        self._positions[sha] = len(self._positions)
-        self._window.append(sha)
-        if len(self._window) > _WINDOW:
-            self._changes.pop(self._window.popleft(), None)
+    def _change_of(self, sha: str) -> _Change:
+        if sha not in self._changes:
+            self._changes[sha] = _change(self._patches_of(sha), self._graph.seconds[sha])
+        return self._changes[sha]
 
-    def _list(self, sha: str, paths: Sequence[str]) -> None:
-        for path in paths:
-            self._by_path[path].append(sha)
-
-    def _candidates(self, change: _Change) -> Iterator[tuple[str, _Change]]:
-        earlier = {sha for path in change.paths for sha in self._by_path.get(path, ())}
-        for sha in sorted(earlier, key=self._positions.__getitem__, reverse=True):
-            if self._positions[sha] < len(self._positions) - _WINDOW:
-                return
-            if sha not in self._changes:
-                self._changes[sha] = _change(*self._read(sha))
-            yield sha, self._changes[sha]
+    def _candidates(self, sha: str, change: _Change, is_said: bool) -> Iterator[tuple[str, _Change]]:
+        end = self._positions[sha]
+        start = max(0, end - _WINDOW)
+        while (unlisted := self._is_listed.find(False, start, end)) >= 0:
+            for path in self._paths_of(self._shas[unlisted]):
+                insort(self._by_path[path], unlisted)
+            self._is_listed[unlisted] = True
+        earlier: set[int] = set()
+        for positions in (self._by_path.get(path, []) for path in change.paths):
+            earlier.update(
+                positions[bisect_left(positions, start) : bisect_left(positions, end)][-_LATEST_A_FILE:]
+            )
+        for name in map(self._shas.__getitem__, sorted(earlier, reverse=True)):
+            if is_said or change.second - self._graph.seconds[name] <= _REWRITE_DAYS * _DAY:
+                yield name, self._change_of(name)
 
     def _targets(
         self, sha: str, change: _Change, is_said: bool, is_revert: Callable[[str], bool]
@@ -112,14 +104,14 @@ class Inverses:
         found: list[str] = []
         group: list[str] = []
         rest, together = change.lines, _Lines()
-        for name, earlier in self._candidates(change) if rest else ():
+        for name, earlier in self._candidates(sha, change, is_said) if rest else ():
             if rest.keys().isdisjoint(earlier.lines) and together.keys().isdisjoint(earlier.lines):
                 continue
             if not (is_said or _is_recent(earlier, change)):
                 continue
+            undone = _undone(earlier.lines, rest)
             # A change that comes back with a correction leaves its first version reverted.
-            needed = 1 if is_revert(name) else enough
-            if _undone(earlier.lines, rest) >= needed:
+            if undone == 1 or (undone >= enough and not is_revert(name)):
                 if self._graph.is_ancestor(name, sha):
                     found, rest = [*found, name], _sum(rest, earlier.lines)
             elif _undone(+earlier.lines, _sum(rest, together)) >= _UNDONE and not is_revert(name):
@@ -141,7 +133,7 @@ def _is_little(rest: _Lines, whole: _Lines, is_said: bool) -> bool:
     return undoing >= _UNDOING * _size(whole) and not +rest
 
 
-def _change(header: Header, patches: Sequence[Patch]) -> _Change:
+def _change(patches: Sequence[Patch], second: int) -> _Change:
     """A revert may keep the tests and add to the changelog, so those count only where there is no more."""
     changes = [patch.change for patch in patches if not patch.is_generated]
     changes = [each for each in changes if role(each.path) in ("source", "config")] or changes
@@ -163,7 +155,7 @@ def _change(header: Header, patches: Sequence[Patch]) -> _Change:
         frozenset(path for path, _, _ in rows),
         all(_is_routine(hunk) for each in changes if role(each.path) == "source" for hunk in each.hunks),
         _is_tidying(rows, patches),
-        header.time or 0,
+        second,
     )
 
 
@@ -194,7 +186,7 @@ def _is_recent(earlier: _Change, later: _Change) -> bool:
         days = _SMALL_DAYS
     else:
         days = _REWRITE_DAYS if +earlier.lines and -earlier.lines else _ONE_SIDED_DAYS
-    return not earlier.is_routine and later.time - earlier.time <= days * _DAY
+    return not earlier.is_routine and later.second - earlier.second <= days * _DAY
 
 
 def _undone(earlier: _Lines, later: _Lines) -> float:

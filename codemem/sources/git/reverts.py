@@ -1,10 +1,12 @@
-"""Each commit's reverts, and the commits that a message names, as far as the walk has come."""
+"""What each commit undoes. That rests on earlier commits alone, so they may be asked about in any order."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
 
-from codemem.model.records import Reverted
 from codemem.sources.git.graph import Graph
 
 _SHORTEST_ID = 7
@@ -17,58 +19,115 @@ _QUOTED = re.compile(r"revert(?::? \"(.{1,300})\"\.?|: (.{1,300}?))", re.IGNOREC
 _REQUEST_NUMBER = re.compile(r" \(#\d{1,9}\)$")
 
 
+@dataclass(frozen=True, slots=True)
+class Undoing:
+    effects: Mapping[str, bool] = field(default_factory=dict)
+    """The memories that the commit undoes (False) or brings back (True)."""
+    message: str = ""
+    """Its message, if that names them. Such a commit is no memory itself."""
+    inverse_of: tuple[str, ...] = ()
+
+
+class Evidence(Protocol):
+    def message(self, sha: str) -> str: ...
+
+    def is_worth_keeping(self, sha: str) -> bool: ...
+
+    def inverse_of(self, sha: str, is_revert: Callable[[str], bool]) -> tuple[str, ...]: ...
+
+
+_NOTHING = Undoing()
+
+
+class _Unsettled(Exception):
+    """An answer rests on that for an earlier commit. Recursion would not do: such chains have no limit."""
+
+
 class Reverts:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._by_prefix: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_subject: dict[str, str] = {}
-        """Empty where several commits have the subject."""
-        self._kept: set[str] = set()
-        self._undid: dict[str, dict[str, bool]] = {}
-        self._fates: dict[str, tuple[Reverted, ...]] = {}
+    def __init__(self, graph: Graph, evidence: Evidence) -> None:
+        self._graph, self._evidence = graph, evidence
+        self._positions = {sha: position for position, sha in enumerate(graph.parents)}
+        self._settled: dict[str, Undoing] = {}
 
-    def keep(self, sha: str) -> None:
-        """Note that a commit is a memory, so that a revert can change its outcome."""
-        self._kept.add(sha)
+    def of(self, sha: str) -> Undoing:
+        waiting = [] if sha in self._settled else [sha]
+        while waiting:
+            try:
+                self._settled[waiting[-1]] = self._undoing(waiting[-1])
+                waiting.pop()
+            except _Unsettled as earlier:
+                waiting += earlier.args
+        return self._settled[sha]
 
-    def is_revert(self, sha: str) -> bool:
+    def _undoing(self, sha: str) -> Undoing:
+        if len(parents := self._graph.parents[sha]) > 1:
+            return _NOTHING
+        message = self._evidence.message(sha)
+        if parents and (effects := self._effects(sha, self._named(sha, message))):
+            return Undoing(effects, message)
+        if targets := self._evidence.inverse_of(sha, self._is_revert):
+            # Its message stays in its own memory alone, so that forgetting that leaves none of it.
+            return Undoing(self._effects(sha, targets), inverse_of=targets)
+        return _NOTHING
+
+    def _earlier(self, sha: str) -> Undoing:
+        if sha not in self._settled:
+            raise _Unsettled(sha)
+        return self._settled[sha]
+
+    def _is_revert(self, sha: str) -> bool:
         """False for one that brings a change back."""
-        return sha in self._undid and not any(self._undid[sha].values())
+        effects = self._earlier(sha).effects
+        return bool(effects) and not any(effects.values())
 
-    def meet(self, sha: str, message: str) -> dict[str, tuple[Reverted, ...]]:
-        """Pass a commit. Returns the memories that it says it undoes or restores, with all their reverts."""
-        subject = _subject(message)
-        targets = self._targets(message, subject) if len(self._graph.parents[sha]) == 1 else []
-        self._by_prefix[sha[:_SHORTEST_ID]].append(sha)
-        self._by_subject[subject] = "" if subject in self._by_subject else sha
-        if subject.startswith("Merge pull request"):  # Its revert quotes the request's title, from the body.
-            self._by_subject.setdefault(_subject(message.partition("\n\n")[2]), sha)
-        return self.undo(sha, targets, message)
-
-    def undo(self, sha: str, targets: Iterable[str], message: str = "") -> dict[str, tuple[Reverted, ...]]:
-        """Returns the memories that are undone or restored with the targets, each with all its reverts."""
+    def _effects(self, sha: str, targets: Iterable[str]) -> dict[str, bool]:
+        # A revert on a branch that was never merged leaves the commit in force where it was made.
+        branch = self._graph.branch(sha)
+        own = (each for each in targets if self._is_before(each, sha) and self._graph.branch(each) == branch)
         effects: dict[str, bool] = {}
-        for target in targets:
-            # A revert on a branch that was never merged leaves the commit in force where it was made.
-            if self._graph.branch(target) == self._graph.branch(sha):
-                effects |= {target: False} if target in self._kept else {}
-                effects |= {first: not again for first, again in self._undid.get(target, {}).items()}
-        if effects:
-            self._undid[sha] = effects
-        for target, again in effects.items():
-            self._fates[target] = (*self._fates.get(target, ()), Reverted(sha, message, again))
-        return {target: self._fates[target] for target in effects}
+        for target, undoing in [(each, self._earlier(each)) for each in own]:
+            if not undoing.message and self._evidence.is_worth_keeping(target):
+                effects[target] = False
+            effects |= {first: not again for first, again in undoing.effects.items()}
+        return effects
 
-    def _targets(self, message: str, subject: str) -> list[str]:
-        named = [target for name in _NAMED.findall(message) if (target := self._by_id(name.lower()))]
-        if not named and (quoted := _QUOTED.fullmatch(subject)):  # A rebase leaves the id stale.
-            named = [target] if (target := self._by_subject.get(_subject(quoted[1] or quoted[2]), "")) else []
+    def _is_before(self, other: str, sha: str) -> bool:
+        return other in self._positions and self._positions[other] < self._positions[sha]
+
+    def _named(self, sha: str, message: str) -> list[str]:
+        named = [target for name in _NAMED.findall(message) if (target := self._with_id(name.lower(), sha))]
+        if not named and (quoted := _QUOTED.fullmatch(_subject(message))):  # A rebase leaves the id stale.
+            named = [target] if (target := self._with_subject(_subject(quoted[1] or quoted[2]), sha)) else []
         groups = map(self._graph.brought_by, named)
         return [target for group in groups if len(group) <= _MAX_MERGED for target in group]
 
-    def _by_id(self, name: str) -> str:
-        found = [sha for sha in self._by_prefix.get(name[:_SHORTEST_ID], ()) if sha.startswith(name)]
+    def _with_id(self, name: str, before: str) -> str:
+        alike = self._by_prefix.get(name[:_SHORTEST_ID], ())
+        found = [sha for sha in alike if sha.startswith(name) and self._is_before(sha, before)]
         return found[0] if len(found) == 1 else ""
+
+    def _with_subject(self, subject: str, before: str) -> str:
+        """Empty where several commits have it. A request's title counts only if nothing had it before."""
+        found = [each for each in self._by_subject.get(subject, ()) if self._is_before(each[0], before)]
+        return found[0][0] if found and all(is_title for _, is_title in found[1:]) else ""
+
+    @cached_property
+    def _by_prefix(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for sha in self._graph.parents:
+            found[sha[:_SHORTEST_ID]].append(sha)
+        return found
+
+    @cached_property
+    def _by_subject(self) -> dict[str, list[tuple[str, bool]]]:
+        """Oldest first, each with whether it is the title of the request that the commit merged."""
+        found = defaultdict(list)
+        for sha in self._graph.parents:
+            message = self._evidence.message(sha)
+            found[subject := _subject(message)].append((sha, False))
+            if subject.startswith("Merge pull request"):  # Its revert quotes the title, from the body.
+                found[_subject(message.partition("\n\n")[2])].append((sha, True))
+        return found
 
 
 def _subject(message: str) -> str:

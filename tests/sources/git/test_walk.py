@@ -6,7 +6,7 @@ from codemem.errors import InvalidInput
 from codemem.model.episodes import Version
 from codemem.model.records import KnownCommit, Skipped
 from codemem.sources.git import KNOWN, noise, read_repository
-from codemem.sources.git.walk import NOT_FETCHED
+from codemem.sources.git.reading import NOT_FETCHED
 
 
 def count_up(repo, *numbers):
