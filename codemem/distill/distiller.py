@@ -27,6 +27,8 @@ _log = logging.getLogger(__name__)
 
 
 class Distiller:
+    """Its state is pickled for later processes, so it holds only codemem's own classes, and no `hash()`."""
+
     def __init__(self) -> None:
         self.position = 0
         self._reader = Reader()
@@ -35,6 +37,11 @@ class Distiller:
         self._revert: Reverted | None = None
         self._setting = WorkContext()
         self._in_gap = False
+
+    @property
+    def open_start(self) -> int:
+        """The episodes that start before this position will not change any more."""
+        return self._pieces.task.start
 
     def extend(self, records: Iterable[Record]) -> list[Episode]:
         """Take in more records, and return the episodes that they began or changed."""

@@ -1,10 +1,11 @@
 """A logistic regression over named features. `tools/train.py` writes its weights."""
 
+import math
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ SCALE = 1024
 """Weights are stored as whole multiples of its inverse, so that every machine gives the same episodes."""
 
 Features = Mapping[str, float]
+Bag = tuple[bytes, Collection[bytes], float]
+"""Features whose names have one prefix, and which have one value: the prefix, the rest of each, the value."""
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,25 @@ class LinearModel:
         wanted = np.fromiter(map(feature_hash, features), np.uint32, len(features))
         rows = np.minimum(np.searchsorted(self.hashes, wanted), len(self.hashes) - 1)
         values = np.fromiter(features.values(), np.float64, len(features)) * (self.hashes[rows] == wanted)
-        logit = (float(values @ self.weights[rows]) + self.bias) / SCALE
-        return round(0.5 + 0.5 * float(np.tanh(logit / 2)), 6)
+        return self._chance(float(values @ self.weights[rows]))
+
+    def probability_of_bags(self, bags: Iterable[Bag]) -> float:
+        """That of `features_in(bags)`, several times as fast: a checksum can go on from its prefix's."""
+        total, weight_of = 0.0, self._weight_by_hash.get
+        for prefix, names, value in bags:
+            hashes = map(zlib.crc32, names, repeat(zlib.crc32(prefix)))
+            total += value * sum(filter(None, map(weight_of, hashes)))
+        return self._chance(total)
+
+    def _chance(self, total: float) -> float:
+        return round(0.5 + 0.5 * math.tanh((total + self.bias) / SCALE / 2), 6)
 
     def __contains__(self, name: str) -> bool:
-        return feature_hash(name) in self._known
+        return feature_hash(name) in self._weight_by_hash
 
     @cached_property
-    def _known(self) -> frozenset[int]:
-        return frozenset(self.hashes.tolist())
+    def _weight_by_hash(self) -> dict[int, int]:
+        return dict(zip(self.hashes.tolist(), self.weights.tolist(), strict=True))
 
     def save(self, name: str) -> None:
         np.savez_compressed(WEIGHTS / name, hashes=self.hashes, weights=self.weights, bias=self.bias)
@@ -56,10 +69,17 @@ def feature_hash(name: str) -> int:
 
 def bag_of(prefix: str, tokens: Sequence[str], length: float = 1.0) -> dict[str, float]:
     """The tokens and their pairs as features, together a vector of that `length`."""
-    names = dict.fromkeys(_grams(prefix, tokens))
-    return dict.fromkeys(names, length / len(names) ** 0.5) if names else {}
+    grams = grams_of([token.encode("utf-8", "replace") for token in tokens])
+    return features_in([bag(f"{prefix}:".encode(), grams, length)])
 
 
-def _grams(prefix: str, tokens: Sequence[str]) -> Iterator[str]:
-    yield from (f"{prefix}:{token}" for token in tokens)
-    yield from (f"{prefix}:{one} {other}" for one, other in pairwise(tokens))
+def grams_of(tokens: Sequence[bytes]) -> Collection[bytes]:
+    return dict.fromkeys(chain(tokens, map(b" ".join, pairwise(tokens))))
+
+
+def bag(prefix: bytes, grams: Collection[bytes], length: float) -> Bag:
+    return prefix, grams, length / (len(grams) or 1) ** 0.5
+
+
+def features_in(bags: Iterable[Bag]) -> dict[str, float]:
+    return {(prefix + name).decode(): value for prefix, names, value in bags for name in names}

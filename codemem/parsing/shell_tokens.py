@@ -6,7 +6,7 @@ The tree's shape is not passed on: it hangs the `> f` of `a && b > f` on the who
 import re
 import time
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from codemem.parsing.here_documents import HereDocument, here_documents
@@ -44,7 +44,8 @@ _HEAD_ENDS = {
     "function_definition": ")",
 }
 # What the grammar misreads is hidden from it: escapes, globs, `<<`, and all but ASCII, which can crash it.
-_HIDDEN = re.compile(r"\\[^'\n]|\[\[(?=\s)|(?<=\s)\]\]|<<+-?|[][]|[^\t\n -~]")
+_HIDDEN = re.compile(r"\\[^'\n]|\[(?:\[(?=\s))?|\](?:(?<=\s\])\])?|<<+-?")
+_UNPRINTABLE = re.compile(r"[^\t\n -~]")
 _SHOWN_AS = {"[[": "[[", "]]": "]]", "\r": " "}
 _UNCLOSED: dict[str, Kind] = {"'": "single", '"': "double", "`": "verbatim"}
 _BETWEEN = re.compile(r"""\\\n|(?P<operator>\n)|(?P<quote>['"`])|(?P<bare>\\'|[^\s'"`\\]+|\\)""")
@@ -56,6 +57,7 @@ _CHUNK = 1024
 _SECONDS, _SECONDS_A_CHARACTER = 0.5, 1e-5
 
 
+@lru_cache(maxsize=4)  # A command is read for its edits, and then again for its tests.
 def tokenize(script: str) -> tuple[list[Token], dict[int, HereDocument]]:
     """The tokens, and the here-documents by the position of their `<<`."""
     quoted: set[int] = set()
@@ -79,6 +81,7 @@ def _shown(script: str, documents: dict[int, HereDocument]) -> str:
             parts += [script[at : document.start], " " * (document.closing[1] - document.start)]
             at = document.closing[1]
     shown = _HIDDEN.sub(_stand_in, "".join([*parts, script[at:]]))
+    shown = _UNPRINTABLE.sub(_stand_in, shown)
     if shown.count("|") > _MOST_PIPES:  # The grammar's memory grows with the square of a pipeline's length.
         shown = shown.replace("||", "&&").replace("|&", "; ").replace("|", ";")
     return shown

@@ -66,7 +66,8 @@ def as_polled(output: str, exit_code: int | None) -> str:
 
 def running_session(wrapped: str) -> str:
     """The id under which Codex goes on with a command, from a result that still has its header."""
-    session = _SESSION.search(wrapped[:_OPENING].partition("\nOutput:")[0])
+    header = wrapped[:_OPENING].partition("\nOutput:")[0]
+    session = _SESSION.search(header) if "session ID" in header else None
     return session[1] if session else ""
 
 

@@ -18,7 +18,7 @@ from codemem.distill.cause.passages import (
     sentences_of,
 )
 from codemem.distill.cause.statements import Statement, commit_statement, statement_in
-from codemem.distill.cause.wording import code_share, sentence_features
+from codemem.distill.cause.wording import code_share, sentence_bags
 from codemem.distill.linear_model import Features, LinearModel, model
 from codemem.model.episodes import Episode
 from codemem.model.events import Event
@@ -48,7 +48,7 @@ class Diagnoses:
 
     def reading(self, statement: Statement, at: int) -> "Diagnoses":
         sentences = sentences_of(statement.text)
-        chances = list(map(model("cause_wording").probability, sentence_features(statement, sentences)))
+        chances = list(map(model("cause_wording").probability_of_bags, sentence_bags(statement, sentences)))
         return self.with_scored(statement, sentences, chances, at)
 
     def with_scored(

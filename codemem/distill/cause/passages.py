@@ -14,7 +14,8 @@ _JOINS_IN_PARAGRAPH, _JOINS_ACROSS = 0.07, 0.15
 """How likely a neighbour must itself be to state the cause, to be quoted too."""
 
 _FENCE = re.compile(r"^[ \t]{0,12}```.{0,40}$", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.) (?=[A-Z`À-ÞА-Я])|(?<=[。！？])")
+_SENTENCE_GAP = re.compile(r" (?<=[.!?] )(?<!e\.g\. )(?<!i\.e\. )(?<!\.\.\. )(?=[A-Z`À-ÞА-Я])")
+_WIDE_STOP = re.compile("[。！？]")
 _MARKER = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?$|-{3,80}$")
 _LABEL = re.compile(
@@ -57,7 +58,7 @@ def sentences_of(prose: str) -> list[Sentence]:
         elif _HEADING.match(line) and (line.startswith(("#", "-")) or len(plain) < _LEAD_CHARS):
             section, heading, lead = section + 1, plain, ""
         elif plain and not plain.startswith((">", "|")):  # Someone else's words, or a table.
-            *texts, last = filter(None, _SENTENCE_END.split(plain))
+            *texts, last = _split(plain)
             lead = lead if marker else ""
             for index, text in enumerate([*texts, last]):
                 before, after = "" if index else marker, code if index == len(texts) else ""
@@ -112,6 +113,12 @@ def quote_of(sentences: Sequence[Sentence]) -> str:
     return quote if len(quote) <= MAX_QUOTE_CHARS else quote[:MAX_QUOTE_CHARS].rsplit(" ", 1)[0] + " …"
 
 
+def _split(line: str) -> list[str]:
+    """Both patterns begin with a character, which is searched many times faster than a look behind."""
+    cut = _SENTENCE_GAP.sub("\n", line)
+    return (cut if cut.isascii() else _WIDE_STOP.sub("\\g<0>\n", cut).rstrip("\n")).split("\n")
+
+
 def _length(sentence: Sentence) -> int:
     return len(sentence.marker) + len(sentence.text) + len(sentence.code) + 2
 
@@ -125,7 +132,7 @@ def _bare(text: str) -> str:
 
 def _lines(prose: str) -> Iterator[tuple[str, str]]:
     """Each line outside code blocks, with the block that it leads to."""
-    parts = _FENCE.split(prose)
+    parts = _FENCE.split(prose) if "```" in prose else [prose]
     for text, block in zip(parts[::2], [*parts[1::2], ""], strict=False):
         *lines, last = _unwrapped(text.strip())
         yield from ((line, "") for line in lines)

@@ -100,7 +100,8 @@ class Attempts:
             self._observe_changed(read)
         if self._explaining:
             self._stages = (*self._stages[:-1], self._stages[-1].explained(prose))
-        if self._stages and _ANNOUNCES_LINTING.search(prose):  # An editor shows findings without a command.
+        # An editor shows findings without a command.
+        if self._stages and "lint" in prose.lower() and _ANNOUNCES_LINTING.search(prose):
             self._linted = frozenset(change.path for change in self._changes)
 
     def knows_error_in(self, log: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from codemem.distill.outcome.code_state import same_file
 from codemem.model.episodes import Failure, FileChange
+from codemem.model.fingerprints import hash_of
 from codemem.parsing.paths import role
 
 _TEST_FUNCTION = re.compile(r"\b([Tt]est\w{1,200}+)\(")
@@ -80,9 +81,9 @@ def _blocks(change: FileChange) -> list[tuple[int, bool]]:
         for is_changed, group in groupby(hunk.lines, key=lambda line: line.startswith(("+", "-"))):
             lines = tuple(group)
             if is_changed:
-                blocks.append((hash(lines), _is_new_test(lines, above)))
+                blocks.append((hash_of(*lines), _is_new_test(lines, above)))
             above = lines[-1][1:].strip()
-    return blocks or [(hash(change.status), False)]
+    return blocks or [(hash_of(change.status), False)]
 
 
 def _is_new_test(lines: tuple[str, ...], above: str) -> bool:
@@ -96,4 +97,4 @@ def _is_new_test(lines: tuple[str, ...], above: str) -> bool:
 def _digest(change: FileChange) -> int:
     """Sorted, since a diff printed later may cut the same edit into other hunks."""
     lines = (line for hunk in change.hunks for line in hunk.lines if line.startswith(("+", "-")))
-    return hash(tuple(sorted(lines)))
+    return hash_of(*sorted(lines))

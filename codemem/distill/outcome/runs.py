@@ -52,6 +52,8 @@ _DENIED = re.compile(
     r"(?i)(?:\bnot|n't|\bnever) (?:(?:yet|been|be|fully|quite) ){0,2}"
     r"(?:fixed|ok|pass(?:ed)?|verified|success\w{0,5}|as expected)\b|still (?:not |\w{2,4}n't )work"
 )
+# A line in lower case holds one of these if `_SAYS_FAILED` or `_DENIED` matches it. Most hold none.
+_MAY_COMPLAIN = re.compile(r"✗|❌|✘|fail|error|bug|issue |reproduced|not |n't |never ")
 # An answer of no, after a word of success.
 _ANSWERED_NO = re.compile(r"(?i)[:?=] {0,3}(?:false|no|0)$")
 _HELP = re.compile(r"(?mi)^usage:(?s:.{0,2000}?)^ {1,8}(?:-\w, )?--\w|^Help on \w")
@@ -191,11 +193,11 @@ def _from_exit_code(run: Run, output: str, exit_code: int | None) -> Run:
 
 def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
     failure = final_failure(output)
-    lines = [line.strip()[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n")]
+    lines = [text[:MAX_ERROR] for line in output[-SCRIPT_TAIL:].split("\n") if (text := line.strip())]
     if not failure.frames and _HELP.search(output[:SCRIPT_TAIL]):
         return run
     complaints = list(filter(_complains, lines))
-    says_passed = any(map(_reports_success, lines))
+    says_passed = not (complaints or exit_code) and any(map(_reports_success, lines))
     if failure.frames and (exit_code or complaints or not says_passed or _ends_with(output, failure)):
         return replace(run, status="failed", failures=(failure,))
     if _never_started(output) or (exit_code and _NOT_RUN.search(output[-SCRIPT_TAIL:])):
@@ -212,7 +214,7 @@ def _from_script(run: Run, output: str, exit_code: int | None) -> Run:
 
 
 def _complains(line: str) -> bool:
-    if _EXAMPLE_COMMAND.search(line):
+    if not _MAY_COMPLAIN.search(line.lower()) or _EXAMPLE_COMMAND.search(line):
         return False
     if _SAYS_FAILED.search(line):
         return not _EXCUSED.search(_DENIED.sub("", line))
@@ -222,7 +224,7 @@ def _complains(line: str) -> bool:
 
 
 def _reports_success(line: str) -> bool:
-    return bool(_SAYS_PASSED.search(_DENIED.sub("", line))) and not (
+    return bool(_SAYS_PASSED.search(line) and _SAYS_PASSED.search(_DENIED.sub("", line))) and not (
         _CHORE.search(line) or _ANSWERED_NO.search(line)
     )
 
