@@ -39,3 +39,7 @@ class Unreachable(StoreError):
 
 class Refused(CodememError):
     """The server does not accept the key for this request."""
+
+
+class OlderServer(InvalidInput):
+    """The server's release lacks what was asked for."""

@@ -1,47 +1,41 @@
-"""Memory: the one door for every front end."""
+"""Memory: the one door for every front end.
+
+Methods import what only they need, since a hook waits for every module that a briefing loads.
+"""
+
+from __future__ import annotations
 
 import os
 import time
-import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from codemem.backend import exports
-from codemem.backend import messages as wire
-from codemem.backend.batches import ingested
 from codemem.backend.local import LocalBackend
-from codemem.backend.protocol import Backend, OlderServer
 from codemem.checkout import Checkout
-from codemem.errors import InvalidInput
-from codemem.index.browsing import CodeMap, SourceMessage
+from codemem.errors import InvalidInput, OlderServer
 from codemem.knowledge.advice import Advice, advice_named, episode_in
 from codemem.knowledge.advice_lines import is_about, item_of, lines_about
-from codemem.knowledge.answers import with_lessons
 from codemem.knowledge.briefing import briefing_reply
-from codemem.knowledge.cautions import Caution
-from codemem.knowledge.line_history import line_at, line_reply
-from codemem.knowledge.notes import names_for, read_paths
 from codemem.knowledge.pitfalls import KnownPitfall
-from codemem.knowledge.relations import relations_reply
-from codemem.knowledge.timeline import FilterArguments, entry_of, read_filters
-from codemem.model.chunks import HistoryChunk
 from codemem.model.episodes import Anchor, Lead, StoredEpisode, Version
-from codemem.model.filters import Filters
 from codemem.model.lessons import NoteTerms
-from codemem.model.records import History, Ingested, KnownCommit, Note
-from codemem.model.reports import Health, Repairs, Status
-from codemem.search.cards import full_card
-from codemem.search.hits import Hit
-from codemem.search.lineage import merge_commits
-from codemem.search.pipeline import checked, ordered_hits
-from codemem.search.reply import Item, item_for, items_for
+from codemem.plumbing.text import encodable
 from codemem.settings import Settings
-from codemem.sources.cleaning import encodable
-from codemem.sources.contract import read_messages, read_metadata, read_version
 from codemem.sources.echoes import without_cards
+
+if TYPE_CHECKING:
+    from codemem.backend.protocol import Backend
+    from codemem.index.browsing import CodeMap, SourceMessage
+    from codemem.knowledge.cautions import Caution
+    from codemem.knowledge.timeline import FilterArguments
+    from codemem.model.filters import Filters
+    from codemem.model.records import History, Ingested, KnownCommit
+    from codemem.model.reports import Health, Repairs, Status
+    from codemem.search.hits import Hit
+    from codemem.search.reply import Item
 
 _MAX_RESULTS = 1_000
 _CHARS_A_RESULT = 400
@@ -75,7 +69,9 @@ class Memory:
         metadata: Mapping[str, str] | None = None,
     ) -> dict[str, Any]:
         """Append messages to a session. Returns once they are on disk and searchable."""
-        request_id = uuid.uuid4().hex if request_id is None else request_id
+        from codemem.sources.contract import read_messages, read_metadata, read_version
+
+        request_id = os.urandom(16).hex() if request_id is None else request_id
         _require_text(user_id=user_id, session_id=session_id, request_id=request_id)
         records, version, labels = read_messages(messages), read_version(repo), read_metadata(metadata)
         if records:
@@ -101,6 +97,8 @@ class Memory:
         **filters: Unpack[FilterArguments],
     ) -> dict[str, Any]:
         """`{"data": [...]}`: the cards that fit the query, best first, or none; `without` these ids."""
+        from codemem.search.reply import items_for
+
         _require_text(query=query, user_id=user_id)
         max_chars = self._max_chars if max_chars is None else max_chars
         here = _opened(checkout)
@@ -117,6 +115,11 @@ class Memory:
 
     def get(self, *, user_id: str, id: str, checkout: Place = None) -> Item:
         """One memory with its card uncut. Any unambiguous start of its id will do, or a commit's hash."""
+        from codemem.search.cards import full_card
+        from codemem.search.hits import Hit
+        from codemem.search.pipeline import checked
+        from codemem.search.reply import item_for
+
         _require_text(user_id=user_id, id=id)
         kept = self._backend.lookup(user_id, episode_in(id))
         [hit] = checked([Hit(kept, lessons=lines_about(kept.id, self._advice(user_id)))], _opened(checkout))
@@ -137,6 +140,14 @@ class Memory:
 
         With a `line`, the one episode that wrote it. Without a checkout, `code` must say what it holds.
         """
+        from codemem.knowledge.line_history import line_at, line_reply
+        from codemem.knowledge.relations import relations_reply
+        from codemem.search.cards import full_card
+        from codemem.search.hits import Hit
+        from codemem.search.lineage import merge_commits
+        from codemem.search.pipeline import checked
+        from codemem.search.reply import item_for
+
         _require_text(user_id=user_id, path=path, symbol=symbol)
         here, place = _opened(checkout), Anchor(encodable(path), symbol.replace("::", "."))
         if line is not None or code is not None:
@@ -158,13 +169,16 @@ class Memory:
         )
         if symbol and not place.path:
             raise InvalidInput("symbol needs a path")
-        name = read_version(repo).repo or (here.repo_name if here else "")
+        name = ("" if repo is None else _version(repo, None).repo) or (here.repo_name if here else "")
         return briefing_reply(self._backend.briefing(user_id, place.path, place.symbol, name), place, here)
 
     def log(
         self, *, user_id: str, limit: int = 20, checkout: Place = None, **filters: Unpack[FilterArguments]
     ) -> dict[str, Any]:
         """`{"data": [...]}`: what was done, newest first."""
+        from codemem.knowledge.timeline import entry_of
+        from codemem.model.filters import Filters
+
         _require_text(user_id=user_id)
         only = self._filters(user_id, filters, _opened(checkout)) or Filters()
         episodes = self._backend.timeline(user_id, only, max(0, min(limit, _MAX_RESULTS)))
@@ -194,6 +208,10 @@ class Memory:
         agent: str = "",
     ) -> Item:
         """Keep a piece of advice; with `always` or a `path`, as a rule. The same again stores nothing new."""
+        from codemem.knowledge.notes import names_for, read_paths
+        from codemem.model.chunks import HistoryChunk
+        from codemem.model.records import Note
+
         _require_text(user_id=user_id, text=text, replaces=replaces or "", author=author or "", agent=agent)
         if not (text := without_cards(text).strip()):
             raise InvalidInput("text is blank, or only codemem's own cards: there is nothing to remember")
@@ -253,11 +271,15 @@ class Memory:
 
     def export(self, *, user_id: str) -> Iterator[str]:
         """The user's whole memory, as lines of JSON."""
+        from codemem.backend import exports
+
         _require_text(user_id=user_id)
         return exports.export(self._backend, user_id)
 
     def import_lines(self, lines: Iterable[str], *, user_id: str | None = None) -> dict[str, Any]:
         """Add an export to the memory of `user_id`, or of the user that it names."""
+        from codemem.backend import exports
+
         return exports.import_lines(self._backend, lines, user_id)
 
     def warm_up(self) -> None:
@@ -282,6 +304,8 @@ class Memory:
 
     def ingest(self, *, user_id: str, histories: Iterable[History]) -> Iterator[Ingested]:
         """Store what is new in each history, and report on each once all of it is on disk."""
+        from codemem.backend.batches import ingested
+
         return ingested(histories, partial(self._backend.write, user_id))
 
     def hits(
@@ -301,6 +325,10 @@ class Memory:
     def known(self, *, user_id: str) -> dict[str, int]:
         """For each ingested history, how many of its records are stored."""
         return self._backend.known(user_id)
+
+    def seal(self, *, user_id: str, session_id: str, count: int) -> str:
+        """Stays the same while a history's first `count` records are stored unchanged. Empty if in doubt."""
+        return self._backend.seal(user_id, session_id, count)
 
     def known_commits(self, *, user_id: str) -> dict[str, KnownCommit]:
         return self._backend.known_commits(user_id)
@@ -329,6 +357,8 @@ class Memory:
 
     def answer_client(self, operation: str, /, **arguments: Any) -> object:
         """Do what a `Client` has asked under `/v1/`."""
+        from codemem.backend import messages as wire
+
         return wire.perform(self._backend, operation, arguments)
 
     def _hits(
@@ -345,6 +375,9 @@ class Memory:
         only: Filters | None,
     ) -> list[Hit]:
         """The best `top_k` matches, with what knowledge adds to them."""
+        from codemem.knowledge.answers import with_lessons
+        from codemem.search.pipeline import ordered_hits
+
         text = "\n".join([query, *options])
 
         def matches(count: int, leads: list[Lead] | None) -> list[Hit]:
@@ -362,6 +395,8 @@ class Memory:
             return []
 
     def _filters(self, user_id: str, given: FilterArguments, checkout: Checkout | None) -> Filters | None:
+        from codemem.knowledge.timeline import read_filters
+
         return read_filters(given, checkout, partial(self._backend.release_time, user_id))
 
 
@@ -374,6 +409,8 @@ def _opened(place: Place) -> Checkout | None:
 
 
 def _version(repo: Repo, checkout: Checkout | None) -> Version:
+    from codemem.sources.contract import read_version
+
     return read_version(repo).filled_from(checkout.version if checkout else Version())
 
 

@@ -70,7 +70,7 @@ class Filler:
 
     def fill(self, size: int) -> None:
         layout = Layout(self._home)
-        stores = UserStores(layout, Encoder(None, layout.cache))
+        stores = UserStores(layout, lambda: Encoder(None, layout.cache))
         while missing := min(BATCH, size - len(self.tasks)):
             additions, derived = zip(*(self._source() for _ in range(missing)), strict=True)
             change = Change(Primary(additions=additions), derived)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from codemem.agents.rotating_log import append, lines_in, log_file
 from codemem.errors import NotFound
-from codemem.model.entries import digest
+from codemem.model.digests import digest
 from codemem.settings import Settings
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
 
 from codemem.errors import InvalidInput
 from codemem.model.chunks import HistoryChunk
@@ -27,7 +28,7 @@ def ingested(histories: Iterable[History], write: Write) -> Iterator[Ingested]:
     last: Ingested | None = None
     try:
         for chunk, result in _written(_batches(histories), write):
-            if last and chunk.offset:
+            if last and chunk.offset and encodable(last.id) == encodable(chunk.id):
                 is_known = result.status == "known"
                 result = last if is_known else replace(result, episodes=last.episodes + result.episodes)
             elif last:
@@ -85,8 +86,8 @@ def _batches(histories: Iterable[History]) -> Iterator[list[HistoryChunk]]:
 def _chunks(history: History) -> Iterator[tuple[HistoryChunk, int]]:
     """A history without a unique id stays in one chunk, since only all of it tells which source it is."""
     records: list[Record] = []
-    offset = chars = 0
-    for record in history.records:
+    offset, chars = history.stored, 0
+    for record in islice(history.records, offset, None):
         if history.unique and chars >= _BATCH_CHARS:
             yield HistoryChunk(history.id, True, offset, records, has_more=True), chars
             records, offset, chars = [], offset + len(records), 0

@@ -1,63 +1,77 @@
-"""The backend whose store this process opens itself. It finds the user's store, and sees to its upkeep."""
+"""The backend whose store this process opens itself. It finds the user's store, and sees to its upkeep.
 
-import logging
+Methods import what only they need, so that a briefing waits for neither numpy nor the parsers.
+"""
+
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
-from typing import TypeVar
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
-from codemem.backend.batches import cleaned_chunks
+from codemem.backend.unusable_vectors import UnusableVectors
 from codemem.distill import DERIVATION
-from codemem.embedding import Encoder, load_embedder
-from codemem.embedding.reranker import Reranker
 from codemem.errors import EmbeddingError, InvalidInput, StoreError
-from codemem.index.browsing import CodeMap, SourceMessage, code_map_of, latest, messages_in
 from codemem.index.catalog import Counts, Source
-from codemem.index.filtering import time_of_release, timeline
+from codemem.index.checkpoints import seal_of
 from codemem.index.joins import joined
 from codemem.index.lessons import advice_rows
 from codemem.index.places import Past, past_of
 from codemem.knowledge.advice import Advice, advice_from
-from codemem.knowledge.answers import Lessons, lessons_for
 from codemem.knowledge.briefing import Briefing, briefing_of
 from codemem.knowledge.cautions import Caution, cautions_at, foreseeable
-from codemem.knowledge.line_history import Writing, writing_of
 from codemem.knowledge.pitfalls import KnownPitfall
-from codemem.model.chunks import HistoryChunk, history_key
-from codemem.model.entries import Request, digest
+from codemem.model.digests import digest
+from codemem.model.entries import Request
 from codemem.model.episodes import Lead, Line, StoredEpisode, Version
-from codemem.model.filters import Filters
-from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
-from codemem.model.saved import Contents, SavedSource
-from codemem.search.hits import Hit
-from codemem.search.pipeline import Question, matches_in
-from codemem.search.query import sendable
+from codemem.plumbing.lazy import Lazy
+from codemem.plumbing.text import encodable
 from codemem.settings import Settings
-from codemem.sources.cleaning import cleaned, encodable, storable
 from codemem.store.layout import Layout, episode_table_name
 from codemem.store.maintenance import Maintenance
 from codemem.store.upkeep import Upkeep
 from codemem.store.user_store import UserStore, no_such_episode
 from codemem.store.user_stores import UserStores
 
+if TYPE_CHECKING:
+    from codemem.embedding import Encoder
+    from codemem.embedding.reranker import Reranker
+    from codemem.index.browsing import CodeMap, SourceMessage
+    from codemem.knowledge.answers import Lessons
+    from codemem.knowledge.line_history import Writing
+    from codemem.model.chunks import HistoryChunk
+    from codemem.model.filters import Filters
+    from codemem.model.records import Ingested, KnownCommit, Message
+    from codemem.model.saved import Contents, SavedSource
+    from codemem.search.hits import Hit
+
 Result = TypeVar("Result")
-_log = logging.getLogger(__name__)
+_EMBEDDING_CHECK_SECONDS = 2.0
 
 
 class LocalBackend:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._layout = Layout(settings.home, settings.store)
-        self._encoder = Encoder(load_embedder(settings), self._layout.cache)
-        self._reranker = Reranker(settings.reranker) if settings.reranker else None
-        self._stores = UserStores(self._layout, self._encoder)
+        self._lazy_encoder = Lazy(partial(_encoder_for, settings, self._layout.cache))
+        self._reranker = _reranker_named(settings.reranker) if settings.reranker else None
+        self._stores = UserStores(self._layout, self._lazy_encoder)
         self._maintenance = Maintenance(self._stores, settings.retention_days)
         self._upkeep = Upkeep(self._tend, self._finish)
         self._is_server = False
-        self._other_model = ""
+        self._unusable = UnusableVectors(self._encoder)
+
+    @property
+    def _encoder(self) -> Encoder:
+        return self._lazy_encoder()
 
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
+        from codemem.sources.cleaning import storable
+
         records = storable(messages)
         said = (f"{m.time} {m.role} {m.version and astuple(m.version)} {m.text}" for m in records)
         # Not the metadata, which format 1 ignored: its Adds may be retried here.
@@ -67,14 +81,24 @@ class LocalBackend:
         self._write(user_id, lambda store: store.append(source, encodable(session_id), records, request))
 
     def write(self, user_id: str, pieces: Sequence[HistoryChunk]) -> list[Ingested]:
+        from codemem.backend.batches import cleaned_chunks
+
         chunks = cleaned_chunks(pieces)
         if len({chunk.id for chunk in chunks}) < len(chunks):
             raise InvalidInput("pieces must have different ids")
         return self._write(user_id, lambda store: store.write(chunks))
 
     def known(self, user_id: str) -> dict[str, int]:
+        from codemem.model.chunks import history_key
+
         sources: list[Source] = self._read(user_id, lambda store: store.catalog.sources(), [])
         return {s.session_id: s.length for s in sources if s.key == history_key(s.session_id)}
+
+    def seal(self, user_id: str, session_id: str, count: int) -> str:
+        from codemem.model.chunks import history_key
+
+        key = history_key(encodable(session_id))
+        return self._read(user_id, lambda store: seal_of(store.catalog, key, count), "")
 
     def known_commits(self, user_id: str) -> dict[str, KnownCommit]:
         return self._read(user_id, lambda store: store.catalog.known_commits(), {})
@@ -90,19 +114,26 @@ class LocalBackend:
         without: Sequence[str] | None = None,
         filters: Filters | None = None,
     ) -> list[Hit]:
+        from codemem.search.pipeline import Question, matches_in
+
         if count < 1:
             raise InvalidInput("count must be at least 1")
         min_score = self._settings.min_score if min_score is None else min_score
         question = Question(text, version, count, min_score, leads, frozenset(without or ()), filters)
 
         def search(store: UserStore) -> list[Hit]:
-            return matches_in(self._checked(store).corpus, self._encoder, self._reranker, question)
+            hits = matches_in(self._tended(store).corpus, self._encoder, self._reranker, question)
+            self._unusable.check(store)
+            return hits
 
         return self._read(user_id, search, [])
 
     def lessons(
         self, user_id: str, text: str, found: Sequence[str], repo: str, filters: Filters | None
     ) -> Lessons:
+        from codemem.knowledge.answers import Lessons, lessons_for
+        from codemem.search.query import sendable
+
         ids = [encodable(name) for name in found]
         return self._read(
             user_id, lambda store: lessons_for(store.catalog, sendable(text), ids, repo, filters), Lessons()
@@ -113,7 +144,7 @@ class LocalBackend:
 
     def briefing(self, user_id: str, path: str, symbol: str, repo: str) -> Briefing:
         def brief(store: UserStore) -> Briefing:
-            briefing = briefing_of(self._checked(store).catalog, encodable(path), encodable(symbol), repo)
+            briefing = briefing_of(self._tended(store).catalog, encodable(path), encodable(symbol), repo)
             return replace(briefing, is_outdated=bool(store.catalog.outdated(DERIVATION, 1)))
 
         return self._read(user_id, brief, Briefing())
@@ -125,12 +156,19 @@ class LocalBackend:
         return self._read(user_id, lambda store: foreseeable(store.catalog, repo), [])
 
     def writing(self, user_id: str, line: Line) -> Writing | None:
+        from codemem.knowledge.line_history import writing_of
+        from codemem.sources.cleaning import cleaned
+
         return self._read(user_id, lambda store: writing_of(store.catalog, cleaned(line)), None)
 
     def timeline(self, user_id: str, filters: Filters, limit: int) -> list[StoredEpisode]:
+        from codemem.index.filtering import timeline
+
         return self._read(user_id, lambda store: timeline(store.catalog, filters, limit), [])
 
     def release_time(self, user_id: str, tag: str) -> int | None:
+        from codemem.index.filtering import time_of_release
+
         return self._read(user_id, lambda store: time_of_release(store.catalog, encodable(tag)), None)
 
     def lookup(self, user_id: str, prefix: str) -> StoredEpisode:
@@ -168,13 +206,19 @@ class LocalBackend:
         return self._stores.users()
 
     def latest(self, user_id: str, skip: int, limit: int) -> list[StoredEpisode]:
+        from codemem.index.browsing import latest
+
         return self._read(user_id, lambda store: latest(store.catalog, skip, limit), [])
 
     def messages(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[SourceMessage]:
+        from codemem.index.browsing import messages_in
+
         stored = self.lookup(user_id, prefix)
         return self._read(user_id, lambda store: messages_in(store.catalog, stored, positions), [])
 
     def code_map(self, user_id: str, path: str) -> CodeMap:
+        from codemem.index.browsing import CodeMap, code_map_of
+
         return self._read(user_id, lambda store: code_map_of(store.catalog, encodable(path)), CodeMap())
 
     def status(self, user_id: str) -> Status:
@@ -197,7 +241,8 @@ class LocalBackend:
         if self._encoder.name != "none" and self._encoder.encode(["a test"]) is None:
             raise EmbeddingError(f"nothing was reindexed: {self._encoder.problem}")
         count = self._maintenance.reindex(user_id)
-        self._other_model = ""
+        self._encoder.scale("a test")
+        self._check_vectors_again()
         return count
 
     def purge(self, user_id: str | None) -> int:
@@ -213,6 +258,8 @@ class LocalBackend:
         self._read(user_id, UserStore.tidy, True)
 
     def contents(self, user_id: str) -> Contents:
+        from codemem.model.saved import Contents
+
         return self._read(user_id, UserStore.contents, Contents())
 
     def save(self, user_id: str, keys: Sequence[str]) -> list[SavedSource]:
@@ -234,9 +281,10 @@ class LocalBackend:
         upkeep.repeat(lambda: maintenance.sweep(upkeep.note, upkeep.is_stopped), maintenance.sweep_seconds)
         if self._encoder.scale("a test"):
             self._encoder.encode(["a test"])
+        upkeep.repeat(self._look_for_recovery, _EMBEDDING_CHECK_SECONDS, "embedding")
 
     def embedding_problem(self) -> str:
-        return self._encoder.problem or self._other_model
+        return self._encoder.problem or self._unusable.problem
 
     def close(self) -> None:
         self._upkeep.stop()
@@ -257,16 +305,22 @@ class LocalBackend:
         self._upkeep.note(user_id)
         return result
 
-    def _checked(self, store: UserStore) -> UserStore:
-        """Notices episodes that are outdated, and vectors that are missing or from another model."""
-        models, own = store.catalog.models(), self._encoder.name
-        is_behind = self._is_server and (("" in models and own != "none") or store.is_outdated)
-        if is_behind and not self._layout.is_read_only:
-            self._upkeep.note(store.user_id)
-        if (others := models - {"", own}) and own != "none" and not self._other_model:
-            self._other_model = f"the store has vectors from {min(others)}, not {own}: run `codemem reindex`"
-            _log.warning("Searching older episodes by words alone: %s", self._other_model)
+    def _tended(self, store: UserStore) -> UserStore:
+        """A server sees to episodes that are outdated or lack vectors."""
+        if self._is_server and not self._layout.is_read_only:
+            lacks_vectors = self._encoder.name != "none" and "" in store.catalog.models()
+            if lacks_vectors or store.is_outdated:
+                self._upkeep.note(store.user_id)
         return store
+
+    def _look_for_recovery(self) -> None:
+        """So that `/health` recovers also in a worker that gets no request."""
+        if self._encoder.problem and self._encoder.scale("a test"):
+            self._encoder.encode(["a test"])
+        self._check_vectors_again()
+
+    def _check_vectors_again(self) -> None:
+        self._unusable.check_again(lambda user_id: self._read(user_id, self._unusable.check, ""))
 
     def _tend(self, user_id: str) -> bool:
         def tend(store: UserStore) -> bool:
@@ -284,3 +338,15 @@ class LocalBackend:
             self._read(user_id, UserStore.renew, None)
             self._maintenance.apply_retention(user_id)
         self.publish(user_id)
+
+
+def _encoder_for(settings: Settings, cache: Path) -> Encoder:
+    from codemem.embedding import Encoder, load_embedder
+
+    return Encoder(load_embedder(settings), cache)
+
+
+def _reranker_named(model: str) -> Reranker:
+    from codemem.embedding.reranker import Reranker
+
+    return Reranker(model)

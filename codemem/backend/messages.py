@@ -19,6 +19,7 @@ from codemem.model.codec import tagged, untagged
 class Operation(NamedTuple):
     method: Callable[..., object]
     writes: bool = False
+    is_maintenance: bool = False  # It takes as long as the store is large.
 
 
 # The names on the left never change, whatever the methods are called.
@@ -27,19 +28,20 @@ OPERATIONS = {
     "write": Operation(Backend.write, writes=True),
     "vote": Operation(Backend.vote, writes=True),
     "forget": Operation(Backend.forget, writes=True),
-    "reindex": Operation(Backend.reindex, writes=True),
-    "purge": Operation(Backend.purge, writes=True),
-    "repair": Operation(Backend.repair, writes=True),
-    "publish": Operation(Backend.publish, writes=True),
+    "reindex": Operation(Backend.reindex, writes=True, is_maintenance=True),
+    "purge": Operation(Backend.purge, writes=True, is_maintenance=True),
+    "repair": Operation(Backend.repair, writes=True, is_maintenance=True),
+    "publish": Operation(Backend.publish, writes=True, is_maintenance=True),
     "restore": Operation(Backend.restore, writes=True),
     "known": Operation(Backend.known),
+    "seal": Operation(Backend.seal),
     "commits": Operation(Backend.known_commits),
     "hits": Operation(Backend.matches),
     "lookup": Operation(Backend.lookup),
     "session": Operation(Backend.session),
     "past": Operation(Backend.past),
     "status": Operation(Backend.status),
-    "verify": Operation(Backend.verify),
+    "verify": Operation(Backend.verify, is_maintenance=True),
     "contents": Operation(Backend.contents),
     "save": Operation(Backend.save),
     "users": Operation(Backend.users),

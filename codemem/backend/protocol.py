@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from codemem.errors import InvalidInput
 from codemem.index.browsing import CodeMap, SourceMessage
 from codemem.index.places import Past
 from codemem.knowledge.advice import Advice
@@ -22,10 +21,6 @@ from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
 
 
-class OlderServer(InvalidInput):
-    """The server's release lacks what was asked for."""
-
-
 class Backend(Protocol):
     """A backend redacts what it is given before it writes or sends any of it.
 
@@ -35,6 +30,7 @@ class Backend(Protocol):
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None: ...
     def write(self, user_id: str, pieces: Sequence[HistoryChunk]) -> list[Ingested]: ...
     def known(self, user_id: str) -> dict[str, int]: ...
+    def seal(self, user_id: str, session_id: str, count: int) -> str: ...
     def known_commits(self, user_id: str) -> dict[str, KnownCommit]: ...
     def matches(
         self,

@@ -7,8 +7,7 @@ from typing import Any, cast
 from codemem.backend.batches import cleaned_chunks
 from codemem.backend.connection import Connection
 from codemem.backend.messages import OPERATIONS, read_result, to_json
-from codemem.backend.protocol import OlderServer
-from codemem.errors import CodememError, NotFound
+from codemem.errors import CodememError, NotFound, OlderServer
 from codemem.index.browsing import CodeMap, SourceMessage
 from codemem.index.places import Past
 from codemem.knowledge.advice import Advice
@@ -30,7 +29,7 @@ from codemem.sources.cleaning import cleaned, encodable, storable
 
 _SINCE_FORMAT_2 = {
     *("lessons", "advice", "briefing", "cautions", "pitfalls", "writing", "timeline", "release_time"),
-    *("add_with_metadata", "filtered_hits"),
+    *("add_with_metadata", "filtered_hits", "seal"),
 }
 
 
@@ -59,6 +58,12 @@ class RemoteBackend:
 
     def known(self, user_id: str) -> dict[str, int]:
         return cast(dict[str, int], self._call("known", user_id=user_id))
+
+    def seal(self, user_id: str, session_id: str, count: int) -> str:
+        try:
+            return cast(str, self._call("seal", user_id=user_id, session_id=session_id, count=count))
+        except OlderServer:
+            return ""
 
     def known_commits(self, user_id: str) -> dict[str, KnownCommit]:
         try:

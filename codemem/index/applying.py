@@ -6,6 +6,7 @@ import msgspec
 
 from codemem.errors import StoreError
 from codemem.index.catalog import Catalog
+from codemem.index.checkpoints import drop_checkpoints
 from codemem.index.clues import clues_of_tombstone
 from codemem.index.facets import FACET_TABLES, put_facets
 from codemem.index.fields import Terms, recut_from, terms_for
@@ -31,6 +32,9 @@ def _apply(catalog: Catalog, entry: Entry, ready: Mapping[str, Terms]) -> None:
     for vote in primary.votes:
         _count(catalog, vote, entry.seq)
     _apply_erasures(catalog, entry)
+    drop_checkpoints(
+        catalog, {each.source for each in primary.additions} | {each.source for each in entry.derived}
+    )
     offsets = {addition.source: addition.offset for addition in reversed(primary.additions)}
     for derived in entry.derived:
         _put_source(catalog, derived, entry.seq)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import msgspec
 
 from codemem.index.database import Database
-from codemem.model.entries import digest
+from codemem.model.digests import digest
 from codemem.model.episodes import Episode
 from codemem.model.lessons import NoteTerms
 from codemem.parsing.paths import role

@@ -9,7 +9,6 @@ from dataclasses import replace
 from codemem.index.catalog import Catalog
 from codemem.index.twins import Edits, edits_of, may_be_twins
 from codemem.model.episodes import Episode, Failure, StoredEpisode
-from codemem.parsing.commit_messages import revert_reason
 
 COMMITTED_WITHIN = 30 * 86_400_000
 _NEAREST = 24
@@ -81,6 +80,8 @@ class _Joiner:
         episode = commit.episode
         if not episode.reverted_by or episode.verdict.failure:
             return commit
+        from codemem.parsing.commit_messages import revert_reason
+
         for revert in self._catalog.of_session(episode.reverted_by):
             if reason := revert_reason(revert.episode.task):
                 episode = replace(episode, verdict=replace(episode.verdict, failure=Failure(reason)))

@@ -71,5 +71,8 @@ create table pitfalls (number, time, repo, body);
 create index pitfalls_by_number on pitfalls (number);
 create index pitfalls_by_time on pitfalls (time);
 """
-STEPS = (_FIRST, _SECOND, _THIRD)
+_FOURTH = """
+create table checkpoints (number integer primary key, source text unique, code, state);
+"""
+STEPS = (_FIRST, _SECOND, _THIRD, _FOURTH)
 LAYOUT = len(STEPS)  # Part of the file's name. A change to the terms is a new derivation, not a new layout.

@@ -12,7 +12,7 @@ import msgspec
 from codemem.errors import InvalidInput, NotFound
 from codemem.index.lessons import AdviceRow
 from codemem.knowledge.stances import are_alike, clash_of, corrects, stance_of
-from codemem.model.entries import digest
+from codemem.model.digests import digest
 from codemem.model.episodes import name_of
 from codemem.model.lessons import NoteTerms
 

@@ -7,8 +7,7 @@ from codemem.knowledge.advice import Advice
 from codemem.knowledge.statements import Statement, citing, short_id
 from codemem.parsing.globs import bears_on
 from codemem.parsing.inert import inert_line
-from codemem.search.card_text import bracketed, clip, day_of, noted_by
-from codemem.search.reply import iso_time
+from codemem.search.card_text import bracketed, clip, day_of, iso_time, noted_by
 
 _TEXT_CHARS, _OTHER_CHARS, _NAME_CHARS, _PATHS_CHARS = 320, 100, 60, 100
 _MAX_OTHERS = 2

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from codemem.errors import InvalidInput
-from codemem.model.entries import digest
+from codemem.model.digests import digest
 from codemem.model.lessons import NoteTerms
 from codemem.model.records import Note
 from codemem.parsing.globs import matcher

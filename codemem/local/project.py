@@ -1,20 +1,23 @@
 """Project: whose memory a local front end works with, and against which code."""
 
+from __future__ import annotations
+
 import shlex
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput, Refused
-from codemem.local.work_trees import with_local_facts
 from codemem.memory import Memory
-from codemem.model.records import History, Ingested
 from codemem.parsing.globs import is_pattern
-from codemem.search.reply import Item
 from codemem.settings import Settings
+
+if TYPE_CHECKING:
+    from codemem.model.records import History, Ingested
+    from codemem.search.reply import Item
 
 
 class NoRepository(InvalidInput):
@@ -71,10 +74,14 @@ class Project:
             )
 
     def ingest(self, histories: Iterable[History]) -> Iterator[Ingested]:
+        from codemem.local.work_trees import with_local_facts
+
         self.require_enabled()
         histories = (replace(each, records=with_local_facts(each, self.checkout)) for each in histories)
         if exclusions := self.checkout and self.checkout.exclusions:
-            histories = (replace(each, records=exclusions.applied(each.records)) for each in histories)
+            histories = (
+                replace(each, records=exclusions.applied(each.records, each.stored)) for each in histories
+            )
         return self.memory.ingest(user_id=self.user_id, histories=histories)
 
     def remember(

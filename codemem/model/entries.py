@@ -1,9 +1,8 @@
 """What one commit to a user's log holds. Field names are part of the store's format; class names are not."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 
+from codemem.model.digests import digest as digest
 from codemem.model.episodes import Episode
 
 MAX_VOTES = 3
@@ -140,11 +139,6 @@ class Entry:
     received: int
     primary: Primary
     derived: tuple[Derived, ...]
-
-
-def digest(*parts: str) -> str:
-    """A name for any strings, lone surrogates included, that is safe in paths and filters."""
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
 def episode_id(user_id: str, source: str, start: int, *salt: str) -> str:

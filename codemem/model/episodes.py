@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from codemem.model.lessons import Command, Instruction, NoteTerms, Pitfall
+from codemem.model.version import Version as Version
 
 Outcome = Literal["passed", "failed", "unverified"]
 TitleSource = Literal["request", "plan", "commit", "summary", "none"]
@@ -15,22 +16,6 @@ Freshness = Literal["current", "changed", "moved", "gone", "unknown"]
 FIRM_DECISION = 0.4
 _ADVICE_CHARS, _ACKNOWLEDGEMENT_CHARS = 2_000, 120
 PROSE_CHARS = 8_000  # Kept from the start, and as much again from the end.
-
-
-@dataclass(frozen=True, slots=True)
-class Version:
-    repo: str = ""
-    commit: str = ""
-    branch: str = ""
-    release: str = ""
-
-    def filled_from(self, other: "Version") -> "Version":
-        return Version(
-            self.repo or other.repo,
-            self.commit or other.commit,
-            self.branch or other.branch,
-            self.release or other.release,
-        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Bytes of unknown encoding, as text."""
+"""Bytes of unknown encoding as text, and text that any encoding of Unicode can hold."""
 
 import math
 import re
@@ -11,6 +11,13 @@ CODE_PAGES = ["cp1252", "latin_1"]  # Any bytes are valid Latin-1, so there is a
 _ENCODINGS = ["utf_8", *CODE_PAGES, "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _PASSAGES = [re.compile(rb"[\x80-\xff]{%d}.*?[\0-\x7f]{3}" % count, re.DOTALL) for count in (2, 1)]
 _LEAD_BYTES, _ASCII_BYTES = 32, 512
+
+
+def encodable(text: str) -> str:
+    """Lone surrogates, which UTF-8 cannot hold, and NULs, which many readers cannot, become U+FFFD."""
+    if not text.isascii():
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\0", "\ufffd")
 
 
 def decode(data: bytes) -> str:

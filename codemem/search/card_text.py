@@ -35,6 +35,10 @@ def day_of(time: int | None) -> str:
     return datetime.fromtimestamp(time / 1000, UTC).date().isoformat() if time else ""
 
 
+def iso_time(time: int) -> str:
+    return datetime.fromtimestamp(time // 1000, UTC).isoformat().replace("+00:00", "Z")
+
+
 def bracketed(*parts: str) -> str:
     """Those that are not empty, in brackets after a space; or nothing."""
     return f" ({', '.join(filter(None, parts))})" if any(parts) else ""

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import NotRequired, TypedDict
 
 from codemem.model.episodes import Freshness, Outcome
+from codemem.search.card_text import iso_time as iso_time
 from codemem.search.cards import full_card, short_card, size_of_diff, size_of_words
 from codemem.search.hits import Hit
 from codemem.search.weights import WORTH_A_CARD
@@ -80,10 +80,6 @@ def item_for(hit: Hit, card: str, explain: bool = False) -> Item:
             name: round(share, 4) for name, share in sorted(hit.shares.items(), key=lambda pair: -pair[1])
         }
     return item
-
-
-def iso_time(time: int) -> str:
-    return datetime.fromtimestamp(time // 1000, UTC).isoformat().replace("+00:00", "Z")
 
 
 def _rooms(hits: Sequence[Hit], max_chars: int) -> dict[int, int]:

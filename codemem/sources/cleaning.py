@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 from codemem.model.records import Record
 from codemem.parsing.secrets import redact, redact_arguments, redact_lines, redact_named
+from codemem.plumbing.text import encodable as encodable
 from codemem.sources.echoes import without_cards
 
 _MAX_DEPTH = 64
@@ -15,13 +16,6 @@ _MAX_INTEGER = 2**63
 
 Value = TypeVar("Value")
 Kind = TypeVar("Kind", bound=Record)
-
-
-def encodable(text: str) -> str:
-    """Lone surrogates, which UTF-8 cannot hold, and NULs, which many readers cannot, become U+FFFD."""
-    if not text.isascii():
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.replace("\0", "\ufffd")
 
 
 def without_middle(text: str, limit: int) -> str:

@@ -43,11 +43,12 @@ class Exclusions:
             raise InvalidInput(f"git config codemem.exclude: {error}") from None
         self._is_named_by = lru_cache(_KNOWN_WORDS)(self._names)
 
-    def applied(self, records: Iterable[Record]) -> Iterator[Record]:
+    def applied(self, records: Iterable[Record], stored: int = 0) -> Iterator[Record]:
+        """The first `stored` records will be dropped, so the text of their results is left as it is."""
         withheld_ids: set[str] = set()
         withholding = False  # The results that have no id, until the agent's next turn.
         answered = False
-        for record in records:
+        for at, record in enumerate(records):
             match record:
                 case Commit():
                     changes = tuple(c for c in record.changes if not self.covers(c.path, c.old_path))
@@ -66,7 +67,7 @@ class Exclusions:
                     if record.id in withheld_ids if record.id else withholding:
                         yield ToolResult(WITHHELD, record.id)
                     else:
-                        yield replace(record, text=self.filtered(record.text))
+                        yield record if at < stored else replace(record, text=self.filtered(record.text))
                 case Message() if record.role.strip().lower() in AGENT_ROLES:
                     is_call = any(sign in record.text for sign in _SIGNS_OF_A_CALL)
                     withholding = is_call and self._mentions(record.text)

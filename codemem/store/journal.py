@@ -9,14 +9,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from codemem.errors import Conflict, DamagedStore
-from codemem.index.applying import apply_entries
 from codemem.index.catalog import Catalog, Mark, Source
 from codemem.index.database import DatabaseError, is_disk_full
-from codemem.index.fields import Terms
 from codemem.model.entries import Derived, Entry, Primary, Request
 from codemem.store.layout import Layout, table_name
 
 if TYPE_CHECKING:
+    from codemem.index.fields import Terms
     from codemem.store.log import Log
     from codemem.store.tables import Tables
 
@@ -37,7 +36,7 @@ class Change:
     read: Sequence[Source] = ()
     erased: int | None = None
     """The last entry that had erased something."""
-    terms: Mapping[str, Terms] = field(default_factory=dict)
+    terms: Mapping[str, "Terms"] = field(default_factory=dict)
     """Of some of its episodes, by id, so that the lock is not held while they are made."""
 
 
@@ -99,6 +98,8 @@ class Journal:
 
     def commit(self, change: Change) -> int | None:
         """Append an entry and return its `seq`; or None if it is outdated, or its request has been served."""
+        from codemem.index.applying import apply_entries
+
         self.layout.begin_writing()
         with self.advancing.held():
             self.advance()
@@ -144,6 +145,8 @@ class Journal:
         return bool(mark.stamp) and mark.stamp == self.layout.stamp(self._name, mark.version)
 
     def _catch_up(self) -> None:
+        from codemem.index.applying import apply_entries
+
         mark = self.catalog.mark()
         if not (self.layout.is_shared or self.layout.stamp(self._name, self.log.version())):
             self.reopen()  # A handle outlives its table's files, and would write a new version over the ruin.

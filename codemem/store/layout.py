@@ -9,7 +9,7 @@ from pathlib import Path
 
 from codemem.errors import FormatError, StoreError
 from codemem.index.schema import LAYOUT
-from codemem.model.entries import digest
+from codemem.model.digests import digest
 from codemem.store.locks import Lock
 
 FORMAT = 2

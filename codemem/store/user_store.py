@@ -1,7 +1,10 @@
 """UserStore: one user's memory, and all that can be done to it.
 
-Its parts are imported where they are used, since a cold search needs neither LanceDB nor a parser.
+Its parts are imported where they are used, since a cold search needs neither LanceDB nor a parser, and a
+briefing not even numpy.
 """
+
+from __future__ import annotations
 
 import re
 import time
@@ -9,18 +12,19 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from codemem.distill import DERIVATION
-from codemem.embedding import Encoder
 from codemem.errors import DamagedStore, InvalidInput, NotFound
-from codemem.index.corpus import Corpus
-from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Primary, Request
 from codemem.model.episodes import StoredEpisode
-from codemem.model.records import Ingested, Record
-from codemem.model.reports import Repair
-from codemem.model.saved import Contents, SavedSource
+from codemem.plumbing.lazy import Lazy
 from codemem.store.journal import Change, Journal
 
 if TYPE_CHECKING:
+    from codemem.embedding import Encoder
+    from codemem.index.corpus import Corpus
+    from codemem.model.chunks import HistoryChunk
+    from codemem.model.records import Ingested, Record
+    from codemem.model.reports import Repair
+    from codemem.model.saved import Contents, SavedSource
     from codemem.store.episode_table import EpisodeTable
     from codemem.store.writing.writer import Writer
 
@@ -31,11 +35,26 @@ _QUIET_SECONDS, _MAX_LAG_SECONDS = 5.0, 60.0
 
 
 class UserStore:
-    def __init__(self, journal: Journal, encoder: Encoder, writer: Callable[[], "Writer"]) -> None:
+    def __init__(
+        self, journal: Journal, encoder: Callable[[], Encoder], writer: Callable[[], Writer]
+    ) -> None:
         self.journal, self.user_id, self.catalog = journal, journal.user_id, journal.catalog
-        self.corpus = Corpus(self.catalog, encoder.name)
-        self._encoder, self._writer = encoder, writer
+        self._corpus = Lazy(lambda: _corpus_of(journal, encoder()))
+        self._lazy_encoder, self._writer = encoder, writer
         self._published_at = time.monotonic()
+
+    @property
+    def corpus(self) -> Corpus:
+        return self._corpus()
+
+    @property
+    def nbytes(self) -> int:
+        """What its searches hold in memory."""
+        return 0 if self._corpus.if_made is None else self._corpus.if_made.nbytes
+
+    @property
+    def _encoder(self) -> Encoder:
+        return self._lazy_encoder()
 
     def episode(self, prefix: str) -> StoredEpisode:
         """By any unambiguous start of its id, or of an id that its work once had."""
@@ -248,13 +267,13 @@ class UserStore:
             self._compact(self._published())
             self.catalog.note("squashed", seq)
 
-    def _compact(self, table: "EpisodeTable") -> None:
+    def _compact(self, table: EpisodeTable) -> None:
         self.journal.log.merge_fragments()
         self.journal.drop_old_versions()
         table.merge_fragments()
         table.drop_old_versions()
 
-    def _published(self) -> "EpisodeTable":
+    def _published(self) -> EpisodeTable:
         """The episodes table, up to date. Call it while `tidying`."""
         from codemem.store.episode_table import EpisodeTable
 
@@ -268,6 +287,12 @@ class UserStore:
                 self.catalog.note("published", seq)
                 self._published_at = time.monotonic()
                 return table
+
+
+def _corpus_of(journal: Journal, encoder: Encoder) -> Corpus:
+    from codemem.index.corpus import Corpus
+
+    return Corpus(journal.catalog, encoder.name)
 
 
 def no_such_episode(prefix: str) -> NotFound:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
-from codemem.embedding import Encoder
 from codemem.errors import DamagedStore, StoreError
 from codemem.index.catalog import Catalog
 from codemem.index.database import DatabaseError, delete_database, is_passing
@@ -17,6 +16,7 @@ from codemem.store.layout import Layout, table_name
 from codemem.store.user_store import UserStore
 
 if TYPE_CHECKING:
+    from codemem.embedding import Encoder
     from codemem.store.tables import Tables
     from codemem.store.writing.writer import Writer
 
@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 class UserStores:
-    def __init__(self, layout: Layout, encoder: Encoder) -> None:
+    def __init__(self, layout: Layout, encoder: Callable[[], "Encoder"]) -> None:
         layout.check()
         self.layout, self._encoder = layout, encoder
         self._open: OrderedDict[str, UserStore] = OrderedDict()
@@ -49,7 +49,7 @@ class UserStores:
             if self._writer is None:
                 from codemem.store.writing.writer import Writer  # It brings the parsers.
 
-                self._writer = Writer(self._encoder)
+                self._writer = Writer(self._encoder())
             return self._writer
 
     def exists(self, user_id: str) -> bool:
@@ -116,9 +116,9 @@ class UserStores:
                 self._open[user_id] = store
             self._open.move_to_end(user_id)
             # An evicted store closes when its last user lets go of it.
-            size = sum(store.corpus.nbytes for store in self._open.values())
+            size = sum(store.nbytes for store in self._open.values())
             while len(self._open) > _MAX_OPEN or (size > _MAX_BYTES and len(self._open) > 1):
-                size -= self._open.popitem(last=False)[1].corpus.nbytes
+                size -= self._open.popitem(last=False)[1].nbytes
             return self._open[user_id]
 
     def _discard(self, user_id: str, damaged: UserStore | None) -> None:

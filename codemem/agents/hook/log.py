@@ -1,12 +1,20 @@
 """The hook's errors. The agent never sees them, so they go to a small file that `codemem doctor` reads."""
 
-from datetime import UTC, datetime
+import os
 from pathlib import Path
 
 from codemem.agents.rotating_log import append, lines_in, log_file
 
 MAX_BYTES = 128_000
 _CAUSE_CHARS = 400
+
+
+def home_folder() -> Path | None:
+    """Not through Settings, as a bad setting may be what is logged."""
+    try:
+        return Path(os.environ.get("CODEMEM_HOME", "").strip() or "~/.codemem").expanduser()
+    except RuntimeError:
+        return None
 
 
 def log_path(home: Path) -> Path:
@@ -20,6 +28,8 @@ def recent_errors(home: Path, count: int = 5) -> list[str]:
 
 def log_error(home: Path, event: str, cause: str) -> None:
     """Gives up quietly if the home cannot be written, as there is nowhere left to complain."""
+    from datetime import UTC, datetime
+
     from codemem.parsing.secrets import redact
 
     printable = "".join(char if char.isprintable() else " " for char in redact(cause))

@@ -9,8 +9,8 @@ from codemem.agents.framing import framed_lines, framed_text
 from codemem.agents.hook.cues import Cues
 from codemem.agents.hook.sessions import BRIEFED, key_of
 from codemem.agents.hook.telling import Listener, Telling
-from codemem.backend.protocol import OlderServer
 from codemem.checkout import Checkout
+from codemem.errors import OlderServer
 from codemem.knowledge.cautions import pitfall_ahead
 from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.knowledge.statements import Statement

@@ -1,7 +1,6 @@
 """What each event leads to. Most lead to nothing, and that is found out before git is run."""
 
 import os
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 from codemem.agents.hook.call import Call, Reply
 from codemem.agents.hook.cues import Cues, cues_in
 from codemem.agents.hook.sessions import Context, Session, Sessions, stopped
-from codemem.model.episodes import Version
+from codemem.model.version import Version
 from codemem.settings import Settings
 
 if TYPE_CHECKING:
@@ -112,6 +111,8 @@ def _storable(query: str, call: Call, checkout: "Checkout") -> str:
 
 def _start_worker(checkout: "Checkout") -> None:
     """An agent waits for a hook's pipes to close, and may end its process group: the worker has neither."""
+    import subprocess
+
     subprocess.Popen(
         [sys.executable, "-P", "-m", _WORKER, str(checkout.root)],  # -P: import nothing from the repository.
         stdin=subprocess.DEVNULL,

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from codemem.agents.connectors import agent_named
 from codemem.agents.hook.call import Fields
-from codemem.model.entries import digest
-from codemem.model.episodes import Version
+from codemem.model.digests import digest
+from codemem.model.version import Version
 
 if TYPE_CHECKING:
     from filelock import FileLock

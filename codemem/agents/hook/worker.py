@@ -12,6 +12,7 @@ from codemem.agents.hook.guard import Guard
 from codemem.agents.hook.sessions import Session, Sessions
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
+from codemem.local.bookmarks import Bookmarks, prune_bookmarks
 from codemem.local.ingest import ingest
 from codemem.local.project import Project, open_memory
 from codemem.model.episodes import Version
@@ -34,6 +35,7 @@ def work(checkout: Checkout, log: Callable[[str], None], pause: Callable[[float]
     with running, Project(open_memory(), user_id, checkout) as project:
         waiting.release()
         sessions.prune()
+        prune_bookmarks(sessions.home)
         for number in range(_ROUNDS):
             if not (due := list(sessions.due(user_id))) and number:
                 break
@@ -50,10 +52,12 @@ def _ingest(session: Session, project: Project, sessions: Sessions, log: Callabl
     if checkout and not checkout.is_enabled:
         sessions.drop(session.id)
         return
-    started = _Started(project.memory, project.user_id, checkout, session.start, {})
+    bookmarks = Bookmarks(sessions.home, replace(project, checkout=checkout))
+    started = _Started(project.memory, project.user_id, checkout, session.start, bookmarks, {})
     try:
         for problem in ingest(started, [], found=session.files()).errors:
             log(f"{problem.name}: {problem.cause}")
+        bookmarks.save()
     except InvalidInput as error:
         log(f"session {session.id}: {error}")
     sessions.update(session, lambda now: replace(now, ingested=stamp, sources=tuple(started.seen)))
@@ -61,14 +65,16 @@ def _ingest(session: Session, project: Project, sessions: Sessions, log: Callabl
 
 @dataclass(frozen=True, slots=True)
 class _Started(Project):
-    """A project that tells each history the commit at which it began."""
+    """A project that tells each history the commit at which it began, and how much of it is stored."""
 
     start: Version
+    bookmarks: Bookmarks
     seen: dict[str, None]
     """The ids of those histories."""
 
     def ingest(self, histories: Iterable[History]) -> Iterator[Ingested]:
-        return Project.ingest(self, (replace(each, records=self._records(each)) for each in histories))
+        started = (replace(each, records=self._records(each)) for each in histories)
+        return Project.ingest(self, map(self.bookmarks.resumed, started))
 
     def _records(self, history: History) -> Iterator[Record]:
         """No record is added, so that `codemem ingest` later finds the transcript known."""

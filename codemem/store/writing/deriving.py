@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from codemem.distill import DERIVATION
-from codemem.distill.distiller import Distiller
 from codemem.embedding import Encoder
 from codemem.index.clues import clues_of_source
 from codemem.index.fields import Terms, terms_for
@@ -13,6 +12,7 @@ from codemem.model.entries import Addition, Derived, EpisodeRow, Primary
 from codemem.model.episodes import Episode
 from codemem.model.records import Erased, Record, WorkContext
 from codemem.store.journal import Change
+from codemem.store.writing.checkpoints import Checkpoint, restored
 from codemem.store.writing.copies import link_copies, origins_first, without_repeats
 from codemem.store.writing.draft import Draft
 from codemem.store.writing.forgotten_lines import blanked_in_files, without_lines
@@ -29,7 +29,8 @@ class Derivation:
     change: Change
     rows: dict[str, list[EpisodeRow]]
     """All the episodes that each source now has."""
-    distillers: dict[str, Distiller]
+    checkpoints: dict[str, Checkpoint]
+    """Of the sources that were distilled."""
 
 
 def derive(draft: Draft, encoder: Encoder, afresh: Collection[str] = ()) -> Derivation:
@@ -47,10 +48,12 @@ def derive(draft: Draft, encoder: Encoder, afresh: Collection[str] = ()) -> Deri
     # What a source shows depends on those that it shares records with.
     whole = {each.key for each in sources if each.source.derivation < DERIVATION or each.key in rewritten}
     whole |= {each.key for each in sources if each.kin and rewritten}
-    distillers = {
-        each.key: Distiller() for each in sources if each.key in whole or len(each.records) > len(each.stored)
+    checkpoints = {key: Checkpoint() for key in whole} | {
+        each.key: restored(draft.catalog, each.key, len(each.stored), each.rows)
+        for each in sources
+        if each.key not in whole and len(each.records) > len(each.stored)
     }
-    episodes = {each.key: _episodes(each, distillers.get(each.key), lines[each.key]) for each in sources}
+    episodes = {each.key: _episodes(each, checkpoints.get(each.key), lines[each.key]) for each in sources}
     succession = Succession(sources, without_repeats(sources, episodes))
     additions: list[Addition] = []
     derived, unread, rows = [], {}, {}
@@ -73,7 +76,8 @@ def derive(draft: Draft, encoder: Encoder, afresh: Collection[str] = ()) -> Deri
         retired=tuple(succession.retired),
     )
     change = Change(primary, tuple(derived), [each.source for each in sources], draft.erased)
-    return Derivation(completed(change, unread, encoder), rows, distillers)
+    checkpoints = {key: each.without(rows[key]) for key, each in checkpoints.items()}
+    return Derivation(completed(change, unread, encoder), rows, checkpoints)
 
 
 def completed(change: Change, unread: Unread, encoder: Encoder) -> Change:
@@ -123,13 +127,11 @@ def _forgotten_lines(draft: Draft, source: SourceDraft) -> set[int]:
     return {line for tombstone in draft.tombstones_of(source) for line in tombstone.lines}
 
 
-def _episodes(source: SourceDraft, distiller: Distiller | None, lines: set[int]) -> list[Episode]:
-    if distiller is None:
+def _episodes(source: SourceDraft, checkpoint: Checkpoint | None, lines: set[int]) -> list[Episode]:
+    if checkpoint is None:
         return [row.episode for row in source.rows]
-    gap = _first_gap(source)
-    return [
-        without_lines(each, lines) if each.start > gap else each for each in distiller.extend(source.records)
-    ]
+    gap, episodes = _first_gap(source), checkpoint.episodes(source.records)
+    return [without_lines(each, lines) if each.start > gap else each for each in episodes]
 
 
 def _derived(

@@ -20,7 +20,9 @@ from codemem.model.codec import pack_records
 from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, Request, episode_id
 from codemem.model.fingerprints import is_same
 from codemem.model.records import Erased, Ingested, Prompt, Record, WorkContext
+from codemem.plumbing.installation import code_stamp
 from codemem.store.journal import Change, Journal, now
+from codemem.store.writing.checkpoints import Checkpoint, save
 from codemem.store.writing.deriving import completed, derive
 from codemem.store.writing.draft import Draft
 from codemem.store.writing.sameness import is_same_history
@@ -50,11 +52,18 @@ class _Live(NamedTuple):
     last: EpisodeRow | None
 
 
+class _Prepared(NamedTuple):
+    change: Change
+    live: _Live | None
+    checkpoints: dict[str, Checkpoint]
+
+
 class Writer:
     """One serves all users of a process."""
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
+        code_stamp()  # Now, since the files may be upgraded under a running server.
         # A growing session goes on from its distiller's state. Losing that costs one replay.
         self._live: LRUCache[tuple[str, str, int], _Live] = LRUCache(_LIVE_SESSIONS)
         self._live_lock = threading.Lock()
@@ -90,10 +99,14 @@ class Writer:
         with self._live_lock:
             live = self._live.pop((journal.user_id, last.source.key, last.source.revision), None)
         continued = self._continued(journal, last, live) if live and len(updates) == 1 else None
-        change, live = continued or self._drafted(journal, updates)
+        change, live, checkpoints = continued or self._drafted(journal, updates)
         primary, read = replace(change.primary, request=request), [each.source for each in updates]
         if not (seq := journal.commit(replace(change, primary=primary, read=[*change.read, *read]))):
             return None
+        # A transcript's next part comes from another process. Adds come to this one, and must be quick.
+        for key in (each.source.key for each in updates if request is None):
+            if key in checkpoints:
+                save(journal.catalog, key, seq, checkpoints[key])
         if live:
             changed = (row for part in change.derived for row in part.memos)
             embedded = next((row for row in changed if live.last and row.id == live.last.id), live.last)
@@ -101,7 +114,7 @@ class Writer:
                 self._live[journal.user_id, last.source.key, seq] = _Live(live.distiller, embedded)
         return {part.source: len(part.memos) for part in change.derived}
 
-    def _drafted(self, journal: Journal, updates: Sequence[_Update]) -> tuple[Change, _Live | None]:
+    def _drafted(self, journal: Journal, updates: Sequence[_Update]) -> _Prepared:
         draft = Draft(journal.catalog, journal.user_id)
         for each in updates:
             if each.is_rewrite:
@@ -111,13 +124,12 @@ class Writer:
         result = derive(draft, self._encoder)
         kinds = set(map(type, source.records))
         is_alone = not source.kin and (Prompt not in kinds or len(source.records) > _TOO_SHORT_TO_TELL)
-        if not (is_alone and Erased not in kinds and source.key in result.distillers):
-            return result.change, None
-        return result.change, _Live(
-            result.distillers[source.key], next(reversed(result.rows[source.key]), None)
-        )
+        live = None
+        if is_alone and Erased not in kinds and (checkpoint := result.checkpoints.get(source.key)):
+            live = _Live(checkpoint.distiller, next(reversed(result.rows[source.key]), None))
+        return _Prepared(result.change, live, result.checkpoints)
 
-    def _continued(self, journal: Journal, update: _Update, live: _Live) -> tuple[Change, _Live] | None:
+    def _continued(self, journal: Journal, update: _Update, live: _Live) -> _Prepared | None:
         """The usual case, at a cost in step with the new records alone. None if they need a draft."""
         catalog, (source, session_id, records, is_rewrite, _) = journal.catalog, update
         erased, key, time = catalog.fact("erased"), source.key, now()
@@ -140,9 +152,10 @@ class Writer:
         addition = Addition(key, session_id, source.length, len(records), pack_records(records), time)
         derived = Derived(key, tuple(rows), False, DERIVATION, clues)
         change = Change(Primary(additions=(addition,)), (derived,), [source], erased)
-        unread = {key: (fresh, offset)}
-        return completed(change, unread, self._encoder), _Live(
-            live.distiller, rows[-1] if rows else live.last
+        return _Prepared(
+            completed(change, {key: (fresh, offset)}, self._encoder),
+            _Live(live.distiller, rows[-1] if rows else live.last),
+            {key: Checkpoint(live.distiller)},
         )
 
 

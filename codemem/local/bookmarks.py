@@ -1,0 +1,109 @@
+"""How much of each transcript is stored, so that only the rest is filtered, redacted and sent."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+
+import msgspec
+
+from codemem.local.project import Project
+from codemem.model.entries import digest
+from codemem.model.records import History, Record
+from codemem.plumbing.installation import code_stamp
+from codemem.sources.cleaning import cleaned
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+@dataclass(frozen=True, slots=True)
+class _Bookmark:
+    """It holds while the first `count` records are the same, both as they are read and as they are stored."""
+
+    count: int = 0
+    read: str = ""
+    seal: str = ""
+
+
+class _Reading:
+    """The number and the digest of the records that have gone by."""
+
+    def __init__(self, terms: str) -> None:
+        self.count, self.hash = 0, hashlib.sha256(terms.encode())
+        self.resumed: _Bookmark | None = None
+
+    def counted(self, records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            self.count += 1
+            self.hash.update(_as_bytes(record))
+            yield record
+
+
+class Bookmarks:
+    """For one ingest. The files hold numbers and hashes alone, and a damaged one counts as absent."""
+
+    def __init__(self, home: Path, project: Project) -> None:
+        self._folder, self._project = _folder_in(home), project
+        self._terms = digest(code_stamp(), *(project.checkout.config("exclude") if project.checkout else ()))
+        self._readings: dict[str, _Reading] = {}
+
+    def resumed(self, history: History) -> History:
+        """The same, with `stored` set if its bookmark holds."""
+        if not history.unique:
+            return history
+        # An earlier file of the same id is on its way to the store, and may yet rewrite what is there.
+        mark = _Bookmark() if history.id in self._readings else self._read(history.id)
+        reading = self._readings[history.id] = _Reading(self._terms)
+        records = reading.counted(history.records)
+        opening = list(islice(records, mark.count))
+        if reading.hash.hexdigest() == mark.read and self._seal(history.id, mark.count) == mark.seal:
+            reading.resumed = mark
+        # The last one is sent again, so that a history with nothing new is still reported as known.
+        stored = mark.count - 1 if reading.resumed else 0
+        return replace(history, records=chain(opening, records), stored=stored)
+
+    def save(self) -> None:
+        """Call it once all that was read is stored."""
+        for name, reading in self._readings.items():
+            seal, old = self._seal(name, reading.count), reading.resumed
+            is_overtaken = old and self._seal(name, old.count) != old.seal
+            with suppress(OSError):
+                if seal and not is_overtaken:
+                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    mark = _Bookmark(reading.count, reading.hash.hexdigest(), seal)
+                    self._path(name).write_bytes(msgspec.json.encode(mark))
+                else:
+                    self._path(name).unlink(missing_ok=True)
+
+    def _read(self, name: str) -> _Bookmark:
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            mark = msgspec.json.decode(self._path(name).read_bytes(), type=_Bookmark)
+            return mark if 0 < mark.count < 2**31 else _Bookmark()
+        return _Bookmark()
+
+    def _seal(self, name: str, count: int) -> str:
+        return self._project.memory.seal(user_id=self._project.user_id, session_id=name, count=count)
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{digest(self._project.user_id, name)}.json"
+
+
+def prune_bookmarks(home: Path) -> None:
+    for path in _folder_in(home).glob("*.json"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                path.unlink()
+
+
+def _folder_in(home: Path) -> Path:
+    return home / "cache" / "bookmarks"
+
+
+def _as_bytes(record: Record) -> bytes:
+    try:
+        return msgspec.msgpack.encode((type(record).__name__, record))
+    except (UnicodeError, OverflowError, RecursionError):
+        return _as_bytes(cleaned(record))
