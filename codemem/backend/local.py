@@ -63,7 +63,7 @@ class LocalBackend:
         self._maintenance = Maintenance(self._stores, settings.retention_days)
         self._upkeep = Upkeep(self._tend, self._finish)
         self._is_server = False
-        self._unusable = UnusableVectors(self._encoder)
+        self._unusable = UnusableVectors(self._lazy_encoder)
 
     @property
     def _encoder(self) -> Encoder:

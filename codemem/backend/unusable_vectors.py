@@ -2,15 +2,18 @@
 
 import logging
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from codemem.embedding import Encoder
 from codemem.store.user_store import UserStore
+
+if TYPE_CHECKING:
+    from codemem.embedding import Encoder
 
 _log = logging.getLogger(__name__)
 
 
 class UnusableVectors:
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: Callable[[], "Encoder"]) -> None:
         self._encoder = encoder
         self._problems: dict[str, str] = {}
 
@@ -37,7 +40,7 @@ class UnusableVectors:
             self._problems.pop(user_id, None)
 
     def _problem_of(self, store: UserStore) -> str:
-        own, dimensions = self._encoder.name, self._encoder.dimensions
+        own, dimensions = self._encoder().name, self._encoder().dimensions
         if own == "none":
             return ""
         if others := store.catalog.models() - {"", own}:
