@@ -1,4 +1,7 @@
-"""The agents that codemem connects to. A new one is a file with an `AGENT`, and its name here."""
+"""The agents that codemem connects to.
+
+A new one is its name here, a file with an `AGENT`, and one with the `parts` of its settings, for `install`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from codemem.agents.hook.call import Call, Fields, Reply
-from codemem.agents.setup.part import Part
+
+if TYPE_CHECKING:
+    from codemem.agents.setup.part import Part
 
 
 def folder_from(variable: str, default: str) -> Path:
@@ -18,15 +21,12 @@ def _as_named(_session_id: str, named: Sequence[Path]) -> Sequence[Path]:
     return named
 
 
-@dataclass(frozen=True, slots=True)
-class Agent:
+class Agent(NamedTuple):
     name: str
     program: str
     """Its command, by which a plain `codemem install` finds it on the PATH."""
     home: Callable[[], Path]
     """The folder of the user's settings. The agent also counts as found if that exists."""
-    parts: Callable[[Path | None], Sequence[Part]]
-    """What codemem fills in the settings of the repository at a root, or with None in the user's."""
     next_step: str
     next_step_in_project: str
     read: Callable[[Fields, str], Call | None]
@@ -37,3 +37,8 @@ class Agent:
     """A session's files, given its id and those that its hooks have named."""
     keeps_results: bool = True
     """Its transcripts have what the tools answered."""
+
+    def parts(self, root: Path | None) -> "list[Part]":
+        """What codemem fills in the settings of the repository at a root, or with None in the user's."""
+        settings = import_module(f"{__package__}.{self.name.replace('-', '_')}_settings")
+        return list(settings.parts(root))

@@ -1,24 +1,18 @@
-"""Copilot CLI: hooks in a file of their own, and the MCP server, whose read-only tools it runs unasked."""
+"""Copilot CLI: its events, and how its hooks are read and answered."""
 
 import re
 from dataclasses import replace
 from pathlib import Path
 
 from codemem.agents.connectors.agent import Agent, folder_from
-from codemem.agents.hook.call import Call, Fields, Reply
+from codemem.agents.hook.call import Call, Event, Fields, Reply
 from codemem.agents.hook.dialect import decoded, paths_in, text_at
-from codemem.agents.setup.flat_hooks import FlatHooks
-from codemem.agents.setup.hooks import Event
-from codemem.agents.setup.jsonc import Jsonc, switches
-from codemem.agents.setup.part import Data, Part
-from codemem.agents.setup.program import shell_here
-from codemem.agents.setup.servers import NAME, Server, list_in
 from codemem.errors import InvalidInput
 
 _NAME = "copilot"
 _SHELLS = ("bash", "powershell")
 _FILE_TOOLS = ("view", "edit", "create", "apply_patch", "str_replace_editor")
-_EVENTS = (
+EVENTS = (
     Event("sessionStart", "start"),
     Event("subagentStart", "start"),
     Event("preCompact", "compaction"),
@@ -29,35 +23,14 @@ _EVENTS = (
     Event("agentStop", "stop"),
     Event("sessionEnd", "stop"),
 )
-_MOMENTS = {event.name: event.moment for event in _EVENTS}
+_MOMENTS = {event.name: event.moment for event in EVENTS}
 # Context from subagentStart would come back as part of the subagent's prompt, whose event follows at once.
 _UNHEARD = ("subagentStart", "preCompact")
-# Copilot denies the tool call if a hook fails, as one does whose program is gone.
-_NEVER_FAILING = {"bash": ("", " || true"), "powershell": ("try { ", " } catch {}; exit 0")}
 _EXIT = re.compile(r"\n?<(?:shellId: \S{1,100} completed|exited) with exit code (-?\d{1,10})>\s*\Z")
 
 
 def _home() -> Path:
     return folder_from("COPILOT_HOME", "~/.copilot")
-
-
-def _parts(root: Path | None) -> list[Part]:
-    folder = root / ".github" if root else _home()
-    hooks, servers = folder / "hooks" / "codemem.json", folder / ("mcp.json" if root else "mcp-config.json")
-    settings = [folder / "copilot" / "settings.json"] if root else []
-    shell = shell_here("powershell")
-    key = "bash" if shell == "sh" else "powershell"
-    return [
-        Jsonc(hooks, [FlatHooks(hooks, _NAME, _EVENTS, shell, key, _NEVER_FAILING[key])], _switched_off),
-        Jsonc(servers, [Server(servers, "mcpServers", {"type": "stdio"})]),
-        *(part for path in [*settings, _home() / "settings.json"] for part in switches(path, _switched_off)),
-    ]
-
-
-def _switched_off(data: Data) -> str:
-    if data.get("disableAllHooks") is True:
-        return "disableAllHooks is true"
-    return "disabledMcpServers names codemem" if NAME in list_in(data, "disabledMcpServers") else ""
 
 
 def _read(fields: Fields, event: str) -> Call | None:
@@ -97,7 +70,6 @@ AGENT = Agent(
     _NAME,
     "copilot",
     _home,
-    _parts,
     next_step="Restart Copilot CLI.",
     next_step_in_project="Restart Copilot CLI, and trust the folder.",
     read=_read,

@@ -1,26 +1,19 @@
-"""Cursor: hooks in `hooks.json`, and the MCP server in `mcp.json`."""
+"""Cursor: its events, and how its hooks are read and answered."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from codemem.agents.connectors.agent import Agent
-from codemem.agents.hook.call import Call, Fields, Reply
+from codemem.agents.hook.call import Call, Event, Fields, Reply
 from codemem.agents.hook.dialect import decoded, folder_of, paths_in, text_at, value_at
-from codemem.agents.setup.flat_hooks import FlatHooks
-from codemem.agents.setup.hooks import Event
-from codemem.agents.setup.jsonc import Jsonc
-from codemem.agents.setup.part import Data, Part, Presence
-from codemem.agents.setup.program import shell_here
-from codemem.agents.setup.servers import NAME, READ_ONLY_TOOLS, Server, list_in
 from codemem.errors import InvalidInput
 
 _NAME = "cursor"
 _NEXT_STEP = "Restart Cursor, and check that codemem is switched on in its MCP settings."
 _SHELL, _FILE_TOOLS = "Shell", ("Read", "Write")
 # preToolUse and subagentStart take no context, and want a permission, which is not codemem's to give.
-_EVENTS = (
+EVENTS = (
     Event("sessionStart", "start"),
     Event("preCompact", "compaction"),
     Event("beforeSubmitPrompt", "prompt"),
@@ -31,56 +24,19 @@ _EVENTS = (
     Event("stop", "stop"),
     Event("sessionEnd", "stop"),
 )
-_MOMENTS = {event.name: event.moment for event in _EVENTS}
+_MOMENTS = {event.name: event.moment for event in EVENTS}
 _HEARD = ("sessionStart", "postToolUse")
 _SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:/)")
-
-
-class _Hooks(FlatHooks):
-    def presence(self, data: Data) -> Presence:
-        """The first release set up the server alone."""
-        return found if (found := super().presence(data)).programs else Presence(is_outdated=True)
-
-
-@dataclass(frozen=True)
-class _Allowlist:
-    """It is never begun here, as a list in the file overrides the one in Cursor's own settings."""
-
-    path: Path
-    entries = tuple(f"{NAME}:{tool}" for tool in READ_ONLY_TOOLS)
-
-    def add(self, data: Data, program: Sequence[str]) -> None:
-        if allowed := list_in(data, "mcpAllowlist"):
-            allowed += [each for each in self.entries if each not in allowed]
-
-    def remove(self, data: Data) -> None:
-        allowed = list_in(data, "mcpAllowlist")
-        allowed[:] = [each for each in allowed if each not in self.entries]
-
-    def presence(self, data: Data) -> Presence:
-        return Presence()
 
 
 def _home() -> Path:
     return Path.home() / ".cursor"
 
 
-def _parts(root: Path | None) -> list[Part]:
-    folder = root / ".cursor" if root else _home()
-    # Cursor does not start a server in the folder that it has open.
-    options = {"type": "stdio", "env": {"CODEMEM_REPO": "${workspaceFolder}"}}
-    allowlist = _Allowlist(folder / "permissions.json")
-    parts: list[Part] = [
-        _Hooks(folder / "hooks.json", _NAME, _EVENTS, shell_here("powershell")),
-        Server(folder / "mcp.json", "mcpServers", options),
-        *([allowlist] if allowlist.path.is_file() else []),
-    ]
-    return [Jsonc(part.path, [part]) for part in parts]
-
-
 def _read(fields: Fields, event: str) -> Call | None:
     # A user's hooks run in Cursor's own folder, so without a workspace nothing tells the repository.
-    roots = [_path(each) for each in list_in(fields, "workspace_roots") if isinstance(each, str)]
+    listed = fields.get("workspace_roots")
+    roots = [_path(each) for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
     if (moment := _MOMENTS.get(event)) is None or not roots:
         return None
     ids = (text_at(fields, name) for name in ("parent_conversation_id", "conversation_id", "session_id"))
@@ -134,7 +90,6 @@ AGENT = Agent(
     _NAME,
     "cursor",
     _home,
-    _parts,
     next_step=_NEXT_STEP,
     next_step_in_project=_NEXT_STEP,
     read=_read,

@@ -1,4 +1,4 @@
-"""Gemini CLI: hooks and the MCP server in `settings.json`, and a policy that approves the read-only tools."""
+"""Gemini CLI: its events, and how its hooks are read and answered."""
 
 import re
 from collections.abc import Sequence
@@ -6,18 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from codemem.agents.connectors.agent import Agent, folder_from
-from codemem.agents.hook.call import Call, Fields, Reply
-from codemem.agents.hook.dialect import Dialect, folder_of, text_at, value_at, write_reply
-from codemem.agents.setup.hooks import TIMEOUT_SECONDS, Event, Hooks, places
-from codemem.agents.setup.jsonc import Jsonc, switches
-from codemem.agents.setup.own_file import OwnFile
-from codemem.agents.setup.part import Data, Part
-from codemem.agents.setup.program import shell_here
-from codemem.agents.setup.servers import NAME, Server, list_in
+from codemem.agents.hook.call import Call, Event, Fields, Reply
+from codemem.agents.hook.dialect import Dialect, folder_of, text_at, write_reply
 
 _NAME = "gemini"
 _SHELL, _DELEGATE, _FILE_TOOLS = "run_shell_command", "invoke_agent", ("read_file", "replace", "write_file")
-_EVENTS = (
+EVENTS = (
     Event("SessionStart", "start"),
     # With the trigger "auto" it comes before every request, whether or not anything is then compressed.
     Event("PreCompress", "compaction", "manual"),
@@ -27,56 +21,17 @@ _EVENTS = (
     Event("AfterAgent", "stop"),
     Event("SessionEnd", "stop"),
 )
-_DIALECT = Dialect({event.name: event.moment for event in _EVENTS}, [_SHELL], _FILE_TOOLS)
+_DIALECT = Dialect({event.name: event.moment for event in EVENTS}, [_SHELL], _FILE_TOOLS)
 # Context from SessionStart would go before the first prompt, which Gemini then takes for a hook's own text.
 _UNHEARD = ("SessionStart", "PreCompress")
 _BUILT_IN_AGENTS = ("generalist", "codebase_investigator")  # Another may be on a remote host.
-# Gemini keeps what looks like a secret from a server, unless it is named.
-_SECRETS = ("CODEMEM_URL", "CODEMEM_API_KEY", "CODEMEM_EMBEDDING_URL", "CODEMEM_EMBEDDING_API_KEY")
 _HOOK_CONTEXT = re.compile(r"<hook_context>[^<]*+</hook_context>")
 _WRAPPING = re.compile(r"\A(?:<untrusted_context>\n)?(?:Output: )?|\n</untrusted_context>\Z")
 _STATUS = re.compile(r"(?:Exit Code: (?P<code>-?\d{1,10})|(?:Signal|Background PIDs|Process Group PGID): .*)")
 
 
-class _Hooks(Hooks):
-    def add(self, data: Data, program: Sequence[str]) -> None:
-        """Gemini takes the error text of a hook that cannot start for an order to block, so there is none."""
-        super().add(data, program)
-        for handler in (place.handler for place in places(data) if place.is_ours):
-            handler["command"] += " 2>/dev/null" if self.shell == "sh" else " 2>$null"
-            handler.setdefault("name", NAME)
-
-
 def _home() -> Path:
     return folder_from("GEMINI_CLI_HOME", "~") / ".gemini"
-
-
-def _parts(root: Path | None) -> list[Part]:
-    path = (root / ".gemini" if root else _home()) / "settings.json"
-    hooks = _Hooks(path, _NAME, _EVENTS, 1000 * TIMEOUT_SECONDS, shell_here("powershell"))
-    server = Server(path, "mcpServers", {"env": {name: f"${{{name}}}" for name in _SECRETS}})
-    # Gemini reads no policies from a repository.
-    policy = OwnFile(_home() / "policies" / "codemem.toml", Path(__file__).with_name("gemini_policy.toml"))
-    return [
-        Jsonc(path, [hooks, server], _switched_off),
-        *([] if root else [policy]),
-        *switches(_home() / "mcp-server-enablement.json", _server_switched_off),
-    ]
-
-
-def _switched_off(data: Data) -> str:
-    hooks, servers = data.get("hooksConfig"), data.get("mcp")
-    settings = {
-        "hooksConfig.enabled is false": value_at(hooks, "enabled") is False,
-        "hooksConfig.disabled names codemem": NAME in list_in(hooks, "disabled"),
-        "mcp.excluded names codemem": NAME in list_in(servers, "excluded"),
-        "mcp.allowed leaves out codemem": NAME not in (list_in(servers, "allowed") or [NAME]),
-    }
-    return next((setting for setting, is_set in settings.items() if is_set), "")
-
-
-def _server_switched_off(data: Data) -> str:
-    return "codemem.enabled is false" if value_at(data.get(NAME), "enabled") is False else ""
 
 
 def _read(fields: Fields, event: str) -> Call | None:
@@ -125,7 +80,6 @@ AGENT = Agent(
     _NAME,
     "gemini",
     _home,
-    _parts,
     next_step="Restart Gemini CLI.",
     next_step_in_project="Restart Gemini CLI, and trust the folder. It asks before it uses codemem's tools.",
     read=_read,

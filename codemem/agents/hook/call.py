@@ -2,12 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Fields = dict[str, Any]
 Moment = Literal["start", "compaction", "prompt", "before_tool", "after_tool", "stop"]
 """A `start` is a session's or a subagent's. A `compaction` empties the model's context, and only these two
 bring the briefing. A `stop` is the end of a turn, a subagent or a session."""
+
+
+class Event(NamedTuple):
+    """One of an agent's that the hook is registered for."""
+
+    name: str
+    moment: Moment
+    matcher: str = ""
+    timeout: int | None = None
+    """Where the agent allows less than usual."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +44,7 @@ class Call:
     """The files that a tool other than the shell reads or edits, absolute or from `cwd`."""
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(NamedTuple):
     context: str = ""
     """For the model."""
     notice: str = ""

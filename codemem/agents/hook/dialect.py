@@ -4,8 +4,8 @@ import json
 import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from codemem.agents.hook.call import Call, Fields, Moment, Reply
 from codemem.errors import InvalidInput
@@ -15,8 +15,7 @@ _PATH_FIELDS = ("file_path", "notebook_path", "filePath", "path")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Update|Delete) File: (.+?)\s*$", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
-class Dialect:
+class Dialect(NamedTuple):
     moments: Mapping[str, Moment]
     """By the name of the event."""
     shells: Collection[str]

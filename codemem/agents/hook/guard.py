@@ -1,21 +1,17 @@
 """Whatever goes wrong in a hook's process is logged, and the process ends in time."""
 
-import logging
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from codemem.agents.hook.log import log_error
+from codemem.agents.hook.log import home_folder, log_error
 from codemem.errors import CodememError
 
 
-class Guard(logging.Handler):
-    """As a handler it takes the library's warnings, such as that the model is missing."""
-
+class Guard:
     def __init__(self, event: str) -> None:
-        super().__init__(logging.WARNING)
         self.event = event
 
     @contextmanager
@@ -24,7 +20,6 @@ class Guard(logging.Handler):
         timer = threading.Timer(seconds, self._give_up, [seconds])
         timer.daemon = True
         timer.start()
-        logging.getLogger("codemem").addHandler(self)
         try:
             yield
         except (CodememError, OSError) as error:
@@ -33,16 +28,28 @@ class Guard(logging.Handler):
             self.log(_unforeseen(error))
         finally:
             timer.cancel()
-            logging.getLogger("codemem").removeHandler(self)
 
-    def emit(self, record: logging.LogRecord) -> None:
-        self.log(record.getMessage())
+    @contextmanager
+    def taking_warnings(self) -> Iterator[None]:
+        """Logs the library's too, such as that the model is missing."""
+        import logging  # Most hooks end without the library.
+
+        def take(record: logging.LogRecord) -> bool:
+            self.log(record.getMessage())
+            return False
+
+        handler = logging.Handler(logging.WARNING)
+        handler.addFilter(take)
+        logging.getLogger("codemem").addHandler(handler)
+        try:
+            yield
+        finally:
+            logging.getLogger("codemem").removeHandler(handler)
 
     def log(self, cause: str) -> None:
         try:
-            # Not through Settings, as a bad setting may be what is logged.
-            home = Path(os.environ.get("CODEMEM_HOME", "").strip() or "~/.codemem").expanduser()
-            log_error(home, self.event, cause)
+            if home := home_folder():
+                log_error(home, self.event, cause)
         except Exception:
             return  # A broken installation must not block the agent either.
 

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +21,10 @@ _WORKER = "codemem.agents.hook.worker"
 _WAITING_CHARS = 20_000
 
 
-def respond(call: Call, agent: str) -> Reply:
+def respond(
+    call: Call, agent: str, speaking: Callable[[], AbstractContextManager[None]] = nullcontext
+) -> Reply:
+    """Memory is opened only within `speaking`."""
     sessions = Sessions(Settings.from_env().home)
     known = sessions.get(call.session_id)
     cues = cues_in(call, known)
@@ -40,7 +45,8 @@ def respond(call: Call, agent: str) -> Reply:
 
     # A download takes too long for a hook. The worker does it, and until then words alone are matched.
     os.environ["HF_HUB_OFFLINE"] = "1"
-    return speak(cues, checkout, session, call.subagent, sessions)
+    with speaking():
+        return speak(cues, checkout, session, call.subagent, sessions)
 
 
 def noted(session: Session, call: Call, cues: Cues) -> Session:

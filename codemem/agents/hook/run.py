@@ -29,7 +29,7 @@ def run(arguments: Sequence[str] = ()) -> None:
         try:
             if call := agent.read(fields, event):
                 guard.event = call.event
-                output = agent.write(call, respond(call, agent.name))
+                output = agent.write(call, respond(call, agent.name, guard.taking_warnings))
         finally:
             # Cursor runs Claude Code's hooks too, and is reported to block a tool if one prints nothing.
             if output or "cursor_version" in fields:

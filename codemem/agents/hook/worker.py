@@ -90,7 +90,7 @@ class _Started(Project):
 
 def main(root: str) -> None:
     guard = Guard("ingest")
-    with guard.watching(_LIFE_SECONDS):
+    with guard.watching(_LIFE_SECONDS), guard.taking_warnings():
         if checkout := Checkout.at(root):
             work(checkout, guard.log)
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from codemem.agents.setup.hooks import TIMEOUT_SECONDS, Event
+from codemem.agents.hook.call import Event
+from codemem.agents.setup.hooks import TIMEOUT_SECONDS
 from codemem.agents.setup.part import Data, Malformed, Presence, object_at
 from codemem.agents.setup.program import Shell, assignments, command_line, hook_program
 

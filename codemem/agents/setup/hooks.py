@@ -6,20 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from codemem.agents.hook.call import Moment
+from codemem.agents.hook.call import Event
 from codemem.agents.setup.part import Data, Malformed, Presence, object_at
 from codemem.agents.setup.program import Shell, assignments, command_line, hook_program
 
 TIMEOUT_SECONDS = 15  # Longer than the hook's own deadline, at which it logs the cause and ends quietly.
-
-
-@dataclass(frozen=True, slots=True)
-class Event:
-    name: str
-    moment: Moment
-    matcher: str = ""
-    timeout: int | None = None
-    """Where the agent allows less than usual."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,9 @@
 import os
 import re
 import shlex
+import shutil
 import sys
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -25,9 +27,6 @@ _WINDOWS_PATH = re.compile(r'"?(?:[A-Za-z]:|\\)\\')
 
 def own_program() -> list[str]:
     """Absolute, since an agent's PATH seldom has the environment that codemem is installed in."""
-    import shutil  # A hook loads this file too, and must start fast.
-    import sysconfig
-
     scripts = shutil.which("codemem", path=sysconfig.get_path("scripts"))
     started = shutil.which(sys.argv[0]) if _CODEMEM.search(sys.argv[0]) else None
     if script := scripts or started:
@@ -70,8 +69,6 @@ def hook_program(command: str) -> str | None:
 
 def can_run(program: str) -> bool:
     """One that depends on a variable which only the agent sets is taken on trust."""
-    import shutil
-
     expanded = os.path.expandvars(os.path.expanduser(program))  # noqa: PTH111 (Path's drops "./" and may raise)
     return "$" in expanded or shutil.which(expanded) is not None
 
