@@ -97,9 +97,10 @@ class Memory:
         **filters: Unpack[FilterArguments],
     ) -> dict[str, Any]:
         """`{"data": [...]}`: the cards that fit the query, best first, or none; `without` these ids."""
+        _require_text(query=query, user_id=user_id)
+        self.expect_search(user_id=user_id)
         from codemem.search.reply import items_for
 
-        _require_text(query=query, user_id=user_id)
         max_chars = self._max_chars if max_chars is None else max_chars
         here = _opened(checkout)
         version = _version(repo, here)
@@ -307,6 +308,10 @@ class Memory:
         from codemem.backend.batches import ingested
 
         return ingested(histories, partial(self._backend.write, user_id))
+
+    def expect_search(self, *, user_id: str) -> None:
+        """Begin to load what a search will need."""
+        self._backend.expect_search(user_id)
 
     def hits(
         self, *, user_id: str, query: str, count: int, checkout: Checkout | None, without: Collection[str]

@@ -2,11 +2,10 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from codemem.agents.rotating_log import append, lines_in, log_file
 from codemem.errors import NotFound
@@ -22,8 +21,7 @@ _LOOKED_AT = 5  # For each one wanted, as some may be forgotten.
 _SHOWN_FIELDS = ("shown_at", "agent", "occasion", "chars", "memories")
 
 
-@dataclass(frozen=True, slots=True)
-class Recall:
+class Recall(NamedTuple):
     time: int
     """Unix milliseconds."""
     agent: str
@@ -34,7 +32,7 @@ class Recall:
 
 def record(home: Path, user_id: str, recall: Recall) -> None:
     """A list that cannot be kept must not cost the agent its answer."""
-    append(_path(home, user_id), json.dumps(asdict(recall)), MAX_BYTES)
+    append(_path(home, user_id), json.dumps(recall._asdict()), MAX_BYTES)
 
 
 def recalled_lately(project: "Project", limit: int) -> list[dict[str, Any]]:
@@ -51,7 +49,7 @@ def recalled_lately(project: "Project", limit: int) -> list[dict[str, Any]]:
         return None
 
     shown = (
-        asdict(each) | {"shown_at": iso_time(each.time), "memories": memories}
+        each._asdict() | {"shown_at": iso_time(each.time), "memories": memories}
         for each in _latest(Settings.from_env().home, project.user_id)[: _LOOKED_AT * limit]
         if (memories := list(filter(None, map(memory_of, dict.fromkeys(each.episodes)))))
     )

@@ -270,6 +270,12 @@ class LocalBackend:
             raise InvalidInput("sources must have different keys")
         return self._write(user_id, lambda store: store.restore(sources, requests))
 
+    def expect_search(self, user_id: str) -> None:
+        """Before a process's first, the model loads while the index is read and git is asked."""
+        if self._lazy_encoder.if_made is None and self._stores.exists(user_id):
+            self._encoder.load_ahead()
+            self._read(user_id, _load_corpus, None)
+
     def warm_up(self) -> None:
         self._is_server = True
         tables = self._stores.tables()
@@ -338,6 +344,11 @@ class LocalBackend:
             self._read(user_id, UserStore.renew, None)
             self._maintenance.apply_retention(user_id)
         self.publish(user_id)
+
+
+def _load_corpus(store: UserStore) -> None:
+    with store.corpus.reading():
+        pass
 
 
 def _encoder_for(settings: Settings, cache: Path) -> Encoder:

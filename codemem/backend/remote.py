@@ -195,6 +195,9 @@ class RemoteBackend:
     def restore(self, user_id: str, sources: Sequence[SavedSource], requests: Sequence[Request]) -> int:
         return cast(int, self._call("restore", user_id=user_id, sources=sources, requests=requests))
 
+    def expect_search(self, user_id: str) -> None:
+        """The server is ready for one."""
+
     def warm_up(self) -> None:
         """The server has done so."""
 

@@ -1,5 +1,7 @@
 """The repository that a user stands in."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,14 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codemem.checkout.discovery import find_root
+from codemem.checkout.existing import existing
 from codemem.checkout.identity import local_origin, remote_identity, root_commit
 from codemem.errors import InvalidInput
-from codemem.model.episodes import Anchor, Episode, Lead, Line, Standing, Version
-from codemem.parsing.release_tags import release_in
+from codemem.model.version import Version
 from codemem.plumbing.git import Git, GitError
 
 if TYPE_CHECKING:
     from codemem.checkout.tree import Tree
+    from codemem.model.episodes import Anchor, Episode, Lead, Line, Standing
     from codemem.sources.exclusions import Exclusions
 
 _SETTINGS = r"^(codemem\.|remote\.(origin|upstream)\.url$|user\.(name|email)$)"
@@ -34,7 +37,7 @@ class Checkout:
     _pinned: str = ""
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str]) -> "Checkout | None":
+    def at(cls, path: str | os.PathLike[str]) -> Checkout | None:
         """As `open`, but None for one that git refuses too. For folders that the user did not name."""
         try:
             return cls.open(path)
@@ -42,7 +45,7 @@ class Checkout:
             return None
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> "Checkout | None":
+    def open(cls, path: str | os.PathLike[str]) -> Checkout | None:
         """The repository around a folder or file; None if there is none, or no git to read it.
 
         Raises GitError, in git's own words, if git refuses it, as when another user owns it.
@@ -50,7 +53,7 @@ class Checkout:
         found = find_root(path)
         return cls(*found) if found else None
 
-    def as_of(self, revision: str) -> "Checkout":
+    def as_of(self, revision: str) -> Checkout:
         """The same repository with only that commit's tree and history, and no work tree."""
         commit = self._git.answer("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
         if not commit.isalnum():
@@ -81,6 +84,8 @@ class Checkout:
 
     def _release(self, commit: str) -> str:
         """The nearest tag that is a release of the whole project; failing that, of a package."""
+        from codemem.parsing.release_tags import release_in
+
         names = self.repo_name.rpartition("/")[2], self.root.name
         options = [f"--match={pattern}" for pattern in _RELEASE_TAGS]
         of_a_package = ""
@@ -161,6 +166,7 @@ class Checkout:
         """How each episode stands to the code. Where git fails, the standing is unknown."""
         # A hook that only needs the identity does not pay for the parsers.
         from codemem.checkout.freshness import standings
+        from codemem.model.episodes import Standing
 
         try:
             return standings(self._tree(), episodes, self.repo_name)
@@ -182,7 +188,7 @@ class Checkout:
         """Those of the files and folders that exist today, and are not excluded."""
         allowed = {path for path in paths if not self.is_excluded(path)}
         try:
-            return self._tree().existing(allowed)
+            return existing(self._git, self._commit_for_files, allowed)
         except GitError:
             return allowed
 
@@ -224,17 +230,22 @@ class Checkout:
         return bool(self.exclusions and self.exclusions.covers(path))
 
     @cached_property
-    def exclusions(self) -> "Exclusions | None":
+    def exclusions(self) -> Exclusions | None:
         if not (patterns := self.config("exclude")):
             return None
         from codemem.sources.exclusions import Exclusions
 
         return Exclusions(patterns)
 
-    def _tree(self) -> "Tree":
+    def _tree(self) -> Tree:
         from codemem.checkout.tree import Tree
 
-        return Tree(self._git, self._pinned or ("HEAD" if self._is_bare else ""))
+        return Tree(self._git, self._commit_for_files)
+
+    @property
+    def _commit_for_files(self) -> str:
+        """Empty where there is a work tree."""
+        return self._pinned or ("HEAD" if self._is_bare else "")
 
     @property
     def _git(self) -> Git:
@@ -265,7 +276,7 @@ class Checkout:
         return self._origins[-1]._remote.partition("/")[2]
 
     @cached_property
-    def _origins(self) -> "list[Checkout]":
+    def _origins(self) -> list[Checkout]:
         """This repository, the local one that it was cloned from, and so on."""
         chain = [self]
         while len(chain) < _MAX_ORIGINS and (last := chain[-1])._url and not last._remote:

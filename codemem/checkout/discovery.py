@@ -1,7 +1,6 @@
 """Finding the repository around a path, and telling "there is none" from "git will not open it"."""
 
 import os
-import shutil
 from pathlib import Path
 
 from codemem.plumbing.git import TIMEOUT_SECONDS, Git, GitRefused
@@ -14,7 +13,7 @@ def find_root(path: str | os.PathLike[str]) -> tuple[Path, bool] | None:
     """The root, and whether it is bare. None if there is no repository, no such folder, or no git."""
     start = Path(os.path.realpath(path))
     folder = start.parent if os.path.isfile(start) else start  # noqa: PTH113 (Path's may raise)
-    if not os.path.isdir(folder) or not shutil.which("git"):  # noqa: PTH112
+    if not os.path.isdir(folder) or not has_git():  # noqa: PTH112
         return None
     git = Git(folder, variables={"LC_ALL": "C"})  # Only its words tell the causes apart.
     result = git.call("rev-parse", "--show-toplevel", timeout=TIMEOUT_SECONDS)
@@ -28,6 +27,13 @@ def find_root(path: str | os.PathLike[str]) -> tuple[Path, bool] | None:
     is_bare, _, name = _printed(result.output).partition("\n")
     root = Path(name)
     return (root.parent, False) if is_bare == "false" and root.name == ".git" else (root, True)
+
+
+def has_git() -> bool:
+    """As `shutil.which` tells, whose module would load three compression libraries."""
+    name = "git.exe" if os.name == "nt" else "git"
+    found = (Path(folder, name) for folder in os.get_exec_path())
+    return any(os.access(each, os.X_OK) and each.is_file() for each in found)
 
 
 def _printed(output: bytes) -> str:

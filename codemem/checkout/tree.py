@@ -7,12 +7,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from codemem.checkout.existing import is_safe
 from codemem.checkout.source import Source, source_of
 from codemem.plumbing.git import Git, GitError
 
 _MAX_FILE_BYTES = 1_000_000
-_UNSAFE = re.compile(r"[\x00-\x1f\ud800-\udfff]|^[a-z]:[/\\]|(?:^|[/\\])(?:\.{0,2}|\.git)(?:[/\\]|$)", re.I)
-_MAX_PATH_CHARS = 1000
 _GREP = (
     "grep",
     "-zowI",
@@ -24,11 +23,6 @@ _GREP = (
     "--no-recurse-submodules",
 )
 TODAY = ""
-
-
-def is_safe(path: str) -> bool:
-    """Whether a stored path can only name a file of the repository."""
-    return len(path) <= _MAX_PATH_CHARS and not _UNSAFE.search(path)
 
 
 class Tree:
@@ -69,14 +63,6 @@ class Tree:
 
     def lacks(self, path: str) -> bool:
         return not self.file(path) and (TODAY, path) in self._missing
-
-    def existing(self, paths: Collection[str]) -> set[str]:
-        """Those that are a file or a folder today. Nothing is read."""
-        names = {path: path.rstrip("/") for path in paths if is_safe(path.rstrip("/"))}
-        if not self.pinned:
-            return {path for path, name in names.items() if os.path.lexists(self.git.folder / name)}
-        objects = self.git.objects(f"{self.pinned}:{name}" for name in names.values())
-        return {path for path, name in names.items() if f"{self.pinned}:{name}" in objects}
 
     def grep(self, words: Collection[str], suffixes: Collection[str]) -> dict[str, list[str]]:
         """For each word, today's files that have it. The suffixes must be plain letters."""

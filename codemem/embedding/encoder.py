@@ -18,6 +18,7 @@ from codemem.embedding.calibration import (
     read_calibration,
     write_calibration,
 )
+from codemem.embedding.onnx import OnnxEmbedder
 from codemem.errors import EmbeddingError
 
 COOL_DOWN_SECONDS = 15.0
@@ -42,6 +43,11 @@ class Encoder:
         self._cache_path = cache_path(cache_dir, self.name)
         self._calibration: Calibration | None = None
         self._calibrating = threading.Lock()
+
+    def load_ahead(self) -> None:
+        """Begin to load a local model, while the caller goes on."""
+        if isinstance(self._embedder, OnnxEmbedder):
+            self._embedder.load_ahead()
 
     def encode(self, texts: Sequence[str]) -> Vectors | None:
         """A unit row for each text, or zeros for one that the model refuses."""

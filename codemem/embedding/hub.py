@@ -34,16 +34,16 @@ def located(model: str) -> tuple[str, str | None]:
     return repository, commit
 
 
-def find_file(model: str, names: Sequence[str]) -> Path:
+def find_file(model: str, names: Sequence[str], may_download: bool = True) -> Path:
     """The first of `names` that the model has."""
     for name in names:
-        path = Path(model, name) if is_folder(model) else _from_hub(model, name)
+        path = Path(model, name) if is_folder(model) else _from_hub(model, name, may_download)
         if path and path.is_file():
             return path
     raise FileNotFoundError(f"{model} has no {' or '.join(names)}")
 
 
-def _from_hub(model: str, name: str) -> Path | None:
+def _from_hub(model: str, name: str, may_download: bool) -> Path | None:
     repository, commit = located(model)
     # Importing huggingface_hub and asking the hub would take longer than loading the model.
     cached = _cache() / f"models--{repository.replace('/', '--')}"
@@ -53,6 +53,8 @@ def _from_hub(model: str, name: str) -> Path | None:
             return path
         if (cached / ".no_exist" / revision / name).exists():
             return None
+    if not may_download:
+        raise FileNotFoundError(f"{name} of {model} is not downloaded")
     return _download(repository, name, commit)
 
 

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -32,11 +33,20 @@ class OnnxEmbedder:
         except Exception as error:  # onnxruntime and tokenizers have no narrower common class.
             raise EmbeddingError(f"{self.name} could not be run: {error}") from error
 
-    def _load(self) -> "_Model":
+    def load_ahead(self) -> None:
+        """In a thread. It downloads nothing, since a process that is to end waits for it."""
+
+        def load() -> None:
+            with suppress(Exception):  # `embed` tries again, and says why it cannot.
+                self._load(may_download=False)
+
+        threading.Thread(target=load, name="codemem-model").start()
+
+    def _load(self, may_download: bool = True) -> "_Model":
         with self._loading:
             if self._model is None:
-                graph = find_file(self._source, GRAPHS)
-                self._model = _Model(graph, find_file(self._source, ["tokenizer.json"]))
+                graph = find_file(self._source, GRAPHS, may_download)
+                self._model = _Model(graph, find_file(self._source, ["tokenizer.json"], may_download))
             return self._model
 
 
@@ -46,15 +56,15 @@ class _Model:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(str(vocabulary))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
         options = onnxruntime.SessionOptions()
         # Idle threads would otherwise spin on the cores that parsing and ranking need.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.inter_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(vocabulary))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
 
     def embed(self, text: str) -> Vectors:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)

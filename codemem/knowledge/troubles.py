@@ -16,7 +16,6 @@ from codemem.parsing.commands import job_of
 from codemem.parsing.paths import role
 from codemem.search.attempt_lines import attempt_lines
 from codemem.search.card_text import bracketed, clip, day_of, failure_text
-from codemem.search.decision_lines import last_decision
 
 _DAY = 86_400_000
 _BREAKING_DAYS, _FAILING_DAYS = 90, 30
@@ -91,7 +90,11 @@ def latest_fixes(catalog: Catalog, place: Place) -> list[Statement]:
 def decisions_in(catalog: Catalog, place: Place) -> list[Statement]:
     """Only the latest, since it may have overruled those before it."""
     for kept in place.latest(_READ):
-        if not kept.episode.reverted_by and (words := last_decision(kept.episode, _DECISION_CHARS)):
+        if kept.episode.reverted_by or not kept.episode.decisions:
+            continue
+        from codemem.search.decision_lines import last_decision  # It brings numpy.
+
+        if words := last_decision(kept.episode, _DECISION_CHARS):
             symbols = [at.symbol for at in kept.episode.locations if at.symbol and at.path in place.names]
             where = f", in {symbols[0]}" if len(symbols) == 1 else ""
             said = Statement(

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import shlex
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from codemem.checkout import Checkout
+from codemem.checkout.discovery import has_git
 from codemem.errors import InvalidInput, Refused
 from codemem.memory import Memory
 from codemem.parsing.globs import is_pattern
@@ -53,7 +53,7 @@ class Project:
             raise InvalidInput("The user must not be blank.")
         # A named user's memory needs no repository, so a working folder that git refuses is no obstacle.
         checkout = Checkout.at(Path()) if user and not repo else Checkout.open(repo or Path())
-        if checkout is None and (repo or user is None) and not shutil.which("git"):
+        if checkout is None and (repo or user is None) and not has_git():
             raise InvalidInput("git is not on the PATH. Install it, or name the memory with --user USER.")
         if checkout is None and repo is not None:
             raise InvalidInput(f"{repo} is not in a git repository.")

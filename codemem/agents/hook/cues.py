@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from codemem.agents.hook.call import Call
 from codemem.agents.hook.sessions import BRIEFED, Context, Session, key_of
@@ -21,8 +21,7 @@ _READ_CHARS = 100_000  # From each end of an output.
 _COMMAND_CHARS, _MAX_FILES = 20_000, 8
 
 
-@dataclass(frozen=True, slots=True)
-class Cues:
+class Cues(NamedTuple):
     """False if there are none."""
 
     is_start: bool = False

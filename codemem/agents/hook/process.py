@@ -8,6 +8,7 @@ from typing import NoReturn
 
 def main(arguments: Sequence[str]) -> NoReturn:
     gc.disable()  # Nearly all that it allocates is modules, and it ends within seconds.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads spin as it loads.
     from codemem.agents.hook.run import run
 
     run(arguments)

@@ -11,7 +11,6 @@ from codemem.agents.hook.sessions import BRIEFED, key_of
 from codemem.agents.hook.telling import Listener, Telling
 from codemem.checkout import Checkout
 from codemem.errors import OlderServer
-from codemem.knowledge.cautions import pitfall_ahead
 from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.knowledge.statements import Statement
 from codemem.local.project import Project
@@ -83,6 +82,10 @@ def file_lines(file: Path, project: Project, listener: Listener, now: int) -> Te
 
 def command_cure(cues: Cues, pitfalls: Sequence[KnownPitfall], project: Project) -> Telling | None:
     """It comes even if the briefing had it, since the agent has not heeded that."""
+    if not (cues.command and pitfalls):
+        return None
+    from codemem.knowledge.pitfalls_ahead import pitfall_ahead  # It brings the shell's parser.
+
     if not (known := pitfall_ahead(cues.command, cues.cwd, project.path_of, pitfalls)):
         return None
     line = known.statement.line

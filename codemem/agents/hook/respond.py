@@ -12,6 +12,7 @@ from codemem.agents.hook.call import Call, Reply
 from codemem.agents.hook.cues import Cues, cues_in
 from codemem.agents.hook.sessions import Context, Session, Sessions, stopped
 from codemem.model.version import Version
+from codemem.plumbing.meanwhile import meanwhile
 from codemem.settings import Settings
 
 if TYPE_CHECKING:
@@ -32,17 +33,19 @@ def respond(
         return Reply()
     if (checkout := _checkout(call, known, sessions)) is None:
         return Reply()
-    if cues.query and not call.is_heard:
-        cues = replace(cues, query=_storable(cues.query, call, checkout))
+    if is_speaking := bool(cues) and call.is_heard:
+        # Git may walk a long history for these, which takes as long as the imports.
+        with meanwhile(lambda: (checkout.user_id, (cues.query or not known) and checkout.version)):
+            from codemem.agents.hook.speaking import speak
+    elif cues.query:
+        cues = cues._replace(query=_storable(cues.query, call, checkout))
     session = sessions.update(
         known or _new_session(call, agent, checkout), lambda now: noted(now, call, cues)
     )
     if call.moment == "stop" or (_begins(call) and any(sessions.due(checkout.user_id))):
         _start_worker(checkout)
-    if not (cues and call.is_heard):
+    if not is_speaking:
         return Reply()
-    from codemem.agents.hook.speaking import speak
-
     # A download takes too long for a hook. The worker does it, and until then words alone are matched.
     os.environ["HF_HUB_OFFLINE"] = "1"
     with speaking():
@@ -98,7 +101,7 @@ def _checkout(call: Call, known: Session | None, sessions: Sessions) -> "Checkou
 def _new_session(call: Call, agent: str, checkout: "Checkout") -> Session:
     is_start = (_begins(call) or call.moment == "prompt") and not call.is_resumed
     # Later on, HEAD may be the agent's own commit.
-    start = checkout.version if is_start else Version(checkout.version.repo)
+    start = checkout.version if is_start else Version(checkout.repo_name)
     return Session(call.session_id, checkout.user_id, str(checkout.root), start, agent)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from codemem.agents.connectors import agent_named
 from codemem.agents.hook.call import Fields
+from codemem.agents.hook.locking import locked
 from codemem.model.digests import digest
 from codemem.model.version import Version
 
@@ -102,7 +103,7 @@ class Sessions:
     def update(self, session: Session, change: Callable[[Session], Session]) -> Session:
         """Change the stored session, or `session` if none is stored. Returns it as it is now."""
         path = self._path(session.id)
-        with self.lock("sessions").acquire(_LOCK_SECONDS):
+        with locked(self._lock_path("sessions"), _LOCK_SECONDS):
             changed = change(_read(path) or session)
             draft = path.with_suffix(".tmp")
             draft.write_bytes(json.dumps(asdict(changed)).encode())
@@ -132,11 +133,14 @@ class Sessions:
                 self.update(session, stopped)
 
     def lock(self, *name: str) -> "FileLock":
-        from filelock import FileLock  # Most calls only read.
+        from filelock import FileLock  # Only the worker needs it.
 
+        return FileLock(self._lock_path(*name))
+
+    def _lock_path(self, *name: str) -> Path:
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        return FileLock(self._folder / f"{digest(*name)}.lock")
+        return self._folder / f"{digest(*name)}.lock"
 
     def _path(self, session_id: str) -> Path:
         return self._folder / f"{digest(session_id)}.json"

@@ -7,7 +7,6 @@ from dataclasses import replace
 from codemem.agents import recalls
 from codemem.agents.hook.call import Reply
 from codemem.agents.hook.cues import Cues
-from codemem.agents.hook.recall import recalled
 from codemem.agents.hook.reminders import briefing, command_cure, file_lines
 from codemem.agents.hook.sessions import Session, Sessions
 from codemem.agents.hook.telling import Listener, Telling, size_of
@@ -67,9 +66,13 @@ def _tellings(cues: Cues, project: Project, listener: Listener, budget: int, now
         yield (opening := briefing(project, listener))
         listener = listener.after(opening)
         chars, size = chars - len(opening.text), size - size_of(opening.text)
-    if cues.query and (cards := recalled(cues.query, cues.is_failure, project, listener, chars, size)):
-        yield cards
-        listener = listener.after(cards)
+    if cues.query:
+        project.memory.expect_search(user_id=project.user_id)
+        from codemem.agents.hook.recall import recalled  # It brings numpy, and all of the search.
+
+        if cards := recalled(cues.query, cues.is_failure, project, listener, chars, size):
+            yield cards
+            listener = listener.after(cards)
     for path in cues.files:
         yield (lines := file_lines(path, project, listener, now))
         listener = listener.after(lines)

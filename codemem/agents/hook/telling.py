@@ -1,13 +1,12 @@
 """One thing that the hook has to say, and whom it says it to."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from codemem.agents.hook.sessions import Session
 from codemem.agents.recalls import Occasion
 
 
-@dataclass(frozen=True, slots=True)
-class Telling:
+class Telling(NamedTuple):
     occasion: Occasion
     key: str
     """A context is told only one thing with this key. Without a `text`, it marks that there was nothing."""
@@ -24,14 +23,13 @@ class Telling:
         return self.key, *self.parts
 
 
-@dataclass(frozen=True, slots=True)
-class Listener:
+class Listener(NamedTuple):
     session: Session
     told: frozenset[str] = frozenset()
     is_subagent: bool = False
 
     def after(self, telling: Telling) -> "Listener":
-        return replace(self, told=self.told.union(telling.keys))
+        return self._replace(told=self.told.union(telling.keys))
 
 
 def size_of(text: str) -> int:
