@@ -165,8 +165,9 @@ class Catalog(Database):
         return self._episodes("model = '' limit ?", limit)
 
     def latest(self, skip: int, limit: int) -> list[StoredEpisode]:
-        window = "select number from episodes where id is not null order by number desc limit ? offset ?"
-        return self._episodes(f"number in ({window}) order by number desc", limit, skip)
+        query = "select number from facets order by time desc, number desc limit ? offset ?"
+        with self.transaction():
+            return [self.numbered([number])[0] for number in self.column(query, limit, skip)]
 
     def changing(self, paths: Collection[str], is_commit: bool) -> list[StoredEpisode]:
         places = f"select number from places where path in {_LISTED}"
@@ -177,9 +178,10 @@ class Catalog(Database):
     ) -> list[int]:
         """The numbers of the commits, or of the other episodes, that changed one of the paths near a time."""
         return self.column(
-            """select number from (select distinct number, abs(time - ?3) as gap from places
+            """select number from (select distinct number, time, abs(time - ?3) as gap from places
                where path in (select value from json_each(?1)) and gap <= ?4)
-               cross join episodes using (number) where is_commit = ?2 order by gap, number limit ?5""",
+               cross join episodes using (number) where is_commit = ?2
+               order by gap, time, number limit ?5""",
             *(_json(paths), is_commit, time, within, limit),
         )
 
@@ -194,8 +196,10 @@ class Catalog(Database):
     def of_commit(self, prefix: str) -> list[StoredEpisode]:
         """The commits whose hash starts so; failing that, the work that such a commit holds or reverted."""
         numbers = self.commits_named(prefix) or self.column(
-            """select number from hashes where hash >= substr(?1, 1, 7) and hash < substr(?1, 1, 7) || 'g'
-               and substr(hash, 1, length(?1)) = substr(?1, 1, length(hash)) order by number desc limit 1""",
+            """select number from hashes cross join facets using (number)
+               where hash >= substr(?1, 1, 7) and hash < substr(?1, 1, 7) || 'g'
+               and substr(hash, 1, length(?1)) = substr(?1, 1, length(hash))
+               order by time desc, number desc limit 1""",
             prefix,
         )
         return self.numbered(numbers)

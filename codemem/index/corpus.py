@@ -27,6 +27,7 @@ class Corpus:
         self.size = 0
         self.present = np.zeros(0, np.bool_)
         self.embedded = np.zeros(0, np.bool_)
+        self._committed = np.zeros(0, np.int64)
         self._of_other_dimensions: set[int] = set()
         self._vectors = np.zeros((0, VECTORS, 0), np.int8)
         self._signs = np.zeros((0, 0), np.uint64)
@@ -71,9 +72,13 @@ class Corpus:
             found |= loaded
         return [found[number] for number in numbers]
 
+    def oldest_first(self, numbers: Ints) -> Ints:
+        """The order that breaks ties. Commits go by their time, since the newest are stored first."""
+        return numbers[np.argsort(self._committed[numbers], kind="stable")]
+
     def nearest(self, vector: NDArray[np.float32], count: int, among: Mask) -> Ints:
         """Roughly the nearest tasks, by how many dimensions agree in sign: 48 bytes an episode, not 384."""
-        numbers = np.flatnonzero(self.embedded & among)
+        numbers = self.oldest_first(np.flatnonzero(self.embedded & among))
         if len(numbers) <= count:
             return numbers
         distances = np.zeros(len(self.embedded), np.uint16)
@@ -107,10 +112,12 @@ class Corpus:
 
     def _load_episodes(self, numbers: list[int]) -> None:
         rows = self.catalog.rows(
-            f"select number, model, vectors, postings from episodes where number in {_listed(numbers)}"
+            f"""select number, model, vectors, postings, coalesce(is_commit * time, 0)
+                from episodes left join facets using (number) where number in {_listed(numbers)}"""
         )
         self._make_room(numbers[-1] + 1)
-        for number, model, vectors, postings in rows:
+        for number, model, vectors, postings, committed in rows:
+            self._committed[number] = committed
             self._decoded.pop(number, None)
             self.passages.pop(number, None)
             self._of_other_dimensions.discard(number)
@@ -143,6 +150,7 @@ class Corpus:
         if rows > len(self.present):
             rows += rows // 4
             self.present, self.embedded = _grown(self.present, rows), _grown(self.embedded, rows)
+            self._committed = _grown(self._committed, rows)
             self._vectors, self._signs = (
                 _grown(self._vectors, rows),
                 np.asfortranarray(_grown(self._signs, rows)),

@@ -16,7 +16,8 @@ from codemem.parsing.words import folded
 
 _CONDITIONS = {
     "since": "time >= :since",
-    "until": "time <= :until",
+    # A commit's milliseconds only keep the commits of one second in order.
+    "until": "time < :until + 1000 and iif(kind = 'commit', time / 1000 * 1000, time) <= :until",
     "commits": """iif(kind = 'commit', number in (select number from json_each(:commits)
                   cross join sources on session_id = value cross join episodes on source = sources.key),
                   time >= coalesce(:after, time) and time <= coalesce(:before, time))""",

@@ -62,7 +62,7 @@ class Mentions:
             holders, whole = self._holders(needle), needle == self._query.text
             if len(holders) > _FEW and not whole:
                 continue
-            holders = holders[allowed[holders]]
+            holders = self._corpus.oldest_first(holders[allowed[holders]])
             best = holders[np.argsort(-scores[holders], kind="stable")[:_MAX_HOLDERS]]
             for kept in self._corpus.episodes([int(number) for number in best if number not in quotes]):
                 if kept.number not in texts:

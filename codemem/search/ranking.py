@@ -114,18 +114,18 @@ def _led_to(leads: Sequence[Lead], by_words: Floats, corpus: Corpus, allowed: Ma
     if not leads:
         return []
     rarities = changing((last_name(lead.anchor.symbol) for lead in leads), corpus)
-    numbers = np.flatnonzero(rarities * allowed)
+    numbers = corpus.oldest_first(np.flatnonzero(rarities * allowed))
     return list(numbers[_best(rarities[numbers] * (0.1 + by_words[numbers]), _BY_LEADS)])
 
 
 def _candidates(
     by_words: Floats, meaning: Meaning | None, corpus: Corpus, count: int, certain: list[int], allowed: Mask
 ) -> Ints:
-    matching = np.flatnonzero(by_words > 0)
+    matching = corpus.oldest_first(np.flatnonzero(by_words > 0))
     numbers = [matching[_best(by_words[matching], count)], np.array(certain, np.int64)]
     if meaning:
         numbers.append(corpus.nearest(meaning.vector, count, allowed))
-    return np.unique(np.concatenate(numbers))
+    return corpus.oldest_first(np.unique(np.concatenate(numbers)))
 
 
 def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: Floats) -> dict[str, Floats]:
