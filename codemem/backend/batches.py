@@ -12,6 +12,7 @@ from codemem.sources.cleaning import encodable, storable
 
 _BATCH_CHARS = 2_000_000
 _BATCH_CHUNKS = 100
+_FIRST_CHUNKS = 20  # So that the first are searchable soon, and the store loads while more are read.
 
 Write = Callable[[Sequence[HistoryChunk]], list[Ingested]]
 _Written = list[tuple[HistoryChunk, Ingested]]
@@ -66,13 +67,13 @@ def _written(batches: Iterable[list[HistoryChunk]], write: Write) -> Iterator[tu
 def _batches(histories: Iterable[History]) -> Iterator[list[HistoryChunk]]:
     """If reading fails, what was read before still comes, and then the error."""
     batch: dict[str, HistoryChunk] = {}
-    size = 0
+    size, most = 0, _FIRST_CHUNKS
     try:
         for history in histories:
             for chunk, chars in _chunks(history):
-                if chunk.id in batch or size >= _BATCH_CHARS or len(batch) >= _BATCH_CHUNKS:
+                if chunk.id in batch or size >= _BATCH_CHARS or len(batch) >= most:
                     yield list(batch.values())
-                    batch, size = {}, 0
+                    batch, size, most = {}, 0, _BATCH_CHUNKS
                 batch[chunk.id] = chunk
                 size += chars
     except Exception:

@@ -25,13 +25,23 @@ _URL = re.compile(r"(?:https?|ssh|git|file)://|git@[^/]+:")
     "--agents", is_flag=True, help="Add this repository's transcripts from the agents' own folders."
 )
 @click.option("--task", default="", metavar="TEXT", help="What the diffs and test logs were for.")
+@click.option("--since", metavar="WHEN", help="Only commits from a date, 2 weeks ago, or after a tag.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N commits.")
 @project_options
 def ingest(
-    paths: tuple[str, ...], agents: bool, task: str, user: str | None, repo: Path | None, as_json: bool
+    paths: tuple[str, ...],
+    agents: bool,
+    task: str,
+    since: str | None,
+    limit: int | None,
+    user: str | None,
+    repo: Path | None,
+    as_json: bool,
 ) -> None:
     """Store git history, agents' transcripts, diffs and test logs.
 
     A PATH is a repository, a folder, a file, or - for standard input. Run again, it adds only what is new.
+    Sessions come first, then commits from the newest back. Each can be searched as soon as it is stored.
     """
     if not (paths or agents) or "" in paths:
         raise click.UsageError("Give a PATH, such as . for this repository, or --agents.")
@@ -49,7 +59,14 @@ def ingest(
             note(f"Found {counted(len(found), 'transcript')} of this repository in the agents' folders.")
         with showing_progress() as show:
             summary = ingestion.ingest(
-                project, named, found=found, task=task, stdin=standard_input(), on_progress=show
+                project,
+                named,
+                found=found,
+                task=task,
+                since=since,
+                limit=limit,
+                stdin=standard_input(),
+                on_progress=show,
             )
     for problem in summary.errors:
         note(f"Error: {problem.name}: {problem.cause}")
@@ -57,6 +74,9 @@ def ingest(
         print_json(_as_json(summary, project))
     else:
         _print(summary, project)
+        if not (summary.stored or summary.known or summary.errors or since or limit):
+            root = project.checkout.root if project.checkout else "REPOSITORY"
+            note(f"No history was found. For commits, run `codemem ingest {root}`.")
     if summary.errors:
         raise click.exceptions.Exit(1)
 
@@ -98,6 +118,3 @@ def _print(summary: "Summary", project: "Project") -> None:
     for reason, names in sorted(summary.skipped.items(), key=lambda pair: -len(pair[1])):
         examples = ", ".join(map(short_name, names[:_EXAMPLES])) + (", …" if len(names) > _EXAMPLES else "")
         say(plain_line(f"{len(names):>7,} skipped, {reason}: {examples}"))
-    if not (summary.stored or summary.known or summary.errors):
-        root = project.checkout.root if project.checkout else "REPOSITORY"
-        note(f"No history was found. For commits, run `codemem ingest {root}`.")

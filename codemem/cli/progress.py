@@ -1,5 +1,6 @@
 """Progress on standard error: a bar on a terminal, and now and then a line elsewhere."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from codemem.local.ingest import Progress
 
 _SECONDS_A_LINE = 5
 _NAME_CHARS = 36
+_SECONDS_IN_FULL = 90
 
 
 @contextmanager
@@ -28,15 +30,17 @@ def showing_progress(verb: str = "Reading") -> Iterator[Callable[[Progress], Non
         bars.MofNCompleteColumn(),
         bars.TextColumn("{task.fields[unit]}"),
         bars.TimeElapsedColumn(),
+        bars.TextColumn("{task.fields[left]}"),
     )
     with bars.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("Starting", total=None, unit="")
+        task = bar.add_task("Starting", total=None, unit="", left="")
         yield lambda step: bar.update(
             task,
             description=plain_line(step.name)[-_NAME_CHARS:],
             completed=step.number,
             total=step.total,
             unit=step.unit,
+            left=_left(step),
         )
 
 
@@ -47,4 +51,14 @@ class _Lines:
     def __call__(self, step: Progress) -> None:
         if (now := time.monotonic()) >= self._due:
             self._due = now + _SECONDS_A_LINE
-            note(f"{self._verb} {step.name} ({step.number:,}/{step.total:,} {step.unit})")
+            facts = filter(None, [f"{step.number:,}/{step.total:,} {step.unit}", _left(step)])
+            note(f"{self._verb} {step.name} ({', '.join(facts)})")
+
+
+def _left(step: Progress) -> str:
+    """Rounded up, and no finer than the guess is good."""
+    if (seconds := step.seconds_left) is None:
+        return ""
+    if seconds > _SECONDS_IN_FULL:
+        return f"about {math.ceil(seconds / 60)} min left"
+    return f"about {5 * max(1, math.ceil(seconds / 5))} s left"

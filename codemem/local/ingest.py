@@ -2,9 +2,8 @@
 
 import shutil
 import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -12,13 +11,16 @@ from typing import BinaryIO
 
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput
+from codemem.knowledge.timeline import read_filters
 from codemem.local.own_sessions import own_transcripts
 from codemem.local.project import Project
+from codemem.local.time_left import TimeLeft
 from codemem.model.records import History, Ingested, Prompt, Prose, Record, Skipped, WorkContext
 from codemem.parsing.prompts import is_greeting
 from codemem.sources.files import Evidence, UnknownFormat, history_of, read_file
 from codemem.sources.folders import is_code_or_manual, is_repository, join_events, walk
 from codemem.sources.git import KNOWN, read_repository
+from codemem.sources.git.ahead import read_ahead, sha_of
 from codemem.sources.transcripts import is_in_database
 from codemem.sources.transcripts.document import Document
 
@@ -36,6 +38,7 @@ class Progress:
     number: int
     total: int
     unit: str
+    seconds_left: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,17 +64,21 @@ def ingest(
     *,
     found: Sequence[Path] = (),
     task: str = "",
+    since: str | None = None,
+    limit: int | None = None,
     stdin: BinaryIO | None = None,
     on_progress: Callable[[Progress], None] = lambda _: None,
 ) -> Summary:
     """Diffs and logs among `paths` are one episode; with a `task`, those in folders join them.
 
     `found` are files that nobody named. Like those in a folder, they are skipped if their format is unknown.
+    Repositories come last, each from its newest commit back as far as `since` and `limit` allow.
     """
     with tempfile.TemporaryDirectory(prefix="codemem-") as spool:
-        run = _Run(project, task, stdin, Path(spool), on_progress)
-        for result in project.ingest(run.histories(paths, found)):
-            run.count(result)
+        run = _Run(project, task, since, limit, stdin, Path(spool), on_progress)
+        with closing(run.histories(paths, found)) as histories:
+            for result in project.ingest(histories):
+                run.count(result)
         return run.summary
 
 
@@ -88,33 +95,38 @@ def agent_transcripts(project: Project) -> list[Path]:
 class _Run:
     project: Project
     task: str
+    since: str | None
+    limit: int | None
     stdin: BinaryIO | None
     spool: Path
     on_progress: Callable[[Progress], None]
     summary: Summary = field(default_factory=Summary)
     _together: dict[Path, Evidence] = field(default_factory=dict)
     _broken: set[str] = field(default_factory=set)
-    _repeats: Counter[str] = field(default_factory=Counter)
+    _time_left: TimeLeft = field(default_factory=lambda: TimeLeft(()))
 
-    def histories(self, paths: Sequence[Path], found: Sequence[Path]) -> Iterator[History]:
+    def histories(self, paths: Sequence[Path], found: Sequence[Path]) -> Generator[History, None, None]:
         inputs, named = self._inputs([*paths, *found]), set(paths)
-        for number, path in enumerate(inputs, 1):
+        repositories = [path for path in inputs if path != STDIN and is_repository(path)]
+        if not repositories and (self.since is not None or self.limit is not None):
+            raise InvalidInput("--since and --limit choose among commits, but no PATH is a repository.")
+        files = [path for path in inputs if path not in repositories]
+        for number, path in enumerate(files, 1):
             with self._guard(_name(path)):
-                if path != STDIN and is_repository(path):
-                    yield from self._commits(path)
-                else:
-                    self.on_progress(Progress(_name(path), number, len(inputs), "files"))
-                    yield from self._file(path, path in named)
+                self.on_progress(Progress(_name(path), number, len(files), "files"))
+                yield from self._file(path, path in named)
         with self._guard(", ".join(map(_name, self._together)) or "--task"):
             if self._together:
                 yield history_of(list(self._together.values()), self.task)
             elif self.task and not self.summary.errors:
                 raise InvalidInput("no diff or test log came with it")
+        for path in repositories:
+            with self._guard(_name(path)):
+                yield from self._commits(path)
 
     def count(self, result: Ingested) -> None:
-        if self._repeats[result.id]:  # A reverted commit is read once more, but is still one commit.
-            self._repeats[result.id] -= 1
-        elif result.status == "stored":
+        self._time_left.stored(result.id)
+        if result.status == "stored":
             self.summary.stored += 1
             self.summary.episodes += result.episodes
         elif result.status == "known":
@@ -137,18 +149,22 @@ class _Run:
         checkout = Checkout.at(path)
         known = self.project.memory.known_commits(user_id=self.project.user_id)
         commits = read_repository(path, checkout.version.repo if checkout else "", known)
-        was_read: dict[str, bool] = {}
-        for commit in commits:
-            sha = commit.id if isinstance(commit, History) else commit.name
-            self._repeats[sha] += was_read.get(sha, False)
-            was_read[sha] = isinstance(commit, History)
-            self.on_progress(Progress(str(path), len(was_read), len(commits), "commits"))
-            if isinstance(commit, History):
-                yield commit
-            elif commit.reason == KNOWN:
-                self.summary.known += 1
-            else:
-                self._skip(commit)
+        chosen = commits.newest(self.limit, read_filters({"since": self.since}, checkout, lambda _: None))
+        self._time_left = time_left = TimeLeft(filter(commits.takes_reading, chosen))
+        unread = set(chosen)
+        with closing(read_ahead(commits, chosen)) as items:
+            for item in items:
+                unread.discard(sha_of(item))
+                number = len(chosen) - len(unread)
+                self.on_progress(Progress(str(path), number, len(chosen), "commits", time_left.seconds))
+                if isinstance(item, History):
+                    yield item
+                    continue
+                time_left.passed(item.name)
+                if item.reason == KNOWN:
+                    self.summary.known += 1
+                else:
+                    self._skip(item)
 
     def _file(self, path: Path, named: bool) -> Iterator[History]:
         try:

@@ -17,7 +17,7 @@ from codemem.sources.git.patches import Patch, Patches
 NOT_FETCHED = "contents not in this partial clone"
 
 _PROMISORS = r"^(extensions\.partialclone|remote\..*\.promisor)$"
-_KEPT_HEADERS, _KEPT_LINES = 100, 200_000
+_KEPT_COMMITS, _KEPT_LINES = 100, 200_000
 
 _Part = TypeVar("_Part")
 
@@ -34,26 +34,15 @@ class Reading:
             lambda sha: self._if_fetched(self._patches.paths_of, sha),
             lambda sha: self._if_fetched(self._patches_of, sha),
         )
-        self._headers: LRUCache[str, Header] = LRUCache(_KEPT_HEADERS)
+        self._headers: LRUCache[str, Header] = LRUCache(_KEPT_COMMITS)
+        self._commits: LRUCache[str, Commit | Skipped] = LRUCache(_KEPT_COMMITS)
         # Going back in time, a diff is compared with later ones before its own turn comes.
         self._diffs: LRUCache[str, list[Patch]] = LRUCache(_KEPT_LINES, _lines_in)
 
     def commit(self, sha: str) -> Commit | Skipped:
-        if reason := self._why_no_diff(sha):
-            return Skipped(sha, reason)
-        header = self._header(sha)
-        try:
-            changes = changes_of(header.message, self._patches_of(sha), self._objects)
-        except Stopped:
-            if not self._is_partial:
-                raise
-            return Skipped(sha, NOT_FETCHED)
-        self._diffs.pop(sha, None)
-        if isinstance(changes, str):
-            return Skipped(sha, changes)
-        version = self._graph.version(sha, (change.path for change in changes if change.hunks))
-        time = header.time and header.time + self._graph.turn(sha)
-        return Commit(header.message, changes, version, time, reading=READING, author=header.author)
+        if sha not in self._commits:
+            self._commits[sha] = self._read(sha)
+        return self._commits[sha]
 
     def message(self, sha: str) -> str:
         return self._header(sha).message
@@ -64,12 +53,29 @@ class Reading:
     def inverse_of(self, sha: str, is_revert: Callable[[str], bool]) -> tuple[str, ...]:
         if sha in self._current:
             return self._current[sha].undoes
-        found = () if self._why_no_diff(sha) else self._inverses.undone_by(sha, self.message(sha), is_revert)
-        return found if found and self.is_worth_keeping(sha) else ()
+        if not self.is_worth_keeping(sha):
+            return ()
+        return self._inverses.undone_by(sha, self.message(sha), is_revert)
 
     def close(self) -> None:
         self._objects.close()
         self._patches.close()
+
+    def _read(self, sha: str) -> Commit | Skipped:
+        if reason := self._why_no_diff(sha):
+            return Skipped(sha, reason)
+        header = self._header(sha)
+        try:
+            changes = changes_of(header.message, self._patches_of(sha), self._objects)
+        except Stopped:
+            if not self._is_partial:
+                raise
+            return Skipped(sha, NOT_FETCHED)
+        if isinstance(changes, str):
+            return Skipped(sha, changes)
+        version = self._graph.version(sha, (change.path for change in changes if change.hunks))
+        time = header.time and header.time + self._graph.turn(sha)
+        return Commit(header.message, changes, version, time, reading=READING, author=header.author)
 
     def _why_no_diff(self, sha: str) -> str:
         if parents := self._graph.parents[sha]:

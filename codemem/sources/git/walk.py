@@ -1,6 +1,6 @@
 """The walk through a repository. In either direction, it ends with the same records for each commit."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +20,7 @@ REVERT = "revert, noted on the commit that it undoes"
 
 class Commits:
     def __init__(self, git: Git, graph: Graph, known: Mapping[str, KnownCommit]) -> None:
-        self._git, self._graph, self._known = git, graph, known
+        self._git, self._graph, self._known = git, graph, dict(known)
         self._current = {sha: known[sha] for sha in graph.parents if self._is_current(sha)}
 
     def __len__(self) -> int:
@@ -38,9 +38,9 @@ class Commits:
                         yield item
                 yield self._item(sha, (), reading, reverts)
 
-    def newest_first(self, chosen: Collection[str] | None = None) -> Iterator[History | Skipped]:
+    def newest_first(self, chosen: Collection[str]) -> Generator[History | Skipped, None, None]:
         """Each comes once, with all its reverts. So does a stored one that has a new one, chosen or not."""
-        left = set(self._graph.parents if chosen is None else chosen)
+        left = set(chosen)
         fates: dict[str, list[Reverted]] = {}
         with closing(Reading(self._git, self._graph, self._current)) as reading:
             reverts = Reverts(self._graph, reading)
