@@ -1,9 +1,10 @@
 """Load a server with writers and searchers over many users, and then overload it.
 
-usage: python tools/bench_load.py [--seconds 600] [--suite FILE]
+usage: python tools/bench_load.py [--seconds 600] [--suite FILE...]
 
 Each client sends its next request when the last is answered. Some sessions come in pieces, and some Adds come
-twice. Afterwards the server is killed and its tables are read. The exit status is 1 if a target is missed.
+twice. Then a few searchers run alone and beside the writers, in turns. At the end the server is killed and
+its tables are read. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -32,6 +33,7 @@ from load_harness import (
 from load_workload import MARKED_USER, Add, Inventor, adds_of, audit, read_suite, search_body, user_id
 
 MAX_HEALTH_MILLISECONDS = 1000
+MAX_SLOWDOWN, FEW_SEARCHERS, TURNS = 5, 16, 2
 SHARE_IN_PIECES = 0.25
 REPEAT_EVERY = 10
 TEMPLATES, QUERIES = 100, 500
@@ -43,8 +45,9 @@ FLOOD_MEGABYTES = (1, 1, 1, 8)
 class Load:
     def __init__(self, options: argparse.Namespace) -> None:
         self._options, self._rng, self._numbers = options, random.Random(0), count()
-        if options.suite:
-            self._templates, self._queries = read_suite(options.suite)
+        if suites := list(map(read_suite, options.suite)):
+            self._templates = [template for templates, _ in suites for template in templates]
+            self._queries = [query for _, queries in suites for query in queries]
         else:
             inventor = Inventor()
             self._templates = [inventor.session(self._rng.randint(10, 70)) for _ in range(TEMPLATES)]
@@ -55,12 +58,15 @@ class Load:
         self.statuses: Counter[int] = Counter()
         self.tally: Counter[str] = Counter()
 
-    async def run(self, server: Server) -> None:
-        end = time.monotonic() + self._options.seconds
+    async def run(self, server: Server, seconds: float, writers: int, searchers: int) -> None:
+        """The times and statuses are then those of this run alone."""
+        self.seconds.clear()
+        self.statuses.clear()
+        end = time.monotonic() + seconds
         health = asyncio.create_task(self._probe(server, "health"))
         await asyncio.gather(
-            *(self._write(server, end) for _ in range(self._options.writers)),
-            *(self._search(server, end) for _ in range(self._options.searchers)),
+            *(self._write(server, end) for _ in range(writers)),
+            *(self._search(server, end) for _ in range(searchers)),
         )
         health.cancel()
 
@@ -139,9 +145,9 @@ class Load:
         return reply
 
 
-def steady(load: Load, server: Server) -> Iterator[Figure]:
+def steady(load: Load, server: Server, options: argparse.Namespace) -> Iterator[Figure]:
     start, cpu = time.monotonic(), time.process_time()
-    asyncio.run(load.run(server))
+    asyncio.run(load.run(server, options.seconds, options.writers, options.searchers))
     elapsed = time.monotonic() - start
     for kind in ("add", "repeated add", "search"):
         times = load.seconds[kind]
@@ -162,6 +168,23 @@ def steady(load: Load, server: Server) -> Iterator[Figure]:
         slowest < MAX_HEALTH_MILLISECONDS,
     )
     yield memory(server)
+
+
+def beside_adds(load: Load, server: Server, options: argparse.Namespace) -> Iterator[Figure]:
+    searches: dict[int, list[float]] = {0: [], options.writers: []}
+    adds, statuses = 0, Counter[int]()
+    for writers in [*searches] * TURNS:
+        asyncio.run(load.run(server, options.turn_seconds, writers, FEW_SEARCHERS))
+        searches[writers] += load.seconds["search"]
+        adds, statuses = adds + len(load.seconds["add"]), statuses + load.statuses
+    for writers, times in searches.items():
+        p50, p95 = (percentile(times, share) for share in (0.5, 0.95))
+        yield Figure(f"{len(times)} searches beside {writers} writers: p50 {p50:.0f}, p95 {p95:.0f} ms")
+    yield Figure(f"{adds} Adds; statuses: {dict(statuses)}", set(statuses) == {200})
+    alone, beside = (percentile(times, 0.95) for times in searches.values())
+    yield Figure(
+        f"p95 grows {beside / alone:.1f} times, limit {MAX_SLOWDOWN}", beside / alone <= MAX_SLOWDOWN
+    )
 
 
 def overload(load: Load, server: Server, requests: int) -> Iterator[Figure]:
@@ -187,8 +210,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument(
-        "--suite", type=Path, metavar="FILE", help="JSON Lines of `messages` and `query` rows"
+        "--suite", type=Path, nargs="+", default=[], metavar="FILE", help="rows of `messages` or a `query`"
     )
+    parser.add_argument("--turn-seconds", type=float, default=20, help="of the few searchers; 0 skips them")
     parser.add_argument("--writers", type=int, default=64)
     parser.add_argument("--searchers", type=int, default=256)
     parser.add_argument("--users", type=int, default=300)
@@ -205,7 +229,9 @@ def main() -> int:
             most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
             resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65_536), most))
             title = f"{options.writers} writers and {options.searchers} searchers over {options.users} users"
-            missed = report(title, steady(load, server))
+            missed = report(title, steady(load, server, options))
+            if options.turn_seconds and options.writers:
+                missed |= report(f"{FEW_SEARCHERS} searchers", beside_adds(load, server, options))
             if options.flood:
                 title = f"{options.flood} Adds of {min(FLOOD_MEGABYTES)} to {max(FLOOD_MEGABYTES)} MB at once"
                 missed |= report(title, overload(load, server, options.flood))

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.embedding.endpoints import running_endpoint
+from tests.servers import serve  # noqa: F401
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from codemem.embedding.base import unit_rows
 from codemem.embedding.endpoint import MAX_CHARS, EndpointEmbedder
 from codemem.errors import EmbeddingError
 from codemem.settings import Settings
-from tests.embedding.endpoints import HANG, word_counts
+from tests.embedding.endpoints import DRIP, HANG, word_counts
 
 
 @pytest.fixture(autouse=True)
@@ -82,10 +82,53 @@ def test_a_lasting_failure_names_its_cause_but_not_the_input(endpoint, failure, 
     assert "private" not in str(raised.value)
 
 
-def test_a_silent_endpoint_times_out(endpoint):
-    endpoint.script = [HANG] * 4
+@pytest.mark.parametrize("reply", [HANG, DRIP])
+def test_a_reply_that_does_not_end_times_out(endpoint, reply):
+    endpoint.script = [reply] * 4
     with pytest.raises(EmbeddingError, match="did not answer"):
-        embedder(endpoint.url, embedding_timeout=0.05).embed(["a"])
+        embedder(endpoint.url, embedding_timeout=0.1).embed(["a"])
+
+
+def test_no_retry_waits_past_the_time_of_the_whole_request(endpoint, pauses):
+    endpoint.script = [(429, "", {"Retry-After": "19"})]
+    with pytest.raises(EmbeddingError, match="429"):
+        embedder(endpoint.url, embedding_timeout=5).embed(["a"])
+    assert pauses == []
+
+
+@pytest.mark.parametrize("refused", [{0}, {9, 10}, {3, 4, 22}, set(range(23))])
+def test_a_refused_text_costs_no_other_its_vector(endpoint, refused):
+    texts = [f"{'forbidden' if n in refused else 'text'} number {n}" for n in range(23)]
+    endpoint.refuses = lambda batch: any("forbidden" in text for text in batch)
+    expected = unit_rows(list(map(word_counts, texts)))
+    expected[list(refused)] = 0
+    model = embedder(endpoint.url)
+    assert np.array_equal(model.embed(texts), expected)
+    model.embed(["text"] * 10)
+    assert len(endpoint.requests[-1]["input"]) == 10
+
+
+def test_a_batch_that_is_too_large_is_split_and_later_ones_are_smaller(endpoint):
+    texts, model = [f"text number {n}" for n in range(23)], embedder(endpoint.url)
+    endpoint.refuses = lambda batch: len(batch) > 3
+    assert np.array_equal(model.embed(texts), unit_rows(list(map(word_counts, texts))))
+    endpoint.requests.clear()
+    model.embed(texts)
+    assert max(len(request["input"]) for request in endpoint.requests) <= 3
+
+
+def test_a_text_that_is_too_long_for_the_provider_is_shortened(endpoint):
+    endpoint.refuses = lambda batch: max(map(len, batch)) > 600
+    vectors = embedder(endpoint.url).embed(["word " * 700, "short"])
+    assert np.array_equal(vectors[1:], unit_rows([word_counts("short")]))
+    assert vectors[0] @ unit_rows([word_counts("word")])[0] > 0.99
+
+
+def test_an_endpoint_that_refuses_every_text_is_failing_and_no_text_is_blamed(endpoint):
+    endpoint.refuses = lambda batch: True
+    with pytest.raises(EmbeddingError, match="the model's name"):
+        embedder(endpoint.url).embed(["a"] * 10)
+    assert len(endpoint.requests) == 2
 
 
 def test_a_closed_port_is_reported():

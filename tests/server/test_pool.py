@@ -44,7 +44,7 @@ def test_the_front_process_loads_neither_numpy_nor_lancedb():
 
 
 def test_dead_workers_are_replaced_and_none_outlives_a_killed_front(serve):
-    server = serve("--allow-unauthenticated", **POOL)
+    server = serve("--allow-unauthenticated", **POOL, CODEMEM_WORKER_TIMEOUT="120")
     front = psutil.Process(server.process.pid)
     workers = front.children()
     for worker in workers:
@@ -54,7 +54,7 @@ def test_dead_workers_are_replaced_and_none_outlives_a_killed_front(serve):
         pending = threads.submit(server.post, "/add", ADD)
         try:
             until(lambda: metric(server.client, "codemem_requests_in_flight"))
-            assert server.client.get("/health").status_code == 200
+            until(lambda: server.client.get("/health").status_code == 503)
         finally:
             for worker in workers:
                 worker.kill()
