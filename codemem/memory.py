@@ -24,7 +24,6 @@ from codemem.model.episodes import Anchor, Lead, StoredEpisode, Version
 from codemem.model.lessons import NoteTerms
 from codemem.plumbing.text import encodable
 from codemem.settings import Settings
-from codemem.sources.echoes import without_cards
 
 if TYPE_CHECKING:
     from codemem.backend.protocol import Backend
@@ -212,6 +211,7 @@ class Memory:
         from codemem.knowledge.notes import names_for, read_paths
         from codemem.model.chunks import HistoryChunk
         from codemem.model.records import Note
+        from codemem.sources.echoes import without_cards
 
         _require_text(user_id=user_id, text=text, replaces=replaces or "", author=author or "", agent=agent)
         if not (text := without_cards(text).strip()):

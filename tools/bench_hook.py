@@ -1,6 +1,6 @@
 """Measure `codemem hook`: how often it speaks and is right, and what it costs the agent.
 
-usage: python tools/bench_hook.py [--suite SUITE.jsonl.xz] [--repository DIR [--home DIR]]
+usage: python tools/bench_hook.py [--suite SUITE.jsonl.xz] [--repository DIR [--home DIR] [--repeats N]]
 
 A suite is JSON Lines of `add` and `search` operations; a search has `groups` and the `relevant` sessions.
 The repository should have 2,000 commits. They are ingested into a temporary home, or into --home, which
@@ -17,27 +17,40 @@ import sys
 import tempfile
 import time
 import uuid
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from bench_ingest import FULL_SIZE, RSS_UNITS_PER_MEGABYTE, git
 from figures import Figure, report
 
 from codemem import Memory
+from codemem.agents.hook.call import Fields
 from codemem.agents.hook.cues import task_in
 from codemem.agents.hook.log import recent_errors
 from codemem.agents.hook.recall import worth_saying
 from codemem.agents.hook.sessions import Session
 from codemem.agents.hook.telling import Listener
+from codemem.agents.setup.program import own_program
 from codemem.local.project import Project
 from codemem.search.weights import WORTH_INTERRUPTING
 
 MIN_RIGHT, MIN_SPOKEN = 0.8, 0.1
-MAX_SHARE, MAX_MEGABYTES = 0.5, 300
+SILENT, REMINDING, RECALLING = 2, 4, 14  # Times bare Python.
+MAX_MEGABYTES = 300
 THRESHOLDS = (0.3, 0.5, 0.6, 0.7)
-REPEATS = 5
-HOOK = ("-m", "codemem", "hook")
+STOPS = 3
+BARE_PYTHON = "import json, sqlite3, pathlib"
+LOAD_THE_MODEL = "from codemem.embedding.onnx import OnnxEmbedder; OnnxEmbedder().embed(['a test'])"
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+    output: str
 
 
 def precision(suite: Path, home: Path) -> Iterator[Figure]:
@@ -80,32 +93,57 @@ def shares(spoken: list[bool], asked: int) -> str:
     return f"speaks on {len(spoken)} of {asked} ({len(spoken) / max(1, asked):.0%}), right {right:.0%}"
 
 
-def python(*arguments: str, stdin: str = "") -> tuple[float, float, str]:
-    """Seconds until it has exited and closed its output, peak megabytes, and the output."""
+def run(*command: str, stdin: str = "") -> Run:
+    """Until it has exited and closed its output."""
     start = time.perf_counter()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen([sys.executable, *arguments], text=True, **pipes) as process:
+    with subprocess.Popen(command, text=True, **pipes) as process:
         process.stdin.write(stdin)
         process.stdin.close()
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"python {' '.join(arguments)} failed:\n{output}")
-    return time.perf_counter() - start, usage.ru_maxrss / RSS_UNITS_PER_MEGABYTE, output
+        sys.exit(f"{' '.join(command)} failed:\n{output}")
+    cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / RSS_UNITS_PER_MEGABYTE
+    return Run(time.perf_counter() - start, cpu, megabytes, output)
 
 
-def calls(repository: Path, folder: Path) -> Iterator[tuple[str, bool, dict[str, object]]]:
-    """Each with its name, and whether it must speak. The stop has a new session to ingest."""
-    task = git(repository, "log", "-1", "--no-merges", "-i", "--grep=fix", "--format=%B")
+def codemem(*arguments: str, stdin: str = "") -> Run:
+    """By the command that `codemem install` writes."""
+    return run(*own_program(), *arguments, stdin=stdin)
+
+
+def busiest_file(repository: Path) -> str:
+    changed = Counter(git(repository, "log", "--format=", "--name-only").splitlines())
+    return next(name for name, _ in changed.most_common() if (repository / name).is_file())
+
+
+def calls(repository: Path, file: str, task: str) -> Iterator[tuple[str, float | None, bool, Fields]]:
+    """One session's, each with its name, its target, and whether it must speak."""
+    session = {"session_id": uuid.uuid4().hex, "cwd": str(repository)}
+    prompt = session | {"hook_event_name": "UserPromptSubmit"}
+    after = session | {"hook_event_name": "PostToolUse"}
+    shell = after | {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
+    read = after | {"tool_name": "Read", "tool_input": {"file_path": str(repository / file)}}
     failed = f"FAILED tests/test_it.py::test_it - {' '.join(task.split()[:20])}\n=== 1 failed in 0.02s ==="
-    shell = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "pytest"}}
-    yield "recall on a prompt", True, {"hook_event_name": "UserPromptSubmit", "prompt": task}
-    yield "recall on a failure", True, shell | {"tool_response": failed}
-    yield "command without a failure", False, shell | {"tool_response": "=== 3 passed in 0.02s ==="}
+    yield "briefing", REMINDING, True, session | {"hook_event_name": "SessionStart", "source": "startup"}
+    yield "recall on a file", REMINDING, True, read
+    yield "recall on a prompt", RECALLING, True, prompt | {"prompt": task}
+    yield "nothing to say, before a command", SILENT, False, shell | {"hook_event_name": "PreToolUse"}
+    yield "nothing to say, after a command", SILENT, False, shell | {"tool_response": "3 passed in 0.02s"}
+    yield "nothing to say, on a file read again", SILENT, False, read
+    yield "a prompt without a task", None, False, prompt | {"prompt": "Yes, go on"}
+    # In a session of its own, as this one has had the card.
+    yield "recall on a failure", None, True, shell | {"tool_response": failed, "session_id": uuid.uuid4().hex}
+
+
+def stop(repository: Path, folder: Path) -> Fields:
+    """It has a new session to ingest."""
     transcript = folder / f"{uuid.uuid4()}.jsonl"
     message = {"role": "user", "content": "Describe the layout of the zebra folder"}
     transcript.write_text(json.dumps({"type": "user", "sessionId": transcript.stem, "message": message}))
-    yield "stop", False, {"hook_event_name": "Stop", "transcript_path": str(transcript)}
+    session = {"session_id": transcript.stem, "cwd": str(repository), "transcript_path": str(transcript)}
+    return session | {"hook_event_name": "Stop"}
 
 
 def workers(repository: Path) -> int:
@@ -116,48 +154,68 @@ def workers(repository: Path) -> int:
     return count
 
 
-def costs(repository: Path, home: Path, folder: Path) -> Iterator[Figure]:
-    """The calls take turns with `import lancedb`, so that a busy moment slows both."""
+def costs(repository: Path, home: Path, folder: Path, repeats: int) -> Iterator[Figure]:
+    """Each call takes turns with bare Python, so that a busy moment slows both."""
     os.environ["CODEMEM_HOME"] = str(home)
-    python("-m", "codemem", "ingest", str(repository), "--repo", str(repository))
+    here, file = ("--repo", str(repository)), busiest_file(repository)
+    task = git(repository, "log", "-1", "--no-merges", "-i", "--grep=fix", "--format=%B")
+    codemem("ingest", str(repository), *here)
+    codemem("remember", "Keep the entries of this file in order", "--path", str(repository / file), *here)
+    codemem("remember", "Never edit generated code by hand", "--path", "generated/**", *here)
+    codemem("remember", "Run the formatter before each commit", "--always", *here)
 
     def episodes() -> int:
-        status = python("-m", "codemem", "status", "--json", "--repo", str(repository))[2]
-        return json.loads(status)["episodes"]
+        return json.loads(codemem("status", "--json", *here).output)["episodes"]
 
     before, errors = episodes(), recent_errors(home)
-    runs: dict[str, list[tuple[float, float]]] = {}
-    baselines, lives = [], []
-    for _ in range(REPEATS):
-        baselines.append(python("-c", "import lancedb")[0])
-        for name, speaks, fields in calls(repository, folder):
-            call = fields | {"session_id": uuid.uuid4().hex, "cwd": str(repository)}
-            seconds, megabytes, output = python(*HOOK, stdin=json.dumps(call))
-            if bool(output) != speaks or recent_errors(home) != errors:
-                sys.exit(f"{name} did not do its work: {output!r} {recent_errors(home, 1)}")
-            runs.setdefault(name, []).append((seconds, megabytes))
+    runs: dict[tuple[str, float | None], list[Run]] = defaultdict(list)
+    bare, lives = [], []
+
+    def hook(name: str, target: float | None, speaks: bool, call: Fields) -> None:
+        bare.append(run(sys.executable, "-c", BARE_PYTHON))
+        done = codemem("hook", "--agent", "claude-code", stdin=json.dumps(call))
+        if bool(done.output) != speaks or recent_errors(home) != errors:
+            sys.exit(f"{name} did not do its work: {done.output!r} {recent_errors(home, 1)}")
+        runs[name, target].append(done)
+
+    for _ in range(repeats):
+        for each in calls(repository, file, task):
+            hook(*each)
+        runs["loading the model alone", None].append(run(sys.executable, "-c", LOAD_THE_MODEL))
+        runs["codemem search", None].append(codemem("search", task, *here))
+    for _ in range(STOPS):
+        hook("stop", None, False, stop(repository, folder))
         stopped = time.perf_counter()
         while workers(repository) and time.perf_counter() - stopped < 60:
             time.sleep(0.1)
         lives.append(time.perf_counter() - stopped)
-    baseline = statistics.median(baselines)
-    yield Figure(f"{before} episodes; import lancedb {baseline:.2f} s")
-    for name, measured in runs.items():
-        seconds, megabytes = statistics.median(run[0] for run in measured), max(run[1] for run in measured)
-        is_met = seconds < MAX_SHARE * baseline and megabytes < MAX_MEGABYTES
-        text = f"{name}: {seconds:.2f} s ({seconds / baseline:.0%}), {megabytes:.0f} MB"
+    base = typical(bare)
+    yield Figure(f"{before} episodes; bare Python {base.seconds * 1000:.0f} ms")
+    for (name, target), measured in runs.items():
+        cost = typical(measured)
+        times = cost.seconds / base.seconds
+        text = f"{name}: {cost.seconds * 1000:.0f} ms, {times:.1f} times bare Python"
+        text += f" (target {target})" if target else ""
+        text += f", {cost.cpu / base.cpu:.1f} times its CPU, {cost.megabytes:.0f} MB"
+        is_met = target and times <= target and cost.megabytes < MAX_MEGABYTES
         yield Figure(text, is_met if before >= FULL_SIZE else None)
     stored, left = episodes() - before, workers(repository)
     yield Figure(
-        f"{stored} of {REPEATS} stops stored, in {statistics.median(lives):.1f} s; {left} processes left",
-        stored == REPEATS and not left,
+        f"{stored} of {STOPS} stops stored, in {statistics.median(lives):.1f} s; {left} processes left",
+        stored == STOPS and not left,
     )
+
+
+def typical(runs: list[Run]) -> Run:
+    seconds, cpu, megabytes, _ = zip(*runs, strict=True)
+    return Run(statistics.median(seconds), statistics.median(cpu), max(megabytes), "")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("--suite", "--repository", "--home"):
         parser.add_argument(name, type=lambda text: Path(text).resolve())
+    parser.add_argument("--repeats", type=int, default=15)
     options = parser.parse_args()
     if not (options.suite or options.repository):
         parser.error("give --suite, --repository or both")
@@ -167,7 +225,7 @@ def main() -> int:
         folder, figures = Path(name), []
         # Costs first: a child's peak memory counts from its parent's size, which the suite would raise.
         if options.repository:
-            figures += costs(options.repository, options.home or folder / "home", folder)
+            figures += costs(options.repository, options.home or folder / "home", folder, options.repeats)
         if options.suite:
             figures += precision(options.suite, folder / "suite")
     return int(report("hook", figures))

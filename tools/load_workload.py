@@ -12,7 +12,7 @@ from pathlib import Path
 
 from figures import Figure
 
-from codemem.model.codec import unpack_records
+from codemem.model.record_codec import unpack_records
 from codemem.model.records import Message, text_of
 from codemem.sources.cleaning import storable
 from codemem.store.layout import Layout

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from codemem.parsing.inert import inert, inert_line
-from codemem.sources.echoes import CLOSING, FOUND, OPENING, PAST_WORK
+from codemem.sources.frame import CLOSING, FOUND, OPENING, PAST_WORK
 
 
 def framed(items: Iterable[Mapping[str, Any]], after: str = "", lines: Iterable[str] = ()) -> str:

@@ -25,7 +25,6 @@ from codemem.knowledge.briefing import Briefing, briefing_of
 from codemem.knowledge.cautions import Caution, cautions_at, foreseeable
 from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.model.digests import digest
-from codemem.model.entries import Request
 from codemem.model.episodes import Lead, Line, StoredEpisode, Version
 from codemem.model.reports import Health, Repairs, Status
 from codemem.plumbing.lazy import Lazy
@@ -44,6 +43,7 @@ if TYPE_CHECKING:
     from codemem.knowledge.answers import Lessons
     from codemem.knowledge.line_history import Writing
     from codemem.model.chunks import HistoryChunk
+    from codemem.model.entries import Request
     from codemem.model.filters import Filters
     from codemem.model.records import Ingested, KnownCommit, Message
     from codemem.model.saved import Contents, SavedSource
@@ -70,6 +70,7 @@ class LocalBackend:
         return self._lazy_encoder()
 
     def add(self, user_id: str, session_id: str, request_id: str, messages: Sequence[Message]) -> None:
+        from codemem.model.entries import Request
         from codemem.sources.cleaning import storable
 
         records = storable(messages)

@@ -13,7 +13,7 @@ import msgspec
 from codemem.backend.protocol import Backend
 from codemem.errors import InvalidInput
 from codemem.model.chunks import HistoryChunk
-from codemem.model.codec import tagged, untagged
+from codemem.model.record_codec import tagged, untagged
 
 
 class Operation(NamedTuple):

@@ -1,17 +1,22 @@
-"""What a user's log amounts to, up to some entry: their sources, records, episodes and tombstones."""
+"""What a user's log amounts to, up to some entry: their sources, records, episodes and tombstones.
+
+A briefing reads neither records nor entries, so the methods that do import their classes.
+"""
+
+from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from codemem.index.database import Database
-from codemem.index.facets import put_facets
-from codemem.model.codec import unpack, unpack_records
-from codemem.model.entries import MAX_VOTES, Alias, EpisodeRow, HiddenEpisode, Request, Tombstone
-from codemem.model.episodes import Episode, StoredEpisode
-from codemem.model.fingerprints import original_of
-from codemem.model.records import Commit, Copied, KnownCommit, Record
+from codemem.model.codec import unpack
+from codemem.model.episodes import MAX_VOTES, Episode, StoredEpisode
+
+if TYPE_CHECKING:
+    from codemem.model.entries import EpisodeRow, HiddenEpisode, Request, Tombstone
+    from codemem.model.records import KnownCommit, Record
 
 # `owner` is the user's id. The others are the `seq` of the last entry that erased or renewed something, and
 # of the last that this machine has taken into account in squashing the log and in the episodes table.
@@ -82,6 +87,8 @@ class Catalog(Database):
         return next(iter(self.column("select body from requests where key = ?", key)), None)
 
     def requests(self) -> list[Request]:
+        from codemem.model.entries import Request
+
         return [Request(*row) for row in self.rows("select key, body from requests")]
 
     # Sources and records
@@ -97,6 +104,9 @@ class Catalog(Database):
         return self._sources("session_id = ?", session_id)
 
     def known_commits(self) -> dict[str, KnownCommit]:
+        from codemem.model.record_codec import unpack_records
+        from codemem.model.records import Commit, KnownCommit
+
         rows = self.rows(
             """select session_id, length, packed from episodes e cross join sources on key = e.source
                cross join records r on r.source = key and offset = 0 where is_commit"""
@@ -113,6 +123,8 @@ class Catalog(Database):
 
     def batches(self, source: str) -> list[tuple[int, list[Record]]]:
         """The records as they are stored, placeholders and all, by the time at which they were received."""
+        from codemem.model.record_codec import unpack_records
+
         rows = self.rows("select received, packed from records where source = ? order by offset", source)
         return [(received, unpack_records(packed)) for received, packed in rows]
 
@@ -121,6 +133,9 @@ class Catalog(Database):
         return self.resolved(self._stored_records(source, start, end))
 
     def resolved(self, records: list[Record]) -> list[Record]:
+        from codemem.model.fingerprints import original_of
+        from codemem.model.records import Copied
+
         copies = [record for record in records if isinstance(record, Copied)]
         originals = {}
         for origin in {copy.source for copy in copies}:
@@ -259,6 +274,8 @@ class Catalog(Database):
 
     def tombstones(self, source: str, clues: Collection[int] = ()) -> list[Tombstone]:
         """The source's own, and all others that have one of the clues."""
+        from codemem.model.entries import Tombstone
+
         bodies = self.column(
             f"""select body from tombstones where source = ?
                 or number in (select number from tombstone_clues where clue in {_LISTED}) order by number""",
@@ -267,6 +284,8 @@ class Catalog(Database):
         return [unpack(body, Tombstone) for body in bodies]
 
     def hidden(self, source: str) -> list[HiddenEpisode]:
+        from codemem.model.entries import HiddenEpisode
+
         return [HiddenEpisode(*row) for row in self.rows("select * from forgotten where source = ?", source)]
 
     def sources_with_hidden(self) -> list[str]:
@@ -277,6 +296,8 @@ class Catalog(Database):
         return self.column("select source from unpurged")
 
     def _fill_new_tables(self) -> None:
+        from codemem.index.facets import put_facets
+
         for number in self.column("select number from episodes where id is not null"):
             [kept] = self.numbered([number])
             put_facets(self, number, kept.episode, kept.time, kept.session_id)
@@ -285,6 +306,8 @@ class Catalog(Database):
         return [Source(*row) for row in self.rows(f"select * from sources where {condition}", *values)]
 
     def _stored_records(self, source: str, start: int, end: int) -> list[Record]:
+        from codemem.model.record_codec import unpack_records
+
         batches = self.rows(
             """select offset, packed from records
                where source = ? and offset < ? and offset + count > ? order by offset""",
@@ -301,6 +324,8 @@ class Catalog(Database):
         return [StoredEpisode(unpack(row[0], Episode), *row[1:]) for row in rows]
 
     def _rows(self, condition: str, *values: object) -> list[EpisodeRow]:
+        from codemem.model.entries import Alias, EpisodeRow
+
         rows = []
         query = f"select number, id, body, vectors, model, received from episodes where {condition}"
         for number, name, body, *rest in self.rows(query, *values):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
-from codemem.index.postings import Ints, Mask, Postings, postings_of
+from codemem.index.postings import Ints, Mask, Postings, numbered, postings_of
 from codemem.model.episodes import StoredEpisode
 
 _DECODED_EPISODES = 400
@@ -128,8 +128,9 @@ class Corpus:
 
     def _load_mentions(self, batches: list[int]) -> None:
         rows = self.catalog.rows(f"select number, hashes from mentions where rowid in {_listed(batches)}")
-        parts = [postings_of(np.frombuffer(hashes, np.uint32), 0, number) for number, hashes in rows]
-        self.mentions.add(np.concatenate(parts), {number for number, _ in rows})
+        hashes = np.frombuffer(b"".join(row[1] for row in rows), np.uint32)
+        numbers = np.repeat([row[0] for row in rows], [len(row[1]) // hashes.itemsize for row in rows])
+        self.mentions.add(numbered(postings_of(hashes, 0, 0), numbers), {row[0] for row in rows})
 
     def _set_vectors(self, number: int, data: bytes) -> bool:
         vectors = np.frombuffer(data, np.int8).reshape(VECTORS, -1)

@@ -35,9 +35,15 @@ def postings_of(
     return np.asarray(hashes.astype(np.uint64) << _TERM | place | levels)
 
 
-def numbered(postings: Packed, episode: int) -> Packed:
+def distinct(numbers: Ints) -> Ints:
+    """As `np.unique`, which imports `numpy.ma` and so delays a process's first search."""
+    ordered = np.sort(numbers)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def numbered(postings: Packed, episode: int | Ints) -> Packed:
     """The same postings, which were episode 0's."""
-    return postings | np.uint64(episode) << _EPISODE
+    return postings | np.asarray(episode, np.uint64) << _EPISODE
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ from codemem.model.episodes import Anchor
 from codemem.model.lessons import PURPOSES
 from codemem.parsing.inert import inert_line
 from codemem.search.card_text import clip
-from codemem.sources.echoes import KNOWLEDGE
+from codemem.sources.frame import KNOWLEDGE
 
 MAX_CHARS = 1_500
 _PLACE_CHARS, _MORE_CHARS = 200, 70

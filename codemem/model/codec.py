@@ -1,12 +1,9 @@
 """Values to bytes: MessagePack inside a checksummed zstd frame."""
 
-from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import zstandard
-
-from codemem.model.records import RECORD_TAGS, RECORD_TYPES, Record
 
 DAMAGE = (zstandard.ZstdError, msgspec.DecodeError)
 
@@ -19,21 +16,3 @@ def pack(value: object) -> bytes:
 
 def unpack(data: bytes, kind: type[Value]) -> Value:
     return msgspec.msgpack.decode(zstandard.decompress(data), type=kind)
-
-
-def tagged(records: Iterable[Record]) -> list[tuple[str, Any]]:
-    """Each record's kind and fields, ready for JSON."""
-    return [(RECORD_TAGS[type(record)], msgspec.to_builtins(record)) for record in records]
-
-
-def untagged(records: Iterable[tuple[str, Any]]) -> list[Record]:
-    return [msgspec.convert(fields, RECORD_TYPES[kind]) for kind, fields in records]
-
-
-def pack_records(records: Iterable[Record]) -> bytes:
-    return pack([(RECORD_TAGS[type(record)], record) for record in records])
-
-
-def unpack_records(data: bytes) -> list[Record]:
-    raw = unpack(data, list[tuple[str, msgspec.Raw]])
-    return [msgspec.msgpack.decode(fields, type=RECORD_TYPES[name]) for name, fields in raw]

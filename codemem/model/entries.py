@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from codemem.model.digests import digest as digest
 from codemem.model.episodes import Episode
 
-MAX_VOTES = 3
-
 
 @dataclass(frozen=True, slots=True)
 class Request:

@@ -10,6 +10,8 @@ from typing import Literal
 from codemem.model.lessons import Command, Instruction, NoteTerms, Pitfall
 from codemem.model.version import Version as Version
 
+MAX_VOTES = 3
+
 Outcome = Literal["passed", "failed", "unverified"]
 TitleSource = Literal["request", "plan", "commit", "summary", "none"]
 Freshness = Literal["current", "changed", "moved", "gone", "unknown"]

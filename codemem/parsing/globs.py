@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from codemem.errors import InvalidInput
 
+_PLAIN = re.compile(r"[\w.*-]+(?:/[\w.*-]+)*")
+
 
 def is_pattern(path: str) -> bool:
     """Brackets alone are more often part of a name, as in `pages/[id].tsx`."""
@@ -30,4 +32,17 @@ def bears_on(patterns: Sequence[str], path: str) -> bool:
     folder = f"{path.rstrip('/')}/"
     if any(each.lstrip("/").startswith(folder) or each == path for each in patterns):
         return True
-    return bool(patterns) and any(map(matcher(tuple(patterns)), (path, folder)))
+    if all(map(_PLAIN.fullmatch, patterns)):
+        # Most are settled without pathspec, whose import would delay a hook.
+        if any(
+            each.endswith("/**") and not is_pattern(each[:-2]) and _is_in(each[:-2], path)
+            for each in patterns
+        ):
+            return True
+        if not any(all(part in path for part in re.split("[*/]", each)) for each in patterns):
+            return False
+    return any(map(matcher(tuple(patterns)), (path, folder)))
+
+
+def _is_in(folder: str, path: str) -> bool:
+    return path.startswith(folder) and path[len(folder) :][:1] not in ("", "/")

@@ -2,7 +2,7 @@
 
 import re
 
-from codemem.model.episodes import Version
+from codemem.model.version import Version
 
 _SCANNED_CHARS = 20_000
 _NUMBER = r"v?(\d{1,4}(?:\.\d{1,4}){1,3})(?![\d.]{0,3}\d)"

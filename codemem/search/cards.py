@@ -11,7 +11,7 @@ from codemem.search.decision_lines import decision_lines, ends_in_recap
 from codemem.search.hits import Amendment, Hit
 from codemem.search.passage_lines import passage_lines
 from codemem.search.patches import diff_block, diff_size
-from codemem.sources.echoes import KNOWLEDGE
+from codemem.sources.frame import KNOWLEDGE
 
 _TITLE_CHARS, _TASK_CHARS, _ERROR_CHARS, _LINE_CHARS = 160, 260, 220, 420
 _ADVICE_CHARS, _TERSE_TITLE_CHARS = 1_200, 30

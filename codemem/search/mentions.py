@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -85,7 +85,8 @@ class Mentions:
         """The episodes that mention every word of `needle`."""
         wanted = {self._index[word] for word in map(folded, words(needle)) if word in self._index}
         lists = [self._episode[slice(*self._word.searchsorted([index, index + 1]))] for index in wanted]
-        return reduce(np.intersect1d, sorted(lists, key=len)) if lists else np.empty(0, np.int64)
+        common = partial(np.intersect1d, assume_unique=True)
+        return reduce(common, sorted(lists, key=len)) if lists else np.empty(0, np.int64)
 
 
 def _is_name(word: str) -> bool:

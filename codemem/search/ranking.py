@@ -10,7 +10,7 @@ from codemem.embedding.base import Vectors
 from codemem.index.corpus import Corpus
 from codemem.index.fields import VECTORS, opening_of
 from codemem.index.filtering import passing
-from codemem.index.postings import Floats, Ints, Mask
+from codemem.index.postings import Floats, Ints, Mask, distinct
 from codemem.model.episodes import Lead, StoredEpisode
 from codemem.model.filters import Filters
 from codemem.parsing.symbols import last_name
@@ -102,7 +102,7 @@ def _shortlist(
     numbers = _candidates(by_words, meaning, corpus, max(count, _CANDIDATES), certain, allowed)
     signals = {name: values[numbers] for name, values in of_words.items()}
     signals |= _meanings(numbers, meaning, corpus, by_words[numbers])
-    rows = np.union1d(_best(_weighted(signals), count), np.flatnonzero(np.isin(numbers, certain)))
+    rows = distinct(np.append(_best(_weighted(signals), count), np.flatnonzero(np.isin(numbers, certain))))
     return [
         (kept, {name: float(values[row]) for name, values in signals.items()})
         for kept, row in zip(corpus.episodes(numbers[rows].tolist()), rows, strict=True)
@@ -125,7 +125,7 @@ def _candidates(
     numbers = [matching[_best(by_words[matching], count)], np.array(certain, np.int64)]
     if meaning:
         numbers.append(corpus.nearest(meaning.vector, count, allowed))
-    return corpus.oldest_first(np.unique(np.concatenate(numbers)))
+    return corpus.oldest_first(distinct(np.concatenate(numbers)))
 
 
 def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: Floats) -> dict[str, Floats]:

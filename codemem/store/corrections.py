@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from codemem.embedding import Encoder
 from codemem.index.catalog import Catalog
 from codemem.index.twins import twins_of
-from codemem.model.entries import MAX_VOTES, Primary, Vote
-from codemem.model.episodes import StoredEpisode
-from codemem.store.journal import Change, Journal
+from codemem.model.entries import Primary, Vote
+from codemem.model.episodes import MAX_VOTES, StoredEpisode
+from codemem.store.change import Change
+from codemem.store.journal import Journal
 from codemem.store.writing.deriving import derive
 from codemem.store.writing.draft import Draft
 

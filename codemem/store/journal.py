@@ -1,21 +1,22 @@
 """A user's log and the index that follows it, kept in step. Every change is one `commit`."""
 
+from __future__ import annotations
+
 import json
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from codemem.errors import Conflict, DamagedStore
-from codemem.index.catalog import Catalog, Mark, Source
+from codemem.index.catalog import Catalog, Mark
 from codemem.index.database import DatabaseError, is_disk_full
-from codemem.model.entries import Derived, Entry, Primary, Request
 from codemem.store.layout import Layout, table_name
 
 if TYPE_CHECKING:
-    from codemem.index.fields import Terms
+    from codemem.model.entries import Request
+    from codemem.store.change import Change
     from codemem.store.log import Log
     from codemem.store.tables import Tables
 
@@ -27,27 +28,12 @@ class StaleIndex(Exception):
     """The index follows another table than the one in the store, as after a backup was restored."""
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    """An entry to be, and what it was worked out from: it is not committed if any of that has changed."""
-
-    primary: Primary = field(default_factory=Primary)
-    derived: tuple[Derived, ...] = ()
-    read: Sequence[Source] = ()
-    erased: int | None = None
-    """The last entry that had erased something."""
-    terms: Mapping[str, "Terms"] = field(default_factory=dict)
-    """Of some of its episodes, by id, so that the lock is not held while they are made."""
-
-
 def now() -> int:
     return time.time_ns() // 1_000_000
 
 
 class Journal:
-    def __init__(
-        self, user_id: str, catalog: Catalog, layout: Layout, tables: Callable[[], "Tables"]
-    ) -> None:
+    def __init__(self, user_id: str, catalog: Catalog, layout: Layout, tables: Callable[[], Tables]) -> None:
         self.user_id, self.layout, self.tables, self._name = user_id, layout, tables, table_name(user_id)
         self.catalog = catalog
         self._log: Log | None = None
@@ -58,7 +44,7 @@ class Journal:
         )
 
     @property
-    def log(self) -> "Log":
+    def log(self) -> Log:
         from codemem.store.log import Log
 
         # Not a cached_property, whose one lock would make all users wait for each other's tables to open.
@@ -99,6 +85,7 @@ class Journal:
     def commit(self, change: Change) -> int | None:
         """Append an entry and return its `seq`; or None if it is outdated, or its request has been served."""
         from codemem.index.applying import apply_entries
+        from codemem.model.entries import Entry
 
         self.layout.begin_writing()
         with self.advancing.held():

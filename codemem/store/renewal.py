@@ -10,7 +10,8 @@ from codemem.distill import DERIVATION
 from codemem.embedding import Encoder
 from codemem.model.entries import Derived
 from codemem.sources.cleaning import storable
-from codemem.store.journal import Change, Journal
+from codemem.store.change import Change
+from codemem.store.journal import Journal
 from codemem.store.writing.deriving import derive
 from codemem.store.writing.draft import Draft
 from codemem.store.writing.vectors import with_all_vectors

@@ -10,9 +10,10 @@ from codemem.embedding import Encoder
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
-from codemem.model.codec import tagged, untagged
-from codemem.model.entries import MAX_VOTES, EpisodeRow, Primary, Request, Tombstone, Vote, digest, episode_id
+from codemem.model.entries import EpisodeRow, Primary, Request, Tombstone, Vote, digest, episode_id
+from codemem.model.episodes import MAX_VOTES
 from codemem.model.fingerprints import LOST, original_of
+from codemem.model.record_codec import tagged, untagged
 from codemem.model.records import Copied, Erased, Record
 from codemem.model.saved import Contents, SavedBatch, SavedEpisode, SavedSource
 from codemem.sources.cleaning import cleaned, encodable, storable

@@ -19,7 +19,8 @@ from codemem.local.project import NoRepository
 from codemem.model.episodes import FileChange, Hunk, Version
 from codemem.model.records import Commit, History
 from codemem.sources.attachments import ATTACHED
-from codemem.sources.echoes import CLOSING, OPENING, without_cards
+from codemem.sources.echoes import without_cards
+from codemem.sources.frame import CLOSING, OPENING
 from tests.checkout.repos import Repo
 from tests.cli.driving import COMMAND, DIFF, FIXED, USER
 from tests.forgeries import FORGERY, is_inert, is_one_frame

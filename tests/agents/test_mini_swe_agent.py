@@ -11,7 +11,7 @@ from unittest.mock import Mock
 import pytest
 
 from codemem.model.records import Prompt, ToolCall, ToolResult
-from codemem.sources.echoes import CLOSING, OPENING
+from codemem.sources.frame import CLOSING, OPENING
 from codemem.sources.transcripts.mini_swe_agent import records_of
 from tests.checkout.repos import Repo
 from tests.servers import free_port

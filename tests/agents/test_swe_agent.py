@@ -16,7 +16,7 @@ from codemem import Client
 from codemem.agents import swe_agent
 from codemem.agents.framing import framed
 from codemem.agents.swe_agent.codemem_tools import repository
-from codemem.sources.echoes import CLOSING, OPENING
+from codemem.sources.frame import CLOSING, OPENING
 from tests.checkout.repos import Repo
 from tests.forgeries import FORGERY, is_one_frame
 from tests.servers import free_port, serving

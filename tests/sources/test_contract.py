@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.model.codec import pack_records, unpack_records
+from codemem.model.record_codec import pack_records, unpack_records
 from codemem.sources.cleaning import cleaned
 from codemem.sources.contract import read_messages, read_time
 

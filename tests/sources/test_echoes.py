@@ -8,7 +8,8 @@ from codemem import Memory
 from codemem.agents.framing import framed
 from codemem.errors import InvalidInput
 from codemem.settings import Settings
-from codemem.sources.echoes import CLOSING, OPENING, PAST_WORK, without_cards
+from codemem.sources.echoes import without_cards
+from codemem.sources.frame import CLOSING, OPENING, PAST_WORK
 from tests.forgeries import FORGERY, TAGS
 from tests.histories import TASK, add, assistant, pricing_session, run, search, sessions, user
 

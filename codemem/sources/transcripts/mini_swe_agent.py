@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from codemem.model.records import History, Prompt, Prose, Record, ToolCall, ToolResult, WorkContext
 from codemem.sources.blocks import shell_fences
-from codemem.sources.echoes import OPENING, without_cards
+from codemem.sources.echoes import without_cards
+from codemem.sources.frame import OPENING
 from codemem.sources.results import is_wrapped
 from codemem.sources.transcripts.document import Document
 from codemem.sources.transcripts.fields import (

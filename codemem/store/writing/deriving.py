@@ -11,7 +11,7 @@ from codemem.index.fields import Terms, terms_for
 from codemem.model.entries import Addition, Derived, EpisodeRow, Primary
 from codemem.model.episodes import Episode
 from codemem.model.records import Erased, Record, WorkContext
-from codemem.store.journal import Change
+from codemem.store.change import Change
 from codemem.store.writing.checkpoints import Checkpoint, restored
 from codemem.store.writing.copies import link_copies, origins_first, without_repeats
 from codemem.store.writing.draft import Draft

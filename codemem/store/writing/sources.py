@@ -5,9 +5,9 @@ from itertools import groupby
 from typing import Self
 
 from codemem.index.catalog import Catalog, Source
-from codemem.model.codec import pack_records
 from codemem.model.entries import Addition, EpisodeRow, Tombstone
 from codemem.model.fingerprints import check_of, is_said
+from codemem.model.record_codec import pack_records
 from codemem.model.records import Copied, Record, time_of
 
 Place = tuple[str, int]

@@ -16,12 +16,13 @@ from codemem.index.catalog import Catalog, Source
 from codemem.index.clues import clues_of_source
 from codemem.index.fields import recut_from
 from codemem.model.chunks import HistoryChunk, history_key
-from codemem.model.codec import pack_records
 from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, Request, episode_id
 from codemem.model.fingerprints import is_same
+from codemem.model.record_codec import pack_records
 from codemem.model.records import Erased, Ingested, Prompt, Record, WorkContext
 from codemem.plumbing.installation import code_stamp
-from codemem.store.journal import Change, Journal, now
+from codemem.store.change import Change
+from codemem.store.journal import Journal, now
 from codemem.store.writing.checkpoints import Checkpoint, save
 from codemem.store.writing.deriving import completed, derive
 from codemem.store.writing.draft import Draft
