@@ -84,18 +84,21 @@ class Fragment:
         return parent
 
     def _nearest_above(self, at: int, limit: int) -> int | None:
-        gap = 0
+        gap, deeper = 0, " " * limit
         for above in range(at - 1, -1, -1):
             line = self._lines[above]
             if line is None:
                 gap += 1
                 if gap > (_MAX_GAP_UNDER_HEADING if self._heading else _MAX_GAP):
                     break
-            elif line.strip() and _indent(line) < limit and self._can_enclose(above):
+            elif line and not line.startswith(deeper) and self._encloses(above, limit):
                 return None if gap and self._heading and not _indent(line) else above
             elif (above, limit) in self._parents:
                 return self._parents[above, limit]
         return None
+
+    def _encloses(self, at: int, limit: int) -> bool:
+        return bool((line := self._text(at)).strip()) and _indent(line) < limit and self._can_enclose(at)
 
     def _can_enclose(self, at: int) -> bool:
         """Not so a comment, a label, or text that a Python string holds at the margin."""

@@ -1,7 +1,8 @@
 """Name the functions, classes and constants that a file holds, a view shows, or a change touches."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from codemem.model.episodes import FileChange, Hunk
 from codemem.parsing.definitions import Definition, definitions, parse
@@ -99,26 +100,26 @@ def _from_outline(
 ) -> list[str] | None:
     """The symbol at each subject, from a parse of the top-level blocks around them, if it is clean."""
 
-    def starts_block(at: int) -> bool:
-        return (
-            (lines[at] or " ")[0].isalpha()
-            and not (lines[at - 1] or "").strip()
-            and bool(fragment.definition(at))
-        )
+    def block_starts(places: range) -> Iterator[int]:
+        margin = (at for at in places if (line := lines[at]) and line[0] != " " and line[0].isalpha())
+        return (at for at in margin if not (lines[at - 1] or "").strip() and fragment.definition(at))
 
     # PHP is only code after its opening tag.
     from_top = language.settings[0].startswith("<?")
-    start = 0 if from_top else next(filter(starts_block, range(min(subjects), 0, -1)), 0)
-    end = next(filter(starts_block, range(max(subjects) + 1, len(lines))), len(lines))
-    text = "".join(f"{line or ''}\n" for line in lines[start:end])
-    if len(text) > _MAX_BLOCK_CHARS or _is_unbalanced(text) or (root := parse(language, text)).has_error:
+    start = 0 if from_top else next(block_starts(range(min(subjects), 0, -1)), 0)
+    end = next(block_starts(range(max(subjects) + 1, len(lines))), len(lines))
+    text = "\n".join([line or "" for line in lines[start:end]]) + "\n"
+    if len(text) > _MAX_BLOCK_CHARS or (found := _clean_outline(language, text)) is None:
         return None
-    by_line = {
-        start + number - 1: found.name
-        for found in definitions(language, root)
-        for number in range(found.start, found.end + 1)
-    }
-    return [by_line.get(at, "") for at in subjects]
+    numbers = (at - start + 1 for at in subjects)
+    return [next((each.name for each in reversed(found) if each.start <= n <= each.end), "") for n in numbers]
+
+
+@lru_cache(maxsize=512)  # Hunks share a block, and what one commit leaves is what the next finds.
+def _clean_outline(language: Language, text: str) -> tuple[Definition, ...] | None:
+    if _is_unbalanced(text) or (root := parse(language, text)).has_error:
+        return None
+    return definitions(language, root)
 
 
 def _is_unbalanced(text: str) -> bool:

@@ -22,6 +22,8 @@ def encodable(text: str) -> str:
 
 def decode(data: bytes) -> str:
     """Without a BOM, and with line endings as they are."""
+    if data.isascii() and b"\0" not in data:  # Most are, and detection costs more than parsing them.
+        return data.decode()
     return data.decode(encoding_of(data), "replace")
 
 
