@@ -30,6 +30,11 @@ def test_a_vector_depends_on_neither_its_batch_nor_other_threads(vectors):
         assert np.array_equal(np.vstack(list(pool.map(lambda text: embedder.embed([text]), TEXTS))), vectors)
 
 
+def test_many_texts_get_the_vectors_that_each_gets_alone():
+    embedder, texts = OnnxEmbedder(), [f"Fix crash {number}. " * (1 + number % 30) for number in range(60)]
+    assert np.array_equal(embedder.embed(texts), np.vstack([embedder.embed([text]) for text in texts]))
+
+
 def test_a_folder_serves_as_a_model(vectors):
     folder = find_file(DEFAULT_MODEL, ["tokenizer.json"]).parent
     assert np.array_equal(load_embedder(Settings(embedder=f"onnx:{folder}")).embed(TEXTS), vectors)
