@@ -9,9 +9,9 @@ from codemem.errors import DamagedStore
 from codemem.index.applying import apply_entries
 from codemem.index.catalog import Catalog
 from codemem.index.clues import clues_of_source
-from codemem.model.codec import pack_records
 from codemem.model.entries import Addition, Derived, Entry, Primary, Vote
 from codemem.model.fingerprints import LOST
+from codemem.model.record_codec import pack_records
 from codemem.model.reports import Repair
 from codemem.store.journal import Journal, now
 from codemem.store.layout import episode_table_name, table_name
@@ -31,7 +31,7 @@ def repair_log(journal: Journal, cause: str) -> Repair:
     with journal.advancing.held():
         known = max(catalog.mark().seq, _length(journal))
         lost = _recover(catalog, salvage(tables, name), known)
-        copy, draft = _keep_copy(tables, name), f"repair-{name}"
+        copy, draft = _keep_copy(tables, name), _draft_name(journal)
         _delete(tables, draft)
         log, batch = Log.open(tables, journal.user_id, draft), []
         for entry in _entries(catalog):
@@ -60,6 +60,15 @@ def repair_episode_table(journal: Journal, cause: str) -> Repair:
     copy = _keep_copy(tables, name)
     _delete(tables, name)
     return _report(journal, name, cause, copy)
+
+
+def delete_draft(journal: Journal) -> None:
+    """What is left of it if a repair was interrupted at its very end."""
+    _delete(journal.tables(), _draft_name(journal))
+
+
+def _draft_name(journal: Journal) -> str:
+    return f"repair-{table_name(journal.user_id)}"
 
 
 def _report(journal: Journal, table: str, cause: str, copy: str) -> Repair:
@@ -138,22 +147,25 @@ def _keep_copy(tables: Tables, name: str) -> str:
 
 
 def _replace(tables: Tables, name: str, draft: str) -> None:
-    """The old versions go first and the new come last, so the table never opens as something in between."""
+    """Until the new version is there, the table stays damaged. By then the draft holds no text."""
     with failures("write to"):
         old, new = (tables.files.under(f"{each}.lance") for each in (name, draft))
-        versions = [path for path in new if "/_versions/" in path]
-        for path in (path for path in old if "/_versions/" in path):
-            tables.files.delete(path)
-        for path in (path for path in new if path not in versions):
+        latest = min(path for path in new if path.endswith(".manifest"))  # Their names count down.
+        for path in (path for path in new if "/_versions/" not in path):
             tables.files.copy(path, path.replace(draft, name, 1))
-        for path in (path for path in old if "/_versions/" not in path):
-            tables.files.delete(path)
-        for path in sorted(versions):  # Their names count down, so the latest is the first.
-            tables.files.copy(path, path.replace(draft, name, 1))
+        _delete_files(tables, [path for path in old if "/_versions/" in path])
+        _delete_files(tables, [path for path in old if "/_versions/" not in path])
+        _delete_files(tables, [path for path in new if path != latest])
+        tables.files.copy(latest, latest.replace(draft, name, 1))
     _delete(tables, draft)
 
 
 def _delete(tables: Tables, name: str) -> None:
     with failures("write to"):
-        for path in tables.files.under(f"{name}.lance"):
-            tables.files.delete(path)
+        _delete_files(tables, tables.files.under(f"{name}.lance"))
+
+
+def _delete_files(tables: Tables, paths: list[str]) -> None:
+    """The latest version goes last, or an interruption would leave an older one that passes for sound."""
+    for path in sorted(paths, reverse=True):
+        tables.files.delete(path)

@@ -13,18 +13,19 @@ from typing import TYPE_CHECKING
 
 from codemem.distill import DERIVATION
 from codemem.errors import DamagedStore, InvalidInput, NotFound
-from codemem.model.entries import Primary, Request
 from codemem.model.episodes import StoredEpisode
 from codemem.plumbing.lazy import Lazy
-from codemem.store.journal import Change, Journal
+from codemem.store.journal import Journal
 
 if TYPE_CHECKING:
     from codemem.embedding import Encoder
     from codemem.index.corpus import Corpus
     from codemem.model.chunks import HistoryChunk
+    from codemem.model.entries import Request
     from codemem.model.records import Ingested, Record
     from codemem.model.reports import Repair
     from codemem.model.saved import Contents, SavedSource
+    from codemem.store.change import Change
     from codemem.store.episode_table import EpisodeTable
     from codemem.store.writing.writer import Writer
 
@@ -32,6 +33,7 @@ _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 _EXPIRED_AN_ENTRY = 256
 # The episodes table waits for a pause in the writes, but not for ever.
 _QUIET_SECONDS, _MAX_LAG_SECONDS = 5.0, 60.0
+_IN_REPAIR = -1  # As the last entry published, so that the next repair finishes one that was interrupted.
 
 
 class UserStore:
@@ -112,6 +114,8 @@ class UserStore:
 
         Returns what `finish_erasing` is to commit. Until then, the purge is still due.
         """
+        from codemem.model.entries import Primary
+        from codemem.store.change import Change
         from codemem.store.corrections import forget_episodes
         from codemem.store.squashing import squash
 
@@ -223,7 +227,7 @@ class UserStore:
             self._verify_episode_table()
 
     def repair(self) -> list[Repair]:
-        from codemem.store.repair import repair_episode_table, repair_log
+        from codemem.store.repair import delete_draft, repair_episode_table, repair_log
 
         repairs = []
         with self.journal.tidying.held():
@@ -235,8 +239,10 @@ class UserStore:
                     verify()
                 except DamagedStore as error:
                     self.journal.tables().begin_writing()
+                    self.catalog.note("published", _IN_REPAIR)
                     repairs.append(repair(self.journal, str(error)))
-            if repairs:
+            if self.catalog.fact("published") == _IN_REPAIR:
+                delete_draft(self.journal)
                 self._published()
         return repairs
 

@@ -1,11 +1,13 @@
 import shutil
 import stat
+from itertools import count
 from threading import Event
 
 import pytest
 
 from codemem.errors import DamagedStore
 from codemem.store import upkeep
+from codemem.store.files import Folder
 from codemem.store.layout import episode_table_name, table_name
 from tests.cli.driving import answer, codemem
 from tests.histories import add, user
@@ -116,6 +118,47 @@ def test_a_damaged_episodes_table_is_written_anew(stocked, part):
     shutil.rmtree(folder(episode_table_name("ann")) / part)
     assert codemem("doctor").exit_code == codemem("purge").exit_code == 1
     assert len(answer("repair")["repaired"]) == 1 and len(episode_rows()) == len(WORDS)
+
+
+def interrupted_repair(monkeypatch, steps):
+    """Stops it after so many changes to the store's files. False if it needs no more."""
+    taken = count(1)
+
+    def stopping(change):
+        def changed(files, *paths):
+            change(files, *paths)
+            if not paths[-1].startswith("damaged/") and next(taken) == steps:
+                raise KeyboardInterrupt
+
+        return changed
+
+    with monkeypatch.context() as patch, plain_memory() as memory:
+        patch.setattr(Folder, "copy", stopping(Folder.copy))
+        patch.setattr(Folder, "delete", stopping(Folder.delete))
+        try:
+            memory.repair("ann")
+        except KeyboardInterrupt:
+            return True
+    return False
+
+
+@pytest.mark.parametrize("table", [table_name, episode_table_name])
+def test_a_repair_that_is_interrupted_anywhere_is_finished_by_the_next(table, monkeypatch, tmp_path_factory):
+    with plain_memory() as memory:
+        for word in WORDS[:2]:
+            store(memory, word, work(word))
+    next(path for path in folder(table("ann")).glob("data/*") if "tapir" in stored_text(path)).unlink()
+    damaged = shutil.copytree(home(), tmp_path_factory.mktemp("damaged") / "home")
+    for steps in range(1, 100):
+        shutil.rmtree(home())
+        shutil.copytree(damaged, home())
+        if not interrupted_repair(monkeypatch, steps):
+            break
+        with plain_memory() as memory:
+            assert not memory.repair("ann")["failures"]
+            assert shown(memory) == WORDS[:2] and len(episode_rows()) == 2
+        assert not list(home().glob("store/repair-*/*/*"))
+    assert 3 < steps < 99
 
 
 def test_a_server_serves_the_others_and_takes_up_a_repair(stocked):
