@@ -118,7 +118,7 @@ def test_a_missing_program_gives_gemini_no_text_and_copilot_no_failure():
 
 @pytest.mark.parametrize("agent", ["gemini", "copilot", "cursor"])
 def test_hooks_for_powershell_are_known_again(agent, monkeypatch):
-    monkeypatch.setattr(f"codemem.agents.connectors.{agent}.shell_here", lambda shell: shell)
+    monkeypatch.setattr(f"codemem.agents.connectors.{agent}_settings.shell_here", lambda shell: shell)
     install_missing_program(agent)
     assert any(b"& '/gone away/codemem' hook" in text for text in snapshot(Path.home()).values())
     assert not files.additions(agent_named(agent).parts(None), ["/gone away/codemem"])
