@@ -1,17 +1,26 @@
 """The `codemem` command."""
 
+import atexit
+import gc
 import sys
 from typing import Any
+
+_OBJECTS_A_COLLECTION = 50_000
 
 
 class _Main:
     """Stands for the click group. A hook goes past it, as importing click takes as long as most hooks do."""
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        if not arguments and "args" not in options and _is_from_an_agent(sys.argv[1:]):
+        words = [] if arguments or "args" in options else sys.argv[1:]
+        if _is_from_an_agent(words):
             from codemem.agents.hook import process
 
-            process.main(sys.argv[2:])
+            process.main(words[1:])
+        if words[:1] in (["search"], ["mcp"]):
+            # Nearly all that they allocate is modules, which the collector would go through again and again.
+            gc.set_threshold(_OBJECTS_A_COLLECTION)
+            atexit.register(gc.freeze)
         return self.main(*arguments, **options)
 
     def __getattr__(self, name: str) -> Any:
