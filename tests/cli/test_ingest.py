@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from codemem.cli.progress import showing_progress
+from codemem.local.ingest import Progress
 from tests.cli.driving import COMMAND, DIFF, LOG, USER, answer, codemem, commit, git, transcript, write
 from tests.histories import TASK, patch
 from tests.servers import serving
@@ -36,6 +38,39 @@ def test_a_repository_gives_its_commits_and_then_only_new_ones(repo):
 def test_a_reverted_commit_is_counted_once(repo):
     git(repo, "revert", "--no-edit", "HEAD")
     assert [counts("."), counts(".")] == [(2, 0, 1), (0, 2, 1)]
+
+
+def test_since_and_limit_choose_the_newest_commits(repo):
+    git(repo, "tag", "v1", "HEAD~")
+    commit(repo, "Fix the rate of checkouts", {"cart/checkout.py": "RATE = 3\n"})
+    assert counts(".", "--since", "2999-01-01") == (0, 0, 0)
+    assert counts(".", "--since", "v1", "--limit", 1) == (1, 0, 0)
+    assert answer("log")["data"][0]["title"] == "Fix the rate of checkouts"
+    assert counts(".", "--since", "v1") == (1, 1, 0)
+    assert counts(".", "--since", "2 weeks ago") == (1, 2, 0)
+
+
+@pytest.mark.usefixtures("repo")
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ((".", "--since", "v9"), "neither a tag nor a time"),
+        ((".", "--since", ""), "not blank"),
+        ((".", "--limit", 0), "--limit"),
+        (("--agents", "--limit", 5), "no PATH is a repository"),
+    ],
+)
+def test_a_since_or_limit_that_cannot_hold_is_an_error(arguments, complaint):
+    result = codemem("ingest", *arguments)
+    assert (bool(result.exit_code), complaint in result.stderr) == (True, True)
+    assert answer("status")["episodes"] == 0
+
+
+@pytest.mark.parametrize(("seconds", "said"), [(0.0, "5 s"), (41.0, "45 s"), (130.0, "3 min")])
+def test_the_time_left_is_rounded_up(capsys, seconds, said):
+    with showing_progress() as show:
+        show(Progress(".", 1200, 5000, "commits", seconds))
+    assert capsys.readouterr().err == f"Reading . (1,200/5,000 commits, about {said} left)\n"
 
 
 def test_clones_worktrees_and_subfolders_share_a_memory(repo, outside, monkeypatch):
