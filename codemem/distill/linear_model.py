@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, pairwise, repeat
@@ -16,8 +16,8 @@ SCALE = 1024
 """Weights are stored as whole multiples of its inverse, so that every machine gives the same episodes."""
 
 Features = Mapping[str, float]
-Bag = tuple[bytes, Collection[bytes], float]
-"""Features whose names have one prefix, and which have one value: the prefix, the rest of each, the value."""
+Bag = tuple[str, Sequence[str], float]
+"""The arguments of `bag_of`."""
 
 
 @dataclass(frozen=True)
@@ -30,27 +30,33 @@ class LinearModel:
 
     def probability(self, features: Features) -> float:
         wanted = np.fromiter(map(feature_hash, features), np.uint32, len(features))
-        rows = np.minimum(np.searchsorted(self.hashes, wanted), len(self.hashes) - 1)
-        values = np.fromiter(features.values(), np.float64, len(features)) * (self.hashes[rows] == wanted)
-        return self._chance(float(values @ self.weights[rows]))
+        values = np.fromiter(features.values(), np.float64, len(features))
+        return self._chance(float(values @ self._weights_of(wanted)))
 
-    def probability_of_bags(self, bags: Iterable[Bag]) -> float:
-        """That of `features_in(bags)`, several times as fast: a checksum can go on from its prefix's."""
-        total, weight_of = 0.0, self._weight_by_hash.get
-        for prefix, names, value in bags:
-            hashes = map(zlib.crc32, names, repeat(zlib.crc32(prefix)))
-            total += value * sum(filter(None, map(weight_of, hashes)))
-        return self._chance(total)
+    def probabilities(self, examples: Sequence[Sequence[Bag]]) -> list[float]:
+        """The `probability` of the `features_in` each example. For many, it is several times as fast."""
+        if not (bags := list(chain.from_iterable(examples))):
+            return [self._chance(0)] * len(examples)
+        prefixes, tokens, lengths = zip(*bags, strict=True)
+        hashes, bag = _distinct_hashes(prefixes, tokens)
+        sizes = np.maximum(np.bincount(bag, minlength=len(bags)), 1)
+        sums = np.bincount(bag, self._weights_of(hashes), len(bags)) * lengths / np.sqrt(sizes)
+        example = np.repeat(np.arange(len(examples)), list(map(len, examples)))
+        return list(map(self._chance, np.bincount(example, sums, len(examples)).tolist()))
+
+    def _weights_of(self, hashes: NDArray[np.uint32]) -> NDArray[np.int16]:
+        rows = np.minimum(self.hashes.searchsorted(hashes), len(self.hashes) - 1)
+        return np.asarray(self.weights[rows] * (self.hashes[rows] == hashes))
 
     def _chance(self, total: float) -> float:
         return round(0.5 + 0.5 * math.tanh((total + self.bias) / SCALE / 2), 6)
 
     def __contains__(self, name: str) -> bool:
-        return feature_hash(name) in self._weight_by_hash
+        return feature_hash(name) in self._known
 
     @cached_property
-    def _weight_by_hash(self) -> dict[int, int]:
-        return dict(zip(self.hashes.tolist(), self.weights.tolist(), strict=True))
+    def _known(self) -> frozenset[int]:
+        return frozenset(self.hashes.tolist())
 
     def save(self, name: str) -> None:
         np.savez_compressed(WEIGHTS / name, hashes=self.hashes, weights=self.weights, bias=self.bias)
@@ -68,18 +74,38 @@ def feature_hash(name: str) -> int:
 
 
 def bag_of(prefix: str, tokens: Sequence[str], length: float = 1.0) -> dict[str, float]:
-    """The tokens and their pairs as features, together a vector of that `length`."""
-    grams = grams_of([token.encode("utf-8", "replace") for token in tokens])
-    return features_in([bag(f"{prefix}:".encode(), grams, length)])
-
-
-def grams_of(tokens: Sequence[bytes]) -> Collection[bytes]:
-    return dict.fromkeys(chain(tokens, map(b" ".join, pairwise(tokens))))
-
-
-def bag(prefix: bytes, grams: Collection[bytes], length: float) -> Bag:
-    return prefix, grams, length / (len(grams) or 1) ** 0.5
+    """The tokens and their pairs as features, together a vector of that `length`. `prefix` may be empty."""
+    names = dict.fromkeys(_grams(_start(prefix), tokens))
+    return dict.fromkeys(names, length / len(names) ** 0.5) if names else {}
 
 
 def features_in(bags: Iterable[Bag]) -> dict[str, float]:
-    return {(prefix + name).decode(): value for prefix, names, value in bags for name in names}
+    return {name: value for bag in bags for name, value in bag_of(*bag).items()}
+
+
+def _start(prefix: str) -> str:
+    return prefix and f"{prefix}:"
+
+
+def _grams(start: str, tokens: Sequence[str]) -> Iterator[str]:
+    yield from (f"{start}{token}" for token in tokens)
+    yield from (f"{start}{one} {other}" for one, other in pairwise(tokens))
+
+
+def _distinct_hashes(
+    prefixes: Sequence[str], bags: Sequence[Sequence[str]]
+) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The hashes of all the bags' `_grams` in order, and the bag that each is from. A test compares them.
+
+    A checksum can go on from another: a token's from its prefix's, and a pair's from its first token's.
+    """
+    bag = np.repeat(np.arange(len(bags), dtype=np.uint64), list(map(len, bags)))
+    tokens = list(map(str.encode, chain.from_iterable(bags)))
+    starts = {prefix: feature_hash(_start(prefix)) for prefix in set(prefixes)}
+    singles = list(map(zlib.crc32, tokens, np.array(list(map(starts.get, prefixes)))[bag].tolist()))
+    pairs = np.fromiter(map(zlib.crc32, tokens[1:], map(zlib.crc32, repeat(b" "), singles)), np.uint64)
+    is_inside = bag[1:] == bag[:-1]
+    keys = np.concatenate([np.array(singles, np.uint64) << 32 | bag, (pairs << 32 | bag[1:])[is_inside]])
+    keys.sort()
+    keys = np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
+    return (keys >> 32).astype(np.uint32), (keys & 0xFFFFFFFF).astype(np.int64)

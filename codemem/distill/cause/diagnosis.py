@@ -1,11 +1,12 @@
 """The root cause, quoted from the agent's or the author's own words.
 
-One model scores each sentence once, when it is said. Another tells a fix from a change, and a third weighs
+One model scores each sentence once. Another tells a fix from a change, and a third weighs
 the best passages against the finished work.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from codemem.distill.cause.choice import Diagnosis, choice_features, is_refuted
 from codemem.distill.cause.completion import completed_quote
@@ -26,6 +27,7 @@ from codemem.parsing.words import terms
 
 MAX_KEPT = 12
 _PER_STATEMENT = 3
+_SENTENCES_A_BATCH = 200
 _WORTH_KEEPING = 0.2
 # These three were chosen by cross-validation.
 _SURE_OF_CHANGE, _SURE_OF_FIX = 0.35, 0.7
@@ -41,15 +43,28 @@ class Diagnoses:
 
     kept: tuple[Diagnosis, ...] = ()
     subject: str = ""
+    unscored: tuple[tuple[Statement, Sequence[Sentence], int], ...] = ()
+    """What is not in `kept` yet, each with its position. Sentences are scored faster many at once."""
 
     def after(self, event: Event, at: int) -> "Diagnoses":
         statement = statement_in(event)
         return self.reading(statement, at) if statement else self
 
     def reading(self, statement: Statement, at: int) -> "Diagnoses":
-        sentences = sentences_of(statement.text)
-        chances = list(map(model("cause_wording").probability_of_bags, sentence_bags(statement, sentences)))
-        return self.with_scored(statement, sentences, chances, at)
+        said = [(statement, sentences, at)] if (sentences := sentences_of(statement.text)) else []
+        read = Diagnoses(self.kept, statement.subject or self.subject, (*self.unscored, *said))
+        is_full = sum(len(each[1]) for each in read.unscored) >= _SENTENCES_A_BATCH
+        return read.scored() if is_full else read
+
+    def scored(self) -> "Diagnoses":
+        """With nothing left `unscored`."""
+        if not self.unscored:
+            return self
+        examples = [bags for said, sentences, _ in self.unscored for bags in sentence_bags(said, sentences)]
+        chances, found = iter(model("cause_wording").probabilities(examples)), Diagnoses(self.kept)
+        for statement, sentences, at in self.unscored:
+            found = found.with_scored(statement, sentences, list(islice(chances, len(sentences))), at)
+        return Diagnoses(found.kept, self.subject)
 
     def with_scored(
         self, statement: Statement, sentences: Sequence[Sentence], chances: Sequence[float], at: int
@@ -60,6 +75,8 @@ class Diagnoses:
 
     def explain(self, episode: Episode) -> Episode:
         """`episode` with its kind and its root cause, as far as they are known."""
+        if self.unscored:
+            return self.scored().explain(episode)
         if not (self.kept or episode.fix):
             return episode
         fix_chance = model("work_kind").probability(self.kind_features(episode))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from codemem.parsing.words import words
 
@@ -27,8 +27,7 @@ _PRONOUN = re.compile(r"(?:This|That|These|It|They|Which|Here)\b(?! (?:bug|issue
 _COLONS = (":", "\uff1a")
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     text: str
     paragraph: int
     section: int

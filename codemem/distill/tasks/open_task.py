@@ -118,6 +118,7 @@ class OpenTask:
         return following
 
     def fork(self) -> "OpenTask":
+        self._diagnoses = self._diagnoses.scored()  # Once for both.
         twin = copy.copy(self)
         twin.workspace, twin._attempts = self.workspace.fork(), self._attempts.fork()
         return twin
@@ -162,6 +163,7 @@ class OpenTask:
             commands=self._commands.worked(self.workspace.folder, self.workspace.is_scratch),
             pitfalls=self._commands.pitfalls(self.workspace.folder),
         )
+        self._diagnoses = self._diagnoses.scored()  # Or the next Add would score the same again.
         return annotated(self._diagnoses.explain(episode), self._agent_notes)
 
     def _hear(self, prompt: Prompt, at: int) -> None:

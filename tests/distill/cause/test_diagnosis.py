@@ -186,6 +186,7 @@ def test_any_prose_gives_a_few_short_quotes_on_one_line(pieces):
     found = Diagnoses()
     for at in range(6):
         found = found.after(Prose("".join(pieces)), at)
+    found = found.scored()
     assert len(found.kept) <= MAX_KEPT
     assert all(0 < len(each.quote) <= MAX_QUOTE_CHARS + 2 and "\n" not in each.quote for each in found.kept)
 
@@ -213,3 +214,12 @@ def test_a_failed_attempt_refutes_a_guess_but_not_a_finding():
     mended = [*edit("ceil(price)", "round(price)"), *GREEN]
     assert work(REPORT, say(guess), *TRIED, *RED, *mended).cause == ""
     assert work(REPORT, say(ROUNDING), *TRIED, *RED, *mended).cause == ROUNDING
+
+
+def test_a_long_talk_keeps_the_same_explanations_however_it_is_batched():
+    batched = singly = Diagnoses()
+    for at in range(150):
+        said = Prose(f"I read part {at}. {PLAIN if at % 7 else 'Let me go on.'} {'It is wrong. ' * (at % 3)}")
+        batched, singly = batched.after(said, at), singly.after(said, at).scored()
+    assert 0 < len(batched.unscored) < 100
+    assert batched.scored() == singly and len(singly.kept) == MAX_KEPT

@@ -32,3 +32,8 @@ def test_a_long_explanation_ends_with_a_whole_sentence():
     said = quote("The key is lowered before each of the lookups. " * 30, *[0.9] * 30)
     assert MAX_QUOTE_CHARS - 100 < len(said) <= MAX_QUOTE_CHARS
     assert said.endswith("lookups.")
+
+
+def test_sentences_end_at_stops_but_not_at_abbreviations():
+    texts = ["Keys, e.g. Name, miss... Why?", "`get` lowers.", "It is 1. or so!", "A键错了。", "所以！"]
+    assert [each.text for each in sentences_of(" ".join(texts[:4]) + texts[4])] == texts
