@@ -31,8 +31,7 @@ _OTHERS = (
 )
 _PATTERNS = [(re.compile(each), each in _MISSING_PROGRAM) for each in (*_MISSING_PROGRAM, *_OTHERS)]
 _SIGNS = re.compile(
-    r"not |No |Cannot |denied|Missing |missing |Failed to spawn|None of|SyntaxError"
-    r"|externally|refused|REFUSED"
+    r"not |No |Cannot |denied|[Mm]issing |Failed to spawn|None of|SyntaxError|externally|refused|REFUSED"
 )
 _RAISED = re.compile(r"\w(?:Error|Exception): ")
 
@@ -48,8 +47,7 @@ class Obstacle:
 
 def obstacle_in(output: str) -> Obstacle | None:
     """The last one near the end of a command's output, or in a query."""
-    tail = plain(output[-_SCANNED_CHARS:])
-    lines = tail.split("\n") if _SIGNS.search(tail) else []
+    lines = plain(output[-_SCANNED_CHARS:]).split("\n")
     for line in (line.strip()[:400] for line in reversed(lines) if _SIGNS.search(line)):
         for pattern, is_program in _PATTERNS:
             if found := pattern.search(line):

@@ -65,8 +65,7 @@ def checkouts_made(command: str) -> list[tuple[str, bool]]:
 
 def file_names(text: str) -> set[str]:
     """The words that may be a file's name, without its folders."""
-    ends = text[: _MAX_CHARS // 2] + " " + text[_MAX_CHARS // 2 :][-_MAX_CHARS // 2 :]
-    return set(_DOTTED.findall(" ".join(word for word in ends.split() if "." in word)))
+    return set(_DOTTED.findall(text[: _MAX_CHARS // 2] + " " + text[_MAX_CHARS // 2 :][-_MAX_CHARS // 2 :]))
 
 
 def uncommitted_files(status: str) -> list[str]:

@@ -44,8 +44,7 @@ _HEAD_ENDS = {
     "function_definition": ")",
 }
 # What the grammar misreads is hidden from it: escapes, globs, `<<`, and all but ASCII, which can crash it.
-_HIDDEN = re.compile(r"\\[^'\n]|\[(?:\[(?=\s))?|\](?:(?<=\s\])\])?|<<+-?")
-_UNPRINTABLE = re.compile(r"[^\t\n -~]")
+_HIDDEN = re.compile(r"\\[^'\n]|\[\[(?=\s)|(?<=\s)\]\]|<<+-?|[][]|[^\t\n -~]")
 _SHOWN_AS = {"[[": "[[", "]]": "]]", "\r": " "}
 _UNCLOSED: dict[str, Kind] = {"'": "single", '"': "double", "`": "verbatim"}
 _BETWEEN = re.compile(r"""\\\n|(?P<operator>\n)|(?P<quote>['"`])|(?P<bare>\\'|[^\s'"`\\]+|\\)""")
@@ -59,7 +58,7 @@ _SECONDS, _SECONDS_A_CHARACTER = 0.5, 1e-5
 
 @lru_cache(maxsize=4)  # A command is read for its edits, and then again for its tests.
 def tokenize(script: str) -> tuple[list[Token], dict[int, HereDocument]]:
-    """The tokens, and the here-documents by the position of their `<<`."""
+    """The tokens, and the here-documents by the position of their `<<`. Callers must not alter them."""
     quoted: set[int] = set()
     for _ in range(_MOST_READINGS):
         documents = here_documents(script, quoted)
@@ -81,7 +80,6 @@ def _shown(script: str, documents: dict[int, HereDocument]) -> str:
             parts += [script[at : document.start], " " * (document.closing[1] - document.start)]
             at = document.closing[1]
     shown = _HIDDEN.sub(_stand_in, "".join([*parts, script[at:]]))
-    shown = _UNPRINTABLE.sub(_stand_in, shown)
     if shown.count("|") > _MOST_PIPES:  # The grammar's memory grows with the square of a pipeline's length.
         shown = shown.replace("||", "&&").replace("|&", "; ").replace("|", ";")
     return shown

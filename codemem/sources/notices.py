@@ -13,7 +13,7 @@ _SAVED = re.compile(
 _CUT_AT_END = re.compile(
     r"(?:^|\n)(?:\.{3} ?|…)?[\[(<][^\n]{0,60}\b(?:truncated|clipped)\b[^\n]{0,80}[\])>](?: ?\.{3})?\Z", re.I
 )
-_SESSION = re.compile(r"^Process running with session ID (\d{1,12})", re.MULTILINE)
+_SESSION = re.compile(r"\nProcess running with session ID (\d{1,12})")  # `^` is searched far slower.
 _FIELD = re.compile(r"<(status|exit_code|task_type)>([\w-]{1,40})</")
 _STREAMS = ("output", "stdout", "stderr")
 _OPENING = 800
@@ -66,8 +66,7 @@ def as_polled(output: str, exit_code: int | None) -> str:
 
 def running_session(wrapped: str) -> str:
     """The id under which Codex goes on with a command, from a result that still has its header."""
-    header = wrapped[:_OPENING].partition("\nOutput:")[0]
-    session = _SESSION.search(header) if "session ID" in header else None
+    session = _SESSION.search("\n" + wrapped[:_OPENING].partition("\nOutput:")[0])
     return session[1] if session else ""
 
 

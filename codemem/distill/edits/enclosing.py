@@ -10,7 +10,7 @@ from codemem.model.episodes import FileChange, Hunk
 from codemem.model.events import Viewed
 from codemem.parsing.symbols import symbols_in, with_symbols
 
-_MEMBER = re.compile(r"[A-Z](?<!\w.)\w{0,80}+\.[A-Za-z_]\w{0,80}+")
+_MEMBER = re.compile(r"\b[A-Z]\w{0,80}+\.[A-Za-z_]\w{0,80}+")
 _MAX_TEXT_CHARS = 8000
 _MAX_HUNKS = 20
 _MAX_DRIFT = 60

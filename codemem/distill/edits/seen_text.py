@@ -12,10 +12,9 @@ from codemem.parsing.symbols import last_name, symbols_in, with_symbols
 
 MAX_LINE_CHARS = 300
 MAX_PLACES = 2
-_DEFINES = re.compile(r"(?:def(?<!\w...)|f(?<!\w.)(?:n|unc|unction)|class(?<!\w.....)) (\w{4,60})")
+_DEFINES = re.compile(r"\b(?:def|fn|func|function|class) (\w{4,60})")
 _CALL = re.compile(r"\b([A-Za-z_]\w{3,60})\(")
-_IMPORT = re.compile(r"\s{0,16}(from|import|use|using|#include|require\w*)\b|\} from ")
-_REQUIRES = re.compile(r"\brequire\(")
+_IMPORT = re.compile(r"\s{0,16}(from|import|use|using|#include|require\w*)\b|.*\brequire\(|\} from ")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class SeenText:
 
     @cached_property
     def imports(self) -> set[str]:
-        lines = filter(_is_import, self.text.split("\n"))
+        lines = filter(_IMPORT.match, self.text.split("\n"))
         return set(re.findall(r"[\w-]+", " ".join(lines)))
 
     @cached_property
@@ -70,7 +69,3 @@ class SeenText:
         return name in _DEFINES.findall(line[:MAX_LINE_CHARS]) or any(
             last_name(symbol) == name for symbol in symbols_in(self.name, [line])
         )
-
-
-def _is_import(line: str) -> bool:
-    return bool(_IMPORT.match(line) or ("require(" in line and _REQUIRES.search(line)))

@@ -100,7 +100,7 @@ class Attempts:
             self._observe_changed(read)
         if self._explaining:
             self._stages = (*self._stages[:-1], self._stages[-1].explained(prose))
-        # An editor shows findings without a command.
+        # An editor shows findings without a command. The word is looked for first, as the pattern is slow.
         if self._stages and "lint" in prose.lower() and _ANNOUNCES_LINTING.search(prose):
             self._linted = frozenset(change.path for change in self._changes)
 

@@ -52,7 +52,7 @@ _DENIED = re.compile(
     r"(?i)(?:\bnot|n't|\bnever) (?:(?:yet|been|be|fully|quite) ){0,2}"
     r"(?:fixed|ok|pass(?:ed)?|verified|success\w{0,5}|as expected)\b|still (?:not |\w{2,4}n't )work"
 )
-# A line in lower case holds one of these if `_SAYS_FAILED` or `_DENIED` matches it. Most hold none.
+# For speed: in lower case, all that `_SAYS_FAILED` or `_DENIED` matches holds one of these. A test checks it.
 _MAY_COMPLAIN = re.compile(r"✗|❌|✘|fail|error|bug|issue |reproduced|not |n't |never ")
 # An answer of no, after a word of success.
 _ANSWERED_NO = re.compile(r"(?i)[:?=] {0,3}(?:false|no|0)$")
@@ -224,7 +224,7 @@ def _complains(line: str) -> bool:
 
 
 def _reports_success(line: str) -> bool:
-    return bool(_SAYS_PASSED.search(line) and _SAYS_PASSED.search(_DENIED.sub("", line))) and not (
+    return bool(_SAYS_PASSED.search(_DENIED.sub("", line))) and not (
         _CHORE.search(line) or _ANSWERED_NO.search(line)
     )
 
