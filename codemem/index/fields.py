@@ -14,7 +14,7 @@ from codemem.index.postings import Packed, postings_of, term_hash
 from codemem.model.episodes import Anchor, Episode
 from codemem.model.records import Record, text_of
 from codemem.parsing.paths import role
-from codemem.parsing.words import folded, terms_of, words
+from codemem.parsing.words import distinct_words, terms_of, words
 
 _EDIT_CHARS = 12_000
 _EMBEDDED_CHARS = 1_200
@@ -68,8 +68,7 @@ def _field_postings(episode: Episode) -> Packed:
 
 def _mentions_in(texts: Iterable[str]) -> NDArray[np.uint32]:
     """Every word, whole and with its ending, so that any exact string can be found."""
-    distinct = set(map(folded, set(words(" ".join(set("\n".join(texts).split())).lower()))))
-    return np.unique(np.fromiter(map(term_hash, distinct), np.uint32, len(distinct)))
+    return np.sort(np.fromiter(set(map(term_hash, distinct_words(texts))), np.uint32))
 
 
 def count_terms(text: str) -> Counter[int]:

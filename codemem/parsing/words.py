@@ -3,7 +3,9 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 import Stemmer
 
@@ -46,6 +48,16 @@ def words(text: str) -> list[str]:
     if not text.isascii():
         found = [word for run in found for word in ((run,) if run.isascii() else _unicode_words(run))]
     return found if max(map(len, found), default=0) <= _LONGEST_WORD else [w[:_LONGEST_WORD] for w in found]
+
+
+def distinct_words(texts: Iterable[str]) -> set[str]:
+    """Their `words`, `folded`. What a long text repeats is read once."""
+    runs: set[bytes] = set()
+    for text in texts:
+        runs.update(text.lower().encode("utf-8", "replace").translate(_ASCII_BREAKS).split())
+    plain = b" ".join(filter(bytes.isascii, runs)).decode().split()
+    others = _unicode_words(b" ".join(filterfalse(bytes.isascii, runs)).decode())
+    return {word[:_LONGEST_WORD] for word in plain} | {folded(word[:_LONGEST_WORD]) for word in set(others)}
 
 
 def _unicode_words(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codemem.parsing.words import is_identifier, terms, words
+from codemem.parsing.words import distinct_words, folded, is_identifier, terms, words
 
 
 def test_an_identifier_is_kept_whole_and_in_parts():
@@ -26,3 +26,8 @@ def test_only_code_spelling_makes_an_identifier():
 @given(st.text())
 def test_any_text_gives_terms_without_blanks(text):
     assert all(term.split() == [term] for term in terms(text))
+
+
+@given(st.lists(st.text() | st.text("aZ_1 .→é\u0301Σ订单\xa0").map(lambda text: text * 30), max_size=3))
+def test_the_distinct_words_of_texts_are_those_that_a_query_would_have(texts):
+    assert distinct_words(texts) == {folded(word) for text in texts for word in words(text.lower())}
