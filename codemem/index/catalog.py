@@ -6,9 +6,10 @@ A briefing reads neither records nor entries, so the methods that do import thei
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from codemem.index.database import Database
 from codemem.model.codec import unpack
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 # `owner` is the user's id. The others are the `seq` of the last entry that erased or renewed something, and
 # of the last that this machine has taken into account in squashing the log and in the episodes table.
 Fact = Literal["owner", "erased", "renewed", "squashed", "published"]
+Answer = TypeVar("Answer")
 
 _LISTED = "(select value from json_each(?))"
 VOTES = f"""max(-{MAX_VOTES}, min({MAX_VOTES},
@@ -64,6 +66,19 @@ class Counts:
 
 class Catalog(Database):
     """The rest of codemem calls the methods below. SQL is for this package alone."""
+
+    def __init__(self, paths: Sequence[Path], in_memory: bool = False) -> None:
+        super().__init__(paths, in_memory)
+        self._answers: dict[object, tuple[object, Any]] = {}
+
+    def remembered(self, question: Callable[..., Answer], *arguments: object) -> Answer:
+        """`question(self, *arguments)`, which is not asked twice in a row unless an entry came between."""
+        with self.transaction():
+            asked = self.mark(), arguments
+            if question not in self._answers or self._answers[question][0] != asked:
+                self._answers[question] = asked, question(self, *arguments)
+            answer: Answer = self._answers[question][1]
+        return answer
 
     # The log
 

@@ -15,7 +15,8 @@ from codemem.model.episodes import StoredEpisode
 
 _DECODED_EPISODES = 400
 _BYTES_DECODED = 30_000  # A generous guess for one episode.
-_PASSAGE_CHARS = 6_000_000
+_PASSAGE_CHARS, _SPEECH_CHARS = 6_000_000, 6_000_000
+_CHARS_AN_OBJECT = 50
 _PAGE = 2_000
 
 
@@ -35,11 +36,14 @@ class Corpus:
         self._decoded: LRUCache[int, StoredEpisode] = LRUCache(_DECODED_EPISODES)
         self.passages: LRUCache[int, str] = LRUCache(_PASSAGE_CHARS, len)
         """Episodes' text as it is searched, by number, for as long as they do not change."""
+        self.speech: LRUCache[int, Sequence[Any]] = LRUCache(_SPEECH_CHARS, _chars_said)
+        """Likewise the passages that may be quoted from their sources."""
 
     @property
     def nbytes(self) -> int:
         arrays = self.fields.nbytes + self.mentions.nbytes + self._vectors.nbytes + self._signs.nbytes
-        return arrays + len(self._decoded) * _BYTES_DECODED + 2 * int(self.passages.currsize)
+        chars = int(self.passages.currsize + self.speech.currsize)
+        return arrays + len(self._decoded) * _BYTES_DECODED + 2 * chars
 
     @property
     def dimensions(self) -> int:
@@ -120,6 +124,7 @@ class Corpus:
             self._committed[number] = committed
             self._decoded.pop(number, None)
             self.passages.pop(number, None)
+            self.speech.pop(number, None)
             self._of_other_dimensions.discard(number)
             self.present[number] = postings is not None
             self.embedded[number] = model == self._model and self._set_vectors(number, vectors)
@@ -156,6 +161,10 @@ class Corpus:
                 _grown(self._vectors, rows),
                 np.asfortranarray(_grown(self._signs, rows)),
             )
+
+
+def _chars_said(speech: Sequence[Any]) -> int:
+    return sum(len(each.text) + _CHARS_AN_OBJECT for each in speech)
 
 
 def _grown(array: NDArray[Any], rows: int) -> NDArray[Any]:

@@ -36,7 +36,11 @@ _CONDITIONS = {
 
 
 def passing(catalog: Catalog, filters: Filters) -> list[int]:
-    """Their numbers, the newest first."""
+    """Their numbers, the newest first. One search asks for its matches and again for its lessons."""
+    return list(catalog.remembered(_passing, filters))
+
+
+def _passing(catalog: Catalog, filters: Filters) -> list[int]:
     values = {
         "since": filters.since,
         "until": filters.until,

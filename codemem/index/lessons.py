@@ -4,12 +4,12 @@ A `+` before an episode's number drops its type, without which SQLite passes ove
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
-from codemem.index.catalog import VOTES, Catalog
+from codemem.index.catalog import VOTES, Answer, Catalog
 from codemem.model.lessons import Command, Pitfall, Purpose
 
 _RECENT_RUNS, _RECENT_FIXES = 200, 300
@@ -82,6 +82,10 @@ class Runs:
         self._catalog, self._only = catalog, None if only is None else json.dumps(list(only))
         self._commands: dict[Purpose, Sequence[tuple[Sighting, Command]]] = {}
 
+    def summed_up(self, summary: "Callable[[Runs], Answer]") -> Answer:
+        """That of all episodes is kept until the index changes, so it must not be altered."""
+        return summary(self) if self._only else self._catalog.remembered(_summary_of_all, summary)
+
     def commands(self, purpose: Purpose) -> Sequence[tuple[Sighting, Command]]:
         if purpose not in self._commands:
             rows = self._rows("commands", "text, form, folder, is_gone", "purpose = ?3", purpose)
@@ -103,6 +107,10 @@ class Runs:
                 order by time desc, t.rowid desc limit ?2""",
             *(self._only, _RECENT_RUNS, *values),
         )
+
+
+def _summary_of_all(catalog: Catalog, summary: Callable[[Runs], Answer]) -> Answer:
+    return summary(Runs(catalog))
 
 
 def recent_fixes(catalog: Catalog, since: int) -> list[FixRow]:

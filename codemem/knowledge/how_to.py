@@ -27,7 +27,7 @@ def how_to(runs: Runs, asked: Asked, repo: str) -> list[Statement]:
 
 def warnings_for(runs: Runs, repo: str) -> list[Statement]:
     """What anyone who starts a task there is likely to run into."""
-    held = lasting([each for each in known_pitfalls(runs) if each.holds_in(repo)])
+    held = lasting([each for each in runs.summed_up(known_pitfalls) if each.holds_in(repo)])
     return [each.statement for each in held[:_MAX_WARNINGS]]
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate, islice
 
-from codemem.index.catalog import Catalog
 from codemem.index.corpus import Corpus
 from codemem.model.episodes import PROSE_CHARS, FileChange, Hunk, StoredEpisode
 from codemem.parsing.paths import role
@@ -46,9 +47,27 @@ def share_in(text: str, wanted: KeyTerms) -> float:
 def searched(kept: StoredEpisode, corpus: Corpus, wanted: KeyTerms) -> tuple[KeyTerms, float]:
     """The terms that the episode's words and diff hold, and the share of the best passage among them."""
     if (passages := corpus.passages.get(kept.number)) is None:
-        texts = (folded(text[:_MAX_CHARS]) for text in _searched_texts(kept, corpus.catalog))
+        texts = (folded(text[:_MAX_CHARS]) for text in _searched_texts(kept, corpus))
         passages = "\0".join(passage for text in texts for passage in _PASSAGE.findall(text))[:_MAX_CHARS]
         corpus.passages[kept.number] = passages
+    held, shares = _shares_in(passages, wanted)
+    return held, max(shares.values(), default=0.0)
+
+
+def best_passages(kept: StoredEpisode, corpus: Corpus, wanted: KeyTerms) -> tuple[Passage, ...]:
+    """What was said or run that holds most of the query; of equals, the latest."""
+    quotations = [(whole.by, text) for whole in _speech(kept, corpus) for text in _quotations(whole.text)]
+    plain = [folded(text).replace("\0", " ") for _, text in quotations]
+    by_end = dict(zip(accumulate(len(text) + 1 for text in plain), quotations, strict=True))
+    _, shares = _shares_in("\0".join(plain), wanted)
+    best = dict.fromkeys(
+        by_end[end + 1] for end in sorted(shares, key=lambda end: (-shares[end], -end)) if shares[end]
+    )
+    return tuple(Passage(*each) for each in islice(best, _QUOTED_PASSAGES))
+
+
+def _shares_in(passages: str, wanted: KeyTerms) -> tuple[KeyTerms, dict[int, float]]:
+    """The terms that passages parted by NULs hold, and each passage's share, by where it ends."""
     shares: dict[int, float] = defaultdict(float)
     held = {}
     for term, share in wanted.items():
@@ -57,21 +76,14 @@ def searched(kept: StoredEpisode, corpus: Corpus, wanted: KeyTerms) -> tuple[Key
             end = passages.find("\0", start) % (len(passages) + 1)
             shares[end] += share
             held[term] = share
-    return held, max(shares.values(), default=0.0)
-
-
-def best_passages(kept: StoredEpisode, catalog: Catalog, wanted: KeyTerms) -> tuple[Passage, ...]:
-    """What was said or run that holds most of the query; of equals, the latest."""
-    scored = [(share_in(each.text, wanted), at, each) for at, each in enumerate(_quotations(kept, catalog))]
-    best = sorted((row for row in scored if row[0]), key=lambda row: row[:2], reverse=True)
-    return tuple(dict.fromkeys(passage for _, _, passage in best))[:_QUOTED_PASSAGES]
+    return held, shares
 
 
 def text_of_hunk(change: FileChange, hunk: Hunk) -> str:
     return "\n".join([change.path, *hunk.symbols, hunk.heading, *hunk.lines])
 
 
-def _searched_texts(kept: StoredEpisode, catalog: Catalog) -> Iterator[str]:
+def _searched_texts(kept: StoredEpisode, corpus: Corpus) -> Iterator[str]:
     episode = kept.episode
     yield from (
         episode.task,
@@ -83,13 +95,20 @@ def _searched_texts(kept: StoredEpisode, catalog: Catalog) -> Iterator[str]:
     if len(episode.prose) < 2 * PROSE_CHARS:
         yield episode.prose
     else:  # The episode has only the start and the end of what was said.
-        yield "\n".join(each.text for each in speech_of(kept, catalog) if each.by in ("person", "agent"))
+        yield "\n".join(each.text for each in _speech(kept, corpus) if each.by in ("person", "agent"))
 
 
-def _quotations(kept: StoredEpisode, catalog: Catalog) -> Iterator[Passage]:
-    for whole in speech_of(kept, catalog):
-        for paragraph in whole.text[:_MAX_CHARS].split("\n\n"):
-            yield from (Passage(whole.by, text.strip()) for text in _QUOTATION.findall(paragraph))
+def _speech(kept: StoredEpisode, corpus: Corpus) -> Sequence[Passage]:
+    if (speech := corpus.speech.get(kept.number)) is None:
+        speech = speech_of(kept, corpus.catalog)
+        with suppress(ValueError):  # It is larger than the whole cache.
+            corpus.speech[kept.number] = speech
+    return speech
+
+
+def _quotations(said: str) -> list[str]:
+    paragraphs = said[:_MAX_CHARS].split("\n\n")
+    return [text.strip() for paragraph in paragraphs for text in _QUOTATION.findall(paragraph)]
 
 
 def _start_of(term: str) -> str:

@@ -54,14 +54,14 @@ def matches_in(corpus: Corpus, encoder: Encoder, reranker: Reranker | None, ques
     """Those of the best matches that are worth showing, in no order."""
     query = understood(question, corpus)
     meaning, leads = meaning_of(query, encoder), question.leads
-    found = with_confidence(
-        find(query, meaning, corpus, question.count, leads or (), question.without, question.filters)
-    )
-    hits = in_order(worth_showing(found, question.min_score, has_checkout=leads is not None))
     read = _RERANKED_RESULTS if reranker else _QUOTED_RESULTS
-    with corpus.catalog.transaction():
+    with corpus.catalog.transaction():  # So that no episode changes between being found and being quoted.
+        found = with_confidence(
+            find(query, meaning, corpus, question.count, leads or (), question.without, question.filters)
+        )
+        hits = in_order(worth_showing(found, question.min_score, has_checkout=leads is not None))
         hits[:read] = (
-            replace(hit, passages=best_passages(hit.kept, corpus.catalog, hit.terms))
+            replace(hit, passages=best_passages(hit.kept, corpus, hit.terms))
             if reranker or hit.worth >= WORTH_A_CARD or hit.reaches_min_score
             else hit
             for hit in hits[:read]

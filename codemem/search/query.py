@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from codemem.index.fields import count_terms, title_of
 from codemem.model.episodes import Anchor, Version
@@ -67,7 +68,12 @@ class Query:
 
 def read_query(request: str, version: Version = Version()) -> Query:
     """An over-long request is shortened to its start and its end."""
-    request = sendable(request)
+    query = _read(sendable(request))
+    return replace(query, version=version.filled_from(query.version))
+
+
+@lru_cache(maxsize=1)  # With a checkout, a query is read for its names and then again for the search.
+def _read(request: str) -> Query:
     text = _shortened(condensed(task_of(request)), _HEAD_CHARS, _TAIL_CHARS)
     failures = find_failures(text)
     errors = tuple(dict.fromkeys(failure.error for failure in failures if failure.error))
@@ -87,7 +93,7 @@ def read_query(request: str, version: Version = Version()) -> Query:
         errors=errors,
         signatures=frozenset(map(error_signature, errors)),
         code=frozenset(line for line in lines if len(line) >= MIN_CODE_CHARS),
-        version=version.filled_from(stated_version(request)),
+        version=stated_version(request),
     )
 
 

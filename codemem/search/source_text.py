@@ -27,7 +27,7 @@ def speech_of(kept: StoredEpisode, catalog: Catalog) -> list[Passage]:
     if not episode.is_commit:
         records = catalog.records(kept.source, episode.start, episode.end)
         speech += [passage for record in records for passage in _spoken(record, episode)]
-    return [Passage(each.by, remembered(each.text)) for each in speech]
+    return speech if remembered is str else [Passage(each.by, remembered(each.text)) for each in speech]
 
 
 def _spoken(record: Record, episode: Episode) -> Iterator[Passage]:

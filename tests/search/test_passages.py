@@ -80,3 +80,13 @@ def test_the_hunks_that_bear_on_the_query_come_first_and_survive_a_cut(memory):
     [item] = search(memory, "calendar daylight saving offset")
     assert item["content"].partition("```diff\n")[2].startswith("--- a/app/zones.py")
     assert "Cut to fit" in item["content"]
+
+
+def test_what_a_session_says_after_it_was_quoted_is_quoted_too(memory):
+    add(memory, "long", long_session())
+    assert WHY in search(memory, "why are ledger amounts integers, is it the bank settlement?")[0]["content"]
+    later = "Vouchers expire at midnight in the warehouse timezone, whatever the customer's locale."
+    add(memory, "long", [assistant(later), *chatter(60)])
+    assert (
+        later in search(memory, "when do vouchers expire, midnight in the warehouse timezone?")[0]["content"]
+    )
