@@ -9,6 +9,7 @@ on 127.0.0.1. The targets are for the `sessions` suite beside SQLite FTS5 over r
 import http.client
 import json
 import lzma
+import signal
 import socket
 import sys
 import tempfile
@@ -129,4 +130,5 @@ def main(suite: str, *command: str) -> bool:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that both services are ended too.
     sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 2 else __doc__)
