@@ -3,6 +3,7 @@
 It is no `multiprocessing` child, as that would run the caller's main script again.
 """
 
+import io
 import os
 import pickle
 import subprocess
@@ -30,7 +31,7 @@ def read_ahead(commits: Commits, chosen: Sequence[str]) -> Walk:
     seen: set[str] = set()
     if sum(map(commits.takes_reading, chosen)) >= WORTH_A_PROCESS and sys.executable:
         # An error that is the repository's comes again below, with its own message.
-        with suppress(OSError, EOFError, pickle.PickleError), closing(_received(commits, chosen)) as items:
+        with suppress(Exception), closing(_received(commits, chosen)) as items:
             for item in items:
                 seen.add(sha_of(item))
                 yield item
@@ -68,10 +69,12 @@ def _received(commits: Commits, chosen: Sequence[str]) -> Walk:
 
 def send_walk() -> None:
     """The process's main function. A pipe holds only a few commits, so a thread does the waiting."""
+    # Under PYTHONUNBUFFERED, `sys.stdout.buffer` writes only a part when a signal comes.
+    output = io.BufferedWriter(io.FileIO(sys.stdout.fileno(), "w", closefd=False))
 
     def send(data: bytes) -> None:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        output.write(data)
+        output.flush()
 
     commits, chosen = pickle.load(sys.stdin.buffer)
     waiting: deque[Future[None]] = deque()

@@ -20,7 +20,7 @@ def commits(repo):
     """Together they are more than a pipe holds."""
     rows = []
     for number in range(COMMITS):
-        text = "".join(f"RATE_{number}_{line} = rate_of({line})\n" for line in range(40))
+        text = "".join(f"RATE_{number}_{line} = rate_of({line})\n" for line in range(150))
         rows += ["commit refs/heads/main", f"committer Test <test@example.com> {repo.clock + number} +0000"]
         rows += ["data <<END", f"Add rates {number}", "END", f"M 644 inline rates/r{number}.py"]
         rows += [f"data {len(text)}", text]
@@ -60,6 +60,18 @@ def test_a_process_that_dies_loses_nothing(commits, readers):
     first = list(islice(items, 3))
     readers[0].kill()
     assert [*first, *items] == list(commits)[::-1]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no SIGSTOP")
+def test_signals_cut_no_commit_short(commits, readers, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    items = read_ahead(commits, commits.newest())
+    read, expected = [next(items)], list(commits)[::-1]  # Meanwhile the pipe fills.
+    for item in items:
+        read.append(item)
+        readers[0].send_signal(signal.SIGSTOP)
+        readers[0].send_signal(signal.SIGCONT)
+    assert (read, readers[0].returncode) == (expected, 0)
 
 
 def test_a_python_that_cannot_start_loses_nothing(commits, monkeypatch, tmp_path):
