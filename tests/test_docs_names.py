@@ -18,6 +18,7 @@ VARIABLE = re.compile(r"CODEMEM_[A-Z_]*[A-Z]\b")
 
 FOR_FRONT_ENDS = ("ingest", "known", "verify", "users", "episode", "latest", "episodes_at", "messages")
 FOR_FRONT_ENDS += ("code_map", "answer_client", "known_commits", "hits", "cautions", "pitfalls")
+FOR_FRONT_ENDS += ("seal", "expect_search")
 
 
 def calls_in(page):

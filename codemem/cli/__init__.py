@@ -28,6 +28,13 @@ class _Main:
 
         return getattr(group, name)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that a tool which walks the commands takes it for a group."""
+        from codemem.cli.group import group
+
+        return type(group)
+
 
 def _is_from_an_agent(words: list[str]) -> bool:
     is_hook = words[:1] == ["hook"] and words[1:] not in (["-h"], ["--help"])
