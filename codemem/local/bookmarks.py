@@ -1,4 +1,4 @@
-"""How much of each transcript is stored, so that only the rest is filtered, redacted and sent."""
+"""How much of each transcript is stored, so that only the rest is read, redacted and sent."""
 
 import hashlib
 import time
@@ -11,10 +11,12 @@ from pathlib import Path
 import msgspec
 
 from codemem.local.project import Project
-from codemem.model.entries import digest
+from codemem.model.codec import DAMAGE, pack, unpack
+from codemem.model.digests import digest
 from codemem.model.records import History, Record
 from codemem.plumbing.installation import code_stamp
 from codemem.sources.cleaning import cleaned
+from codemem.sources.transcripts.trail import Route, Trail
 
 _KEPT_SECONDS = 30 * 24 * 3600
 
@@ -26,19 +28,22 @@ class _Bookmark:
     count: int = 0
     read: str = ""
     seal: str = ""
+    route: Route | None = None
+    """With one, the file's lines tell whether the records are the same, and `read` is of the terms alone."""
 
 
 class _Reading:
     """The number and the digest of the records that have gone by."""
 
-    def __init__(self, terms: str) -> None:
-        self.count, self.hash = 0, hashlib.sha256(terms.encode())
+    def __init__(self, terms: str, trail: Trail | None) -> None:
+        self.count, self.hash, self.trail = 0, hashlib.sha256(terms.encode()), trail
         self.resumed: _Bookmark | None = None
 
     def counted(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
             self.count += 1
-            self.hash.update(_as_bytes(record))
+            if not self.trail:
+                self.hash.update(_as_bytes(record))
             yield record
 
 
@@ -47,7 +52,8 @@ class Bookmarks:
 
     def __init__(self, home: Path, project: Project) -> None:
         self._folder, self._project = _folder_in(home), project
-        self._terms = digest(code_stamp(), *(project.checkout.config("exclude") if project.checkout else ()))
+        self._exclusions = project.checkout.config("exclude") if project.checkout else []
+        self._terms = digest(code_stamp(), *self._exclusions)
         self._readings: dict[str, _Reading] = {}
 
     def resumed(self, history: History) -> History:
@@ -56,10 +62,13 @@ class Bookmarks:
             return history
         # An earlier file of the same id is on its way to the store, and may yet rewrite what is there.
         mark = _Bookmark() if history.id in self._readings else self._read(history.id)
-        reading = self._readings[history.id] = _Reading(self._terms)
+        # Whether a result is excluded depends on its call, so no row may be passed over.
+        trail = history.trail if isinstance(history.trail, Trail) and not self._exclusions else None
+        reading = self._readings[history.id] = _Reading(self._terms, trail)
         records = reading.counted(history.records)
-        opening = list(islice(records, mark.count))
-        if reading.hash.hexdigest() == mark.read and self._seal(history.id, mark.count) == mark.seal:
+        opening = [] if trail else list(islice(records, mark.count))
+        holds = reading.hash.hexdigest() == mark.read and self._seal(history.id, mark.count) == mark.seal
+        if holds and (not trail or (mark.route and mark.route.lines and trail.follow(mark.route))):
             reading.resumed = mark
         # The last one is sent again, so that a history with nothing new is still reported as known.
         stored = mark.count - 1 if reading.resumed else 0
@@ -73,26 +82,26 @@ class Bookmarks:
             with suppress(OSError):
                 if seal and not is_overtaken:
                     self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    mark = _Bookmark(reading.count, reading.hash.hexdigest(), seal)
-                    self._path(name).write_bytes(msgspec.json.encode(mark))
+                    route = reading.trail.route() if reading.trail else None
+                    mark = _Bookmark(reading.count, reading.hash.hexdigest(), seal, route)
+                    self._path(name).write_bytes(pack(mark))
                 else:
                     self._path(name).unlink(missing_ok=True)
 
     def _read(self, name: str) -> _Bookmark:
-        with suppress(OSError, ValueError, msgspec.DecodeError):
-            mark = msgspec.json.decode(self._path(name).read_bytes(), type=_Bookmark)
-            return mark if 0 < mark.count < 2**31 else _Bookmark()
+        with suppress(OSError, MemoryError, *DAMAGE):
+            return unpack(self._path(name).read_bytes(), _Bookmark)
         return _Bookmark()
 
     def _seal(self, name: str, count: int) -> str:
         return self._project.memory.seal(user_id=self._project.user_id, session_id=name, count=count)
 
     def _path(self, name: str) -> Path:
-        return self._folder / f"{digest(self._project.user_id, name)}.json"
+        return self._folder / digest(self._project.user_id, name)
 
 
 def prune_bookmarks(home: Path) -> None:
-    for path in _folder_in(home).glob("*.json"):
+    for path in _folder_in(home).glob("*"):
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
                 path.unlink()

@@ -191,6 +191,8 @@ class History:
     """The program that wrote it, if its format tells."""
     stored: int = 0
     """So many of its first records are known to be stored as they are, and are not sent again."""
+    trail: object = None
+    """Its reader's `Trail`, if that can pass over what it has read before."""
 
 
 @dataclass(frozen=True, slots=True)

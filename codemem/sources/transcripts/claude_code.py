@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import dropwhile
 from pathlib import Path
 
 from codemem.model.episodes import Version
@@ -23,6 +23,7 @@ from codemem.sources.transcripts.fields import (
 )
 from codemem.sources.transcripts.homes import Session, files_in, folder_from, sessions_in
 from codemem.sources.transcripts.parts import agent_blocks, result_block
+from codemem.sources.transcripts.trail import Trail
 from codemem.sources.transcripts.unread import has_unread_calls
 
 NAME = "Claude Code"
@@ -50,15 +51,16 @@ def matches(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[History]:
-    rows, cwd = document.rows(), ""
-    for row in rows:
+    trail, cwd = Trail(document), ""
+    for row in document.rows():
         cwd = text_at(row, "cwd") or cwd
         if _is_message(row):
             if not (_is_side(row) and text_at(row, "message", "content") == _WARM_UP):
                 name, session = _id(document, row), _session(row)
                 parent = "" if name.startswith(session) else session
                 context = WorkContext(_version(row), cwd, parent, is_delegated=_is_side(row))
-                yield History(name, _records(chain([row], rows), context, _is_side(row)), agent="claude-code")
+                records = trail.records(_records(trail, context, _is_side(row)))
+                yield History(name, records, agent="claude-code", trail=trail)
             return
 
 
@@ -75,11 +77,10 @@ def _id(document: Document, first: Fields) -> str:
     return f"{session}-agent-{agent}" if agent and _is_side(first) else session
 
 
-def _records(rows: Iterator[Fields], setting: WorkContext, is_subagent: bool) -> Iterator[Record]:
+def _records(trail: Trail, setting: WorkContext, is_subagent: bool) -> Iterator[Record]:
     yield setting
-    seen: set[str] = set()
-    unsent = _Unsent()
-    for row in rows:
+    seen, unsent = trail.ids, _Unsent()
+    for row in dropwhile(lambda row: not (seen.hashes or _is_message(row)), trail.rows()):
         uuid = text_at(row, "uuid")
         if uuid and uuid in seen:
             continue
@@ -94,8 +95,10 @@ def _records(rows: Iterator[Fields], setting: WorkContext, is_subagent: bool) ->
         yield from _results(row)
         if is_aside:
             continue
-        unsent.notice(row)
         if text := _human_text(row):
+            trail.rest((setting, unsent.state()))
+        unsent.notice(row)
+        if text:
             unsent.drop_for(text)
             yield Prompt(capped(text), time_at(row, "timestamp"))
             # After the prompt, or it would count for the task before.
@@ -110,6 +113,9 @@ class _Unsent:
         self._queue: list[str] = []
         self._taken: list[Prompt] = []
         self._command: list[Prompt] = []
+
+    def state(self) -> object:
+        return tuple(self._queue), tuple(self._taken), tuple(self._command)
 
     def notice(self, row: Fields) -> None:
         time, operation = time_at(row, "timestamp"), row.get("operation")

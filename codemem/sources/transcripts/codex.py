@@ -22,6 +22,7 @@ from codemem.sources.transcripts.fields import (
 )
 from codemem.sources.transcripts.homes import Session, files_in, folder_from, sessions_in
 from codemem.sources.transcripts.parts import prose
+from codemem.sources.transcripts.trail import Trail
 
 NAME = "Codex"
 
@@ -57,8 +58,10 @@ def read(document: Document) -> Iterator[History]:
     context = WorkContext(
         version, text_at(meta, "cwd"), text_at(meta, "forked_from_id"), is_delegated=is_subagent
     )
-    records = _Rollout(context).records(_own_rows(document.rows(), meta) if is_subagent else document.rows())
-    yield History(session or derived_id("codex", repr(first)), records, unique=bool(session), agent="codex")
+    trail = Trail(document)
+    rows = _own_rows(trail.rows(), meta) if is_subagent else trail.rows()
+    name, records = session or derived_id("codex", repr(first)), _Rollout(context, trail).records(rows)
+    yield History(name, trail.records(records), unique=bool(session), agent="codex", trail=trail)
 
 
 def sessions(roots: Sequence[Path]) -> Iterator[Session]:
@@ -75,11 +78,11 @@ def _own_rows(rows: Iterator[Fields], meta: Fields) -> Iterator[Fields]:
 
 
 class _Rollout:
-    def __init__(self, setting: WorkContext) -> None:
-        self._setting = setting
+    def __init__(self, setting: WorkContext, trail: Trail) -> None:
+        self._setting, self._trail = setting, trail
         self._cwd = setting.cwd
         self._is_subagent = setting.is_delegated
-        self._calls = Calls()
+        self._calls = Calls(trail.ids)
         self._unconfirmed: Prompt | None = None
         self._asked = self._said = ""
 
@@ -90,7 +93,9 @@ class _Rollout:
             if row.get("type") == "turn_context":
                 self._cwd = text_at(item, "cwd") or self._cwd
             elif item.get("type") in ("user_message", "UserMessage"):
-                yield from self._ask(Prompt(_human_text(item), time))
+                if (text := _human_text(item)) and not self._asked:  # It resets all that is left out here.
+                    self._trail.rest((self._setting, self._cwd, self._calls.state()))
+                yield from self._ask(Prompt(text, time))
             elif self._is_subagent and (order := _order(item)):
                 yield from self._ask(Prompt(order, time))
             elif item.get("role") == "user":

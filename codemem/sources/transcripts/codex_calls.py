@@ -9,6 +9,7 @@ from codemem.model.records import ToolCall, ToolResult
 from codemem.sources.tools import kind_of
 from codemem.sources.transcripts.fields import Fields, capped, content_at, integer_at, object_at, text_at
 from codemem.sources.transcripts.parts import function_call, tool_result
+from codemem.sources.transcripts.trail import Ids
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
@@ -27,8 +28,8 @@ Exchange = tuple[ToolCall, ToolResult]
 class Calls:
     """A command that outlives its call is held back until its last output has been collected."""
 
-    def __init__(self) -> None:
-        self._direct: set[str] = set()
+    def __init__(self, direct: Ids) -> None:
+        self._direct = direct
         self._waiting: dict[str, ToolCall] = {}
         self._earlier: set[str] = set()
         """The calls that still waited when the last script began. Their output may never come."""
@@ -58,6 +59,10 @@ class Calls:
         elif kind == "McpToolCall" and (item.get("server"), item.get("tool")) == ("codemem", "remember"):
             yield ToolCall("remember", object_at(item, "arguments"), call_id)
             yield tool_result(content_at(item, "result", "content"), call_id)
+
+    def state(self) -> object:
+        """What still matters if a prompt comes now, but for the ids."""
+        return tuple(self._running.values()), frozenset(self._earlier)
 
     def unfinished(self) -> list[ToolCall | ToolResult]:
         """Give up on the commands that still run, as when a new prompt comes."""

@@ -3,8 +3,10 @@
 import io
 import logging
 import pickle
+import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
+from enum import Enum
 
 import zstandard
 
@@ -17,7 +19,11 @@ from codemem.model.records import Record
 from codemem.plumbing.installation import code_stamp
 
 _WORTH_SAVING = 100  # Fewer records are replayed in a tenth of a second.
-_OWN_MODULES = ("codemem.distill.", "codemem.model.", "codemem.parsing.", "codemem.sources.", __name__)
+_PURE_PACKAGES = ("codemem.distill.", "codemem.model.", "codemem.parsing.")
+_READER = ("awaited_runs", "blocks", "chat", "reader", "shell_edits", "terminal")
+_PURE_MODULES = {__name__, *(f"codemem.sources.{name}" for name in _READER)}
+# These are no data classes, but their constructors too only set fields.
+_FOLDS = {"Attempts", "Chat", "Distiller", "Memo", "OpenTask", "Pieces", "Reader", "Workspace"}
 _log = logging.getLogger(__name__)
 
 
@@ -53,22 +59,25 @@ def restored(catalog: Catalog, source: str, length: int, rows: Iterable[EpisodeR
     if length < _WORTH_SAVING or not (state := checkpoint_of(catalog, source, code_stamp())):
         return Checkpoint()
     try:
-        saved = _OwnClasses(io.BytesIO(zstandard.decompress(state))).load()
+        saved = _PlainData(io.BytesIO(zstandard.decompress(state))).load()
+        if not isinstance(saved, Checkpoint) or saved.distiller.position != length:
+            return Checkpoint()
+        known = {each.start: each for each in (*(row.episode for row in rows), *saved.finished)}
+        finished = [known[at] for at in sorted(known) if at < saved.distiller.open_start]
     except Exception as error:
         _log.warning("A checkpoint was passed over: %s", type(error).__name__)
         return Checkpoint()
-    if not isinstance(saved, Checkpoint) or saved.distiller.position != length:
-        return Checkpoint()
-    known = {each.start: each for each in (*(row.episode for row in rows), *saved.finished)}
-    return Checkpoint(saved.distiller, [known[at] for at in sorted(known) if at < saved.distiller.open_start])
+    return Checkpoint(saved.distiller, finished)
 
 
-class _OwnClasses(pickle.Unpickler):
-    """A home may come from someone else, so its index may name no function, and no class of a library."""
+class _PlainData(pickle.Unpickler):
+    """A home may come from someone else, so its index may import nothing and call nothing that acts."""
 
     def find_class(self, module: str, name: str) -> type:
-        is_own = module.startswith(_OWN_MODULES) and name.isidentifier()
-        found = super().find_class(module, name) if is_own else None
-        if not isinstance(found, type) or found.__module__ != module:
-            raise pickle.UnpicklingError(f"{module}.{name}")
-        return found
+        is_pure = module in _PURE_MODULES or module.startswith(_PURE_PACKAGES)
+        found = vars(sys.modules[module]).get(name) if is_pure and module in sys.modules else None
+        if isinstance(found, type) and found.__module__ == module:
+            is_data = is_dataclass(found) and not hasattr(found, "__post_init__")
+            if is_data or issubclass(found, tuple | Enum) or name in _FOLDS:
+                return found
+        raise pickle.UnpicklingError(f"{module}.{name}")
