@@ -5,7 +5,6 @@ import threading
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import filterfalse
 
 import Stemmer
 
@@ -55,8 +54,8 @@ def distinct_words(texts: Iterable[str]) -> set[str]:
     runs: set[bytes] = set()
     for text in texts:
         runs.update(text.lower().encode("utf-8", "replace").translate(_ASCII_BREAKS).split())
-    plain = b" ".join(filter(bytes.isascii, runs)).decode().split()
-    others = _unicode_words(b" ".join(filterfalse(bytes.isascii, runs)).decode())
+    plain = (run.decode() for run in runs if run.isascii())
+    others = _unicode_words(b" ".join(run for run in runs if not run.isascii()).decode())
     return {word[:_LONGEST_WORD] for word in plain} | {folded(word[:_LONGEST_WORD]) for word in set(others)}
 
 
