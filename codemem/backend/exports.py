@@ -60,9 +60,10 @@ def _line(**fields: object) -> str:
 
 def _row(number: int, line: str) -> dict[str, Any]:
     try:
-        return _converted(number, json.loads(line.removeprefix("\ufeff")), dict[str, Any])
-    except (json.JSONDecodeError, RecursionError):
+        value = json.loads(line.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
         raise InvalidInput(f"line {number} is not JSON") from None
+    return _converted(number, value, dict[str, Any])
 
 
 def _header(row: dict[str, Any]) -> str:

@@ -59,7 +59,7 @@ def _entries(path: Path) -> list[Any]:
         document = tomllib.loads(decode(path.read_bytes()))
     except OSError as error:
         raise InvalidInput(f"CODEMEM_KEYS_FILE: cannot read {path}: {error.strerror}") from None
-    except ValueError as error:  # Its message may quote a key.
+    except (ValueError, RecursionError) as error:  # Its message may quote a key.
         place = "".join(re.findall(r" \(at line \d+, column \d+\)$", str(error)))
         raise InvalidInput(f"CODEMEM_KEYS_FILE: {path} is not valid TOML{place}") from None
     entries = document.get("keys")

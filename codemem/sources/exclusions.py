@@ -39,7 +39,7 @@ class Exclusions:
     def __init__(self, patterns: Sequence[str]) -> None:
         try:
             self._spec = GitIgnoreSpec.from_lines(patterns)
-        except ValueError as error:
+        except (ValueError, re.error) as error:
             raise InvalidInput(f"git config codemem.exclude: {error}") from None
         self._is_named_by = lru_cache(_KNOWN_WORDS)(self._names)
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from codemem.agents.connectors import agent_named
 from codemem.agents.framing import framed
 from codemem.agents.hook.cues import failure_in, task_in
 from codemem.agents.hook.log import MAX_BYTES, log_error, log_path, recent_errors
@@ -121,3 +122,9 @@ def test_the_log_has_one_redacted_line_for_each_error_and_stays_small(tmp_path):
     assert [line.split()[1:3] for line in recent_errors(tmp_path, 2)] == [["Stop", "898"], ["Stop", "899"]]
     assert "hunter2secret" not in "".join(recent_errors(tmp_path))
     assert sum(path.stat().st_size for path in log_path(tmp_path).parent.iterdir()) < 2.1 * MAX_BYTES
+
+
+@pytest.mark.parametrize("path", ["~nobody-here/a.jsonl", "~\0/a.jsonl", "~\ud800/a.jsonl"], ids=ascii)
+def test_a_prompt_is_heard_though_its_transcript_is_in_nobody_s_home(path):
+    fields = {"session_id": "s", "prompt": TASK, "transcript_path": path}
+    assert agent_named("claude-code").read(fields, "UserPromptSubmit").prompt == TASK

@@ -105,6 +105,7 @@ def test_what_concerns_all_users_needs_an_unscoped_key(client):
         '[[keys]]\nkey = "hidden"\nread_only = "yes"',
         '[[keys]]\nkey = ""\nread_only = true',
         '[[keys]]\nkey = "main"\nread_only = true',
+        pytest.param("hidden = " + "[" * 5000, id="nested too deeply"),
     ],
 )
 def test_a_faulty_file_is_refused_without_quoting_it(tmp_path, text):

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codemem.distill.distiller import distill
+from codemem.errors import InvalidInput
 from codemem.model.records import Message, Prompt, ToolCall, ToolResult, text_of
 from codemem.sources.exclusions import Exclusions
 from tests.histories import TASK, patch, pricing_session, read
@@ -65,3 +66,8 @@ def test_a_chat_session_keeps_its_fix_and_loses_the_excluded_file():
 def test_filtering_twice_changes_nothing_more(pieces):
     once = RULES.filtered("".join(pieces))
     assert RULES.filtered(once) == once
+
+
+def test_a_pattern_with_a_backward_range_is_refused_by_the_setting_s_name():
+    with pytest.raises(InvalidInput, match=r"codemem\.exclude"):
+        Exclusions(["keys/[z-a]"])

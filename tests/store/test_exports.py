@@ -65,6 +65,7 @@ def test_vectors_of_another_model_are_made_anew(memory, exported):
         (lambda lines: lines[1:], InvalidInput, "no header"),
         (lambda lines: [*lines[:2], *lines[3:]], InvalidInput, "the end of 5 sources"),
         (lambda lines: [*lines[:2], lines[2][:50]], InvalidInput, "line 3 is not JSON"),
+        (lambda lines: [lines[0], "9" * 5000], InvalidInput, "line 2 is not JSON"),
         (lambda lines: [lines[0].replace(":2,", ":3,")], FormatError, "format 3"),
         (lambda lines: [line.replace('"Message"', '"Massage"') for line in lines], InvalidInput, "Massage"),
     ],

@@ -36,7 +36,7 @@ class Dialect(NamedTuple):
             event,
             session_id,
             cwd,
-            transcripts=tuple(str(cwd / Path(each).expanduser()) for each in named if each),
+            transcripts=tuple(str(cwd / _expanded(each)) for each in named if each),
             subagent=text_at(fields, "agent_id"),
             is_resumed=source in ("resume", "compact", "fork"),
             prompt=text_at(fields, "prompt"),
@@ -86,6 +86,14 @@ def folder_of(call: Call, named: str) -> Path:
 def is_borrowed(fields: Fields) -> bool:
     """Cursor and Copilot CLI run Claude Code's hooks too. What they are told there may never be shown."""
     return "cursor_version" in fields or ("timestamp" in fields and "COPILOT_PROJECT_DIR" in os.environ)
+
+
+def _expanded(path: str) -> Path:
+    """A `~name` that is nobody's stays as it is."""
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):
+        return Path(path)
 
 
 def _output(fields: Fields) -> str:

@@ -93,7 +93,7 @@ def read_as(path: Path, kind: type[Value]) -> Value:
         if path.suffix == ".json":
             return msgspec.json.decode(text, type=kind)
         return msgspec.convert(tomllib.loads(text), kind)
-    except (msgspec.DecodeError, tomllib.TOMLDecodeError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InvalidInput(f"{path}: {error}") from None
 
 
