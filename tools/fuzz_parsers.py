@@ -1,155 +1,180 @@
-"""Fuzz one parser, from the texts of its tests: `python tools/fuzz_parsers.py TARGET [libFuzzer's options]`.
+"""Fuzz the parsers in turn, each for an amount of CPU time, starting from the texts of their tests.
 
-atheris is not in the lock: `uv pip install --python .venv/bin/python atheris`. A run lasts a minute unless
-`-max_total_time=SECONDS` is given. An input that raises, or takes over five seconds, ends the run and is
-saved as `crash-*` or `timeout-*`; give that file after the target to repeat it.
+usage: python tools/fuzz_parsers.py FOLDER [TARGET...] [--seconds 120] [--replay]
+
+It needs Linux and atheris, which is not in the lock: `uv pip install --target DIR atheris`, with DIR on
+PYTHONPATH. FOLDER keeps each target's corpus, findings and totals, so a later run goes on from there.
+A finding is an input that raises, or takes over five seconds of CPU. The exit status is 1 if there is one.
 """
 
+import argparse
 import json
+import multiprocessing
+import os
+import shutil
+import signal
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 import atheris
 
-with atheris.instrument_imports(include=["codemem"]):
-    from parser_inputs import DOORS, TESTS, add, exchange, raise_swallowed_faults, texts_in
+if TYPE_CHECKING:
+    from fuzzing import Target
 
-    from codemem.distill.distiller import distill
-    from codemem.distill.lessons.rule_wording import rule_features
-    from codemem.errors import InvalidInput
-    from codemem.knowledge.questions import asked_in
-    from codemem.knowledge.stances import clash_of, stance_of
-    from codemem.model.records import Message
-    from codemem.parsing.apply_patch import parse_apply_patch
-    from codemem.parsing.commands import job_of
-    from codemem.parsing.diffs import format_diff, parse_diffs, strip_diffs
-    from codemem.parsing.imports import imports_in
-    from codemem.parsing.own_words import own_sentences
-    from codemem.parsing.secrets import redact
-    from codemem.parsing.symbols import outline, symbols_in, with_symbols
-    from codemem.parsing.testlogs import read_test_log
-    from codemem.parsing.times import span_of
-    from codemem.parsing.traces import error_signature, final_failure, find_failures
-    from codemem.sources.cleaning import storable
-    from codemem.sources.files import Evidence, read_file
-
-_OPTIONS = ["-max_total_time=60", "-timeout=5", "-max_len=8192", "-print_final_stats=1"]
-_SUFFIXES = ("py", "js", "ts", "go", "rs", "java", "c", "cpp", "rb", "php", "cs", "kt")
-_NEXT_MESSAGE = "\x1e"
-_SOURCE = "import os\n\ndef total(items):\n    return sum(items) + 1\n"
-_LOGS = "parsing/logs/*"
+SLOW_SECONDS = 5
+# libFuzzer's own limit is in wall time, and ends the run. It is for code that no signal interrupts.
+LIBFUZZER_OPTIONS = ["-timeout=120", "-max_len=16384", "-rss_limit_mb=4096"]
 
 
-def diffs(text: str) -> None:
-    format_diff([with_symbols(change) for change in parse_diffs(text)])
-    strip_diffs(text)
-    parse_apply_patch(text)
-    DOORS["exclusions"](text)
+class TooSlow(BaseException):
+    """No `Exception`, which the distiller would catch."""
 
 
-def shell(text: str) -> None:
-    command, _, output = text.partition(_NEXT_MESSAGE)
-    add(
-        *exchange("Write", "Done", file_path="a.py", content=_SOURCE),
-        *exchange("Bash", output, command=command),
-    )
+class Fuzzing:
+    """One target's run, in a process of its own, as libFuzzer can be started only once."""
+
+    def __init__(self, target: "Target", folder: Path, seconds: float) -> None:
+        self._target, self._folder, self._seconds = target, folder, seconds
+        self._totals = totals_in(folder)
+        self._counted_to = 0.0
+
+    def fuzz(self) -> None:
+        from fuzzing.json_mutations import mutated
+
+        self._enter()
+        corpus = self._folder / "corpus"
+        corpus.mkdir(exist_ok=True)
+        for number, seed in enumerate(self._target.seeds()):
+            data = seed.encode(errors="replace") if isinstance(seed, str) else seed
+            (corpus / f"seed-{number}").write_bytes(data)
+        self._target.run(data)  # What is loaded at first use is not the parser's time.
+        os.dup2(os.open(self._folder / "log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
+        arguments = ["fuzz", *LIBFUZZER_OPTIONS, f"-artifact_prefix={self._folder}/findings/", str(corpus)]
+        atheris.Setup(arguments, self._try, **({"custom_mutator": mutated} if self._target.is_json else {}))
+        self._counted_to = cpu_seconds()
+        atheris.Fuzz()
+
+    def replay(self) -> NoReturn:
+        """Findings that no longer fail move into the corpus."""
+        self._enter()
+        for path in findings_in(self._folder):
+            path.with_suffix(".txt").unlink(missing_ok=True)
+            self._attempt(path.replace(self._folder / "corpus" / path.name).read_bytes())
+        os._exit(0)
+
+    def _enter(self) -> None:
+        def interrupt(*_: object) -> NoReturn:
+            raise TooSlow
+
+        (self._folder / "findings").mkdir(parents=True, exist_ok=True)
+        signal.signal(signal.SIGPROF, interrupt)
+
+    def _try(self, data: bytes) -> None:
+        self._attempt(data)
+        self._totals["inputs"] += 1
+        if (spent := cpu_seconds() - self._counted_to) >= 1:
+            self._counted_to += spent
+            self._totals["seconds"] += spent
+            (self._folder / "totals.json").write_text(json.dumps(self._totals))
+            if self._totals["seconds"] >= self._seconds:
+                os._exit(0)
+
+    def _attempt(self, data: bytes) -> None:
+        signal.setitimer(signal.ITIMER_PROF, SLOW_SECONDS)
+        try:
+            self._target.run(data)
+        except (Exception, TooSlow) as error:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            self._keep(data, error)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def _keep(self, data: bytes, error: BaseException) -> None:
+        """The shortest input for each kind of error at each line."""
+        frames = traceback.extract_tb(error.__traceback__)
+        last = next(
+            (each for each in reversed(frames) if f"{os.sep}codemem{os.sep}" in each.filename), frames[-1]
+        )
+        path = self._folder / "findings" / f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
+        if not path.exists() or len(data) < path.stat().st_size:
+            path.write_bytes(data)
+            path.with_suffix(".txt").write_text("".join(traceback.format_exception(error)), errors="replace")
 
 
-def sed(text: str) -> None:
-    quoted = text.replace("'", "'\\''")
-    shell("; ".join(f"{program} '{quoted}' a.py" for program in ("sed -i", "sed -Ei", "perl -pi -e")))
+def cpu_seconds() -> float:
+    """With that of child processes, such as git."""
+    return sum(os.times()[:4])
 
 
-def traces(text: str) -> None:
-    for failure in [*find_failures(text), final_failure(text)]:
-        error_signature(failure.error)
+def totals_in(folder: Path) -> dict[str, float]:
+    path = folder / "totals.json"
+    return json.loads(path.read_text()) if path.exists() else {"seconds": 0, "inputs": 0}
 
 
-def symbols(text: str) -> None:
-    path = f"a.{_SUFFIXES[len(text) % len(_SUFFIXES)]}"
-    outline(path, text)
-    symbols_in(path, [line or None for line in text.split("\n")])
+def findings_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("findings/*") if not path.suffix)
 
 
-def transcripts(text: str) -> None:
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file, suppress(InvalidInput):
-        file.write(text)
-        file.flush()
-        found = read_file(Path(file.name))
-        for history in () if isinstance(found, Evidence) else found:
-            distill(storable(history.records))
+def load_targets() -> dict[str, "Target"]:
+    sys.path.append(str(Path(__file__).resolve().parent.parent))  # For the tests' sessions.
+    from fuzzing import agents, histories, service, texts
+    from parser_inputs import raise_swallowed_faults
 
-
-def chat(text: str) -> None:
-    parts = text.split(_NEXT_MESSAGE)
-    distill(storable(Message("assistant" if at % 2 else "user", part) for at, part in enumerate(parts)))
-
-
-def lessons(text: str) -> None:
-    for sentence in own_sentences(text):
-        rule_features(sentence)
-        clash_of(stance_of(sentence), stance_of(text))
-    asked_in(text)
-    job_of(text)
-    span_of(text, datetime.now())
-    imports_in(f"a.{_SUFFIXES[len(text) % len(_SUFFIXES)]}", text)
-
-
-TARGETS: dict[str, tuple[Callable[[str], object], tuple[str, ...]]] = {
-    "diffs": (diffs, ("parsing/test_diffs.py", "parsing/test_apply_patch.py")),
-    "shell": (shell, ("parsing/test_shell.py", "parsing/test_scripts.py", "sources/test_terminal.py")),
-    "sed": (sed, ("parsing/test_sed.py",)),
-    "testlogs": (read_test_log, (_LOGS, "parsing/test_testlogs.py", "parsing/test_runners.py")),
-    "traces": (traces, (_LOGS, "parsing/test_traces.py")),
-    "secrets": (redact, ("parsing/test_secrets.py",)),
-    "symbols": (symbols, ("parsing/test_symbols.py",)),
-    "transcripts": (transcripts, ("sources/transcripts/*.py",)),
-    "chat": (chat, ("sources/test_reader.py", "sources/test_echoes.py")),
-    "lessons": (lessons, ("parsing/test_lesson_parsers.py", "distill/lessons/*.py", "knowledge/*.py")),
-    "queries": (DOORS["query"], ("parsing/test_requests.py", "parsing/test_versions.py", "search/*.py")),
-}
-
-
-def whole_sessions(target: str) -> list[str]:
-    """The tests build these with code, so they are among no module's constants."""
-    sys.path.insert(0, str(TESTS.parent))
-    from tests import sessions
-    from tests.sources.transcripts import wrong_then_right
-
-    if target == "transcripts":
-        writers = (*sessions.WRITERS, *wrong_then_right.WRITERS)
-        return [write(writer()) for writer in writers for write in (sessions.jsonl, json.dumps)]
-    fix = [
-        Message("user", sessions.TASK),
-        *exchange("Read", "1\tdef total(items):\n2\t" + sessions.OLD, file_path="cart/pricing.py"),
-        *exchange("Bash", sessions.FAILED, command=sessions.COMMAND),
-        *exchange("Edit", "The file has been updated.", **sessions.edit(sessions.ROOT)),
-        *exchange("Bash", sessions.PASSED, command=sessions.COMMAND),
-        *exchange("Bash", sessions.DIFF, command="git diff"),
-        Message("assistant", sessions.ANSWER),
-    ]
-    return [_NEXT_MESSAGE.join(message.text for message in fix)] if target == "chat" else []
-
-
-def main() -> None:
-    if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
-        sys.exit(f"{__doc__}\nTargets: {', '.join(TARGETS)}")
-    program, target, *options = sys.argv
-    run, globs = TARGETS[target]
     raise_swallowed_faults()
-    if all(option.startswith("-") for option in options):
-        corpus = Path(tempfile.mkdtemp(prefix="codemem-corpus-"))
-        print(f"The corpus is left in {corpus}; give that folder to go on from it.", flush=True)
-        for number, text in enumerate([*texts_in(*globs), *whole_sessions(target)]):
-            (corpus / str(number)).write_bytes(text.encode(errors="replace"))
-        options.append(str(corpus))
-    atheris.Setup([program, *_OPTIONS, *options], lambda data: run(data.decode(errors="replace")))
-    atheris.Fuzz()
+    return texts.TARGETS | histories.TARGETS | agents.TARGETS | service.TARGETS
+
+
+def ends_well(work: Callable[[], None]) -> bool:
+    """A fork saves instrumenting the code again. This process never loads LanceDB."""
+    process = multiprocessing.get_context("fork").Process(target=work)
+    process.start()
+    process.join()
+    return process.exitcode == 0
+
+
+def run(folder: Path, names: list[str], seconds: float, replays: bool) -> bool:
+    targets, is_clean = load_targets(), True
+    if unknown := set(names) - targets.keys():
+        sys.exit(f"No target {min(unknown)}. There are: {', '.join(targets)}")
+    for name in names or targets:
+        fuzzing, has_ended_well = Fuzzing(targets[name], folder / name, seconds), True
+        if replays:
+            has_ended_well = not findings_in(folder / name) or ends_well(fuzzing.replay)
+        elif totals_in(folder / name)["seconds"] < seconds:
+            has_ended_well = ends_well(fuzzing.fuzz)
+        totals, found = totals_in(folder / name), [path.name for path in findings_in(folder / name)]
+        found += [] if has_ended_well else [f"it stopped early: see {folder / name / 'log'}"]
+        print(
+            f"{name:18} {totals['seconds']:5.0f} s {totals['inputs']:10,} inputs  {', '.join(found)}",
+            flush=True,
+        )
+        is_clean &= not found
+    return is_clean
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("targets", nargs="*", help="all, if none is named")
+    parser.add_argument("--seconds", type=float, default=120, help="for each target, earlier runs included")
+    parser.add_argument("--replay", action="store_true", help="only try the findings again")
+    options = parser.parse_intermixed_args()
+    folder, scratch = options.folder.absolute(), Path(tempfile.mkdtemp(prefix="codemem-fuzz-"))
+    # Targets write agents' settings, so nothing may lead them to the real ones.
+    search_path = os.environ["PATH"]
+    os.environ.clear()
+    os.environ.update(PATH=search_path, HOME=str(scratch / "home"))
+    os.chdir(scratch)
+    try:
+        with atheris.instrument_imports(include=["codemem"]):
+            return int(not run(folder, options.targets, options.seconds, options.replay))
+    finally:
+        shutil.rmtree(scratch)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
