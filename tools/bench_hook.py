@@ -118,13 +118,14 @@ def busiest_file(repository: Path) -> str:
     return next(name for name, _ in changed.most_common() if (repository / name).is_file())
 
 
-def calls(repository: Path, file: str, task: str) -> Iterator[tuple[str, float | None, bool, Fields]]:
-    """One session's, each with its name, its target, and whether it must speak."""
+def calls(repository: Path, file: str, task: str) -> Iterator[tuple[str, float | None, bool | None, Fields]]:
+    """One session's, each with its name, its target, and whether it speaks, if that is certain."""
     session = {"session_id": uuid.uuid4().hex, "cwd": str(repository)}
     prompt = session | {"hook_event_name": "UserPromptSubmit"}
     after = session | {"hook_event_name": "PostToolUse"}
     shell = after | {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
     read = after | {"tool_name": "Read", "tool_input": {"file_path": str(repository / file)}}
+    read |= {"agent_id": "reader"}  # A subagent, since the session's briefing has had the file's rule.
     failed = f"FAILED tests/test_it.py::test_it - {' '.join(task.split()[:20])}\n=== 1 failed in 0.02s ==="
     yield "briefing", REMINDING, True, session | {"hook_event_name": "SessionStart", "source": "startup"}
     yield "recall on a file", REMINDING, True, read
@@ -133,8 +134,7 @@ def calls(repository: Path, file: str, task: str) -> Iterator[tuple[str, float |
     yield "nothing to say, after a command", SILENT, False, shell | {"tool_response": "3 passed in 0.02s"}
     yield "nothing to say, on a file read again", SILENT, False, read
     yield "a prompt without a task", None, False, prompt | {"prompt": "Yes, go on"}
-    # In a session of its own, as this one has had the card.
-    yield "recall on a failure", None, True, shell | {"tool_response": failed, "session_id": uuid.uuid4().hex}
+    yield "search on a failure", None, None, shell | {"tool_response": failed}
 
 
 def stop(repository: Path, folder: Path) -> Fields:
@@ -171,10 +171,10 @@ def costs(repository: Path, home: Path, folder: Path, repeats: int) -> Iterator[
     runs: dict[tuple[str, float | None], list[Run]] = defaultdict(list)
     bare, lives = [], []
 
-    def hook(name: str, target: float | None, speaks: bool, call: Fields) -> None:
+    def hook(name: str, target: float | None, speaks: bool | None, call: Fields) -> None:
         bare.append(run(sys.executable, "-c", BARE_PYTHON))
         done = codemem("hook", "--agent", "claude-code", stdin=json.dumps(call))
-        if bool(done.output) != speaks or recent_errors(home) != errors:
+        if speaks not in (None, bool(done.output)) or recent_errors(home) != errors:
             sys.exit(f"{name} did not do its work: {done.output!r} {recent_errors(home, 1)}")
         runs[name, target].append(done)
 
