@@ -27,13 +27,13 @@ from load_workload import Inventor, adds_of, search_body, user_id
 from codemem.distill import DERIVATION
 from codemem.embedding import Encoder, load_embedder
 from codemem.index.fields import VECTORS, quantize
-from codemem.model.codec import pack_records
 from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, digest, episode_id
 from codemem.model.episodes import Anchor, Episode, FileChange, Hunk, Verdict
 from codemem.model.lessons import Command, Instruction, Pitfall
+from codemem.model.record_codec import pack_records
 from codemem.model.records import Message
 from codemem.settings import Settings
-from codemem.store.journal import Change
+from codemem.store.change import Change
 from codemem.store.layout import Layout
 from codemem.store.user_stores import UserStores
 
@@ -72,13 +72,13 @@ class Filler:
         layout = Layout(self._home)
         stores = UserStores(layout, lambda: Encoder(None, layout.cache))
         while missing := min(BATCH, size - len(self.tasks)):
-            additions, derived = zip(*(self._source() for _ in range(missing)), strict=True)
+            additions, derived = zip(*(self.source() for _ in range(missing)), strict=True)
             change = Change(Primary(additions=additions), derived)
             stores.use(user_id(USER), lambda store, change=change: store.journal.commit(change))
         stores.use(user_id(USER), lambda store: store.tidy())
         stores.close()
 
-    def _source(self) -> tuple[Addition, Derived]:
+    def source(self) -> tuple[Addition, Derived]:
         inventor, session = self._inventor, f"filled-{len(self.tasks)}"
         task, prose, key = inventor.task(), inventor.prose(80), digest("session", session)
         self.tasks.append(task)

@@ -17,6 +17,7 @@ from codemem.store.layout import FORMAT, check_format, table_name
 from codemem.store.tables import Table, Tables, damaged, failures, with_owner
 
 _PAGE_ROWS = 64
+_BUNDLE_ROWS = 2_048
 _SQUASHED = pa.field("squashed", pa.int64())  # Format 1 lacks it.
 _SCHEMA = pa.schema(
     [
@@ -82,6 +83,18 @@ class Log(Table):
         """Reads and decodes every entry."""
         for _ in self.entries(1):
             pass
+
+    def merge_fragments(self) -> None:
+        """On shared storage an append asks each fragment for its keys, so full ones are bundled in turn."""
+        super().merge_fragments()
+        if self._layout.is_shared:
+            rows, fragments = self._size()
+            if fragments > rows // _BUNDLE_ROWS + _BUNDLE_ROWS // self.fragment_rows:
+                self._merge_up_to(_BUNDLE_ROWS)
+
+    def _full_fragments(self, rows: int) -> int:
+        bundles, rest = divmod(rows, _BUNDLE_ROWS) if self._layout.is_shared else (0, rows)
+        return bundles + rest // self.fragment_rows
 
     def _has_landed(self, entry: Entry) -> bool:
         """A writer that stalls while old versions are dropped may commit into one of them, where nobody will

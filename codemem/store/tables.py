@@ -142,10 +142,8 @@ class Table:
 
     def is_loose(self) -> bool:
         """Each commit leaves a fragment and a version, which slow the next commit and take room."""
-        with failures("read", self.name):
-            stats = self._table.stats()
-        full = stats["num_rows"] // self.fragment_rows
-        return bool(stats["fragment_stats"]["num_fragments"] - full >= _LOOSE_FRAGMENTS)
+        rows, fragments = self._size()
+        return fragments - self._full_fragments(rows) >= _LOOSE_FRAGMENTS
 
     def verify(self) -> None:
         """Reads every row."""
@@ -155,9 +153,7 @@ class Table:
 
     def merge_fragments(self) -> None:
         """Also leaves replaced rows out. Readers and writers go on meanwhile."""
-        options = {"target_rows_per_fragment": self.fragment_rows, "materialize_deletions_threshold": 0.0}
-        with failures("compact", self.name):
-            self._table.optimize(cleanup_older_than=_FOREVER, compaction_options=options)
+        self._merge_up_to(self.fragment_rows)
 
     def drop_old_versions(self) -> None:
         """On one machine nobody else may be using the table, and files left by a crash go too."""
@@ -167,6 +163,24 @@ class Table:
                 delete_unverified=not self._layout.is_shared,
                 compaction_options={"target_rows_per_fragment": 1},  # So that nothing is merged.
             )
+
+    def _size(self) -> tuple[int, int]:
+        """In rows and in fragments."""
+        with failures("read", self.name):
+            stats = self._table.stats()
+        return stats["num_rows"], stats["fragment_stats"]["num_fragments"]
+
+    def _full_fragments(self, rows: int) -> int:
+        return rows // self.fragment_rows
+
+    def _merge_up_to(self, rows: int) -> None:
+        options = {
+            "target_rows_per_fragment": rows,
+            "batch_size": self.fragment_rows,
+            "materialize_deletions_threshold": 0.0,
+        }
+        with failures("compact", self.name):
+            self._table.optimize(cleanup_older_than=_FOREVER, compaction_options=options)
 
 
 def damaged(name: str, cause: object) -> DamagedStore:

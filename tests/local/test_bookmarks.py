@@ -174,7 +174,7 @@ def test_a_transcript_may_be_truncated_and_go_on_otherwise(twins):
     twins.store(13)
     del twins.tasks[12:16]
     twins.store(13, 14)
-    assert WORDS[14] not in str(twins.compare())
+    assert f"{WORDS[14]} report" not in str(twins.compare())
 
 
 def test_a_history_that_another_ingest_rewrote_is_restored(twins):

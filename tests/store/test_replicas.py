@@ -14,7 +14,7 @@ import pytest
 from codemem import Memory
 from codemem.errors import InvalidInput
 from codemem.model.records import History
-from codemem.store import layout
+from codemem.store import layout, log
 from codemem.store.layout import table_name
 from tests.buckets import BUCKET, download, relay, seaweed
 from tests.histories import TASK, pricing_session, user
@@ -144,6 +144,22 @@ def test_two_purges_at_once_do_not_write_back_each_other_s_text(machine, env, tm
     text = stored_text(download(env, tmp_path))
     assert "lemur" in text and "quokka" not in text and "wombat" not in text
     assert shown(machine()) == ["lemur"]
+
+
+def test_full_fragments_are_bundled_and_a_purge_reaches_into_a_bundle(machine, env, tmp_path, monkeypatch):
+    monkeypatch.setattr(log.Log, "fragment_rows", 2)
+    monkeypatch.setattr(log, "_BUNDLE_ROWS", 8)
+    memory = machine()
+    for number in range(20):
+        memory.add(**note(number))
+        if number % 2:
+            log_of(memory).merge_fragments()
+    assert log_of(memory)._size()[1] <= 6
+    memory.forget(user_id="ann", session_id="n3")
+    memory.purge()
+    left = stored_text(download(env, tmp_path))
+    assert [number for number in range(20) if f"worker_{number}_daemon" not in left] == [3]
+    assert machine().status(user_id="ann")["episodes"] == 19
 
 
 def test_a_store_that_ignores_conditional_writes_is_refused(env, monkeypatch):
