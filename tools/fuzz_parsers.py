@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 SLOW_SECONDS = 5
 # libFuzzer's own limit is in wall time, and ends the run. It is for code that no signal interrupts.
-LIBFUZZER_OPTIONS = ["-timeout=120", "-max_len=16384", "-rss_limit_mb=4096"]
+LIBFUZZER_OPTIONS = ["-timeout=120", "-report_slow_units=120", "-max_len=16384", "-rss_limit_mb=4096"]
 
 
 class TooSlow(BaseException):

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import random
 import shutil
 import sqlite3
 import zlib
@@ -17,17 +18,19 @@ from parser_inputs import texts_in
 from codemem.checkout import Checkout
 from codemem.distill.distiller import distill
 from codemem.errors import InvalidInput
-from codemem.model.records import History
+from codemem.model.fingerprints import LOST
+from codemem.model.records import History, Record
 from codemem.sources.cleaning import storable
 from codemem.sources.files import Evidence, history_of, read_file
 from codemem.sources.git import read_repository
 from codemem.sources.transcripts import FORMATS, Format, format_of
 from codemem.sources.transcripts.document import Document
+from codemem.sources.transcripts.trail import Route, Trail
 from fuzzing import SEPARATOR, Target
 from tests import sessions
 from tests.sources.transcripts import test_aider as aider
 from tests.sources.transcripts import test_benchmark_agents as benchmark_agents
-from tests.sources.transcripts import wrong_then_right
+from tests.sources.transcripts import test_trail, wrong_then_right
 
 _SESSION = Path("session")
 _PERSON = b"Ada <ada@example.com> 1772445600 +0100"
@@ -70,6 +73,31 @@ def _files() -> Iterator[str | bytes]:
     for text in (sessions.DIFF, sessions.FAILED, sessions.jsonl(sessions.openai())):
         yield from (text.encode("utf-16"), text.encode("utf-32"), f"é{text}".encode("cp1252"))
         yield from (gzip.compress(text.encode()), zstandard.compress(text.encode()))
+
+
+def grown_file(data: bytes) -> None:
+    """Reading on from an earlier end must give what a whole reading does."""
+    _, route = _read_along(data[: len(data) * 2 // 3], None)
+    (whole, _), (later, _) = _read_along(data, None), _read_along(data, route)
+    given = [theirs if ours is LOST else ours for ours, theirs in zip(later, whole, strict=True)]
+    assert repr(given) == repr(whole), "a reading that follows a route gives other records"
+
+
+def _read_along(data: bytes, route: Route | None) -> tuple[list[Record], Route | None]:
+    _SESSION.write_bytes(data)
+    with suppress(InvalidInput):
+        found = read_file(_SESSION)
+        for history in () if isinstance(found, Evidence) else found:
+            if isinstance(history.trail, Trail):
+                if route:
+                    history.trail.follow(route)
+                return list(history.records), history.trail.route()
+    return [], None
+
+
+def _long_sessions() -> list[str]:
+    writers = (test_trail.claude_rows, test_trail.codex_rows)
+    return [sessions.jsonl(write(random.Random(seed))[:30]) for write in writers for seed in range(8)]
 
 
 def opencode_database(data: bytes) -> None:
@@ -119,7 +147,8 @@ def repository(data: bytes) -> None:
     (folder / "HEAD").write_text("ref: refs/heads/main\n")
     (folder / "packed-refs").write_bytes(b"%s refs/heads/main\n%s refs/tags/%s\n" % (shas[-1], shas[0], tag))
     with suppress(InvalidInput):
-        _distill(read_repository(folder.parent, "shop").newest_first())
+        commits = read_repository(folder.parent, "shop")
+        _distill(commits.newest_first(commits.newest()))
     with suppress(InvalidInput):
         _ = (checkout := Checkout.open(folder.parent)) and checkout.version
 
@@ -143,6 +172,7 @@ TARGETS = {
         for name, each in _NAMES.items()
     },
     "opencode_database": Target(opencode_database, _databases),
+    "grown_files": Target(grown_file, _long_sessions, is_json=True),
     "files": Target(any_file, _files),
     "git": Target(repository, _repositories),
 }

@@ -179,6 +179,14 @@ def test_a_broken_opencode_database_is_reported_and_hides_no_other_agent(databas
         read_file(broken)
 
 
+def test_an_opencode_database_whose_schema_is_no_text_is_reported(database):
+    with closing(sqlite3.connect(database)) as sound:
+        sound.execute("CREATE TABLE session (id, directory, parent_id, revert, time_created)")
+    database.write_bytes(database.read_bytes().replace(b"CREATE TABLE", b"CREATE \xffABLE"))
+    with pytest.raises(InvalidInput, match="OpenCode's database cannot be read"):
+        read_file(database / "ses_1")
+
+
 def test_copilot_knows_its_version_and_counts_a_subagent_s_work_for_the_person_s_task(path):
     start, asked, _, *work = agents.copilot_cli()
     order = agents.copilot_event("user.message", content="Look at the pricing")
