@@ -52,6 +52,8 @@ def release_in(tag: str, own_names: Collection[str] = ()) -> Release | None:
 
 def comparable_numbers(one: str, other: str) -> list[tuple[int, int]]:
     """The major, minor and patch numbers of two releases in pairs; none if they are of two packages."""
+    if not (one and other):
+        return []
     ours, theirs = (release_in(text) or Release(release_number(text)) for text in (one, other))
     if ours.package and theirs.package and ours.package != theirs.package:
         return []

@@ -140,12 +140,13 @@ def _meanings(numbers: Ints, meaning: Meaning | None, corpus: Corpus, by_words: 
 
 def _add_closer_look(query: Query, found: Sequence[_Match], wanted: KeyTerms, corpus: Corpus) -> None:
     """The passages of the best few, and then what sets each apart from the others."""
-    read = _best(np.array([sum(_shares(signals).values()) for _, signals in found]), _READ)
+    scores = [sum(_shares(signals).values()) for _, signals in found]
+    read = set(_best(np.array(scores), _READ).tolist())
     held: list[KeyTerms] = []
     for at, (kept, signals) in enumerate(found):
         own, signals["passage"] = searched(kept, corpus, wanted) if at in read else ({}, 0.0)
         held.append(own)
-    scores = [sum(_shares(signals).values()) for _, signals in found]
+        scores[at] += WEIGHTS["passage"] * signals["passage"]
     for (_, signals), distinction in zip(found, distinctions(query, held, scores), strict=True):
         signals["distinction"] = distinction
 

@@ -113,6 +113,8 @@ def _shared_frame(query: Query, anchors: Sequence[Anchor]) -> float:
 
 def _under_test(query: Query, episode: Episode) -> float:
     """A failing test is named after a changed symbol; less if only its file is named after a changed one."""
+    if not (query.tests or query.frames):
+        return 0.0
     tests = [_letters(test) for test in query.tests]
     names = (_letters(last_name(anchor.symbol)) for anchor in episode.locations)
     if any(test.startswith(f"test{name}") for name in names if len(name) > 3 for test in tests):
@@ -153,6 +155,8 @@ def _same_error(query: Query, episode: Episode) -> float:
 
 def _quoted_code(query: Query, episode: Episode) -> float:
     """The query quotes lines as they stood before the fix."""
+    if not query.code:
+        return 0.0
     lines = [line for change in episode.fix[:4] for hunk in change.hunks[:12] for line in hunk.lines[:60]]
     before = {
         squeezed(line) for line in lines[:_COMPARED_LINES] if line[:1] != "+" and len(line) > MIN_CODE_CHARS
