@@ -11,6 +11,7 @@ from typing import Any, Literal
 from codemem.model.episodes import FileChange, Version
 from codemem.model.lessons import NoteTerms
 
+LAST_MILLISECOND = 253_402_300_799_000  # The end of the year 9999.
 READING = 2
 """The version of how repositories are read. Raise it, and the next ingest reads stored commits again."""
 

@@ -1,11 +1,12 @@
 """What every record goes through before it is written or sent anywhere."""
 
 from collections.abc import Iterable
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import Field, fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
-from codemem.model.records import Record
+from codemem.errors import InvalidInput
+from codemem.model.records import LAST_MILLISECOND, Record
 from codemem.parsing.secrets import redact, redact_arguments, redact_lines, redact_named
 from codemem.plumbing.text import encodable as encodable
 from codemem.sources.echoes import without_cards
@@ -28,7 +29,13 @@ def without_middle(text: str, limit: int) -> str:
 
 def storable(records: Iterable[Kind]) -> list[Kind]:
     """Cleaned, and without codemem's own cards."""
-    return cleaned([_without_cards(record) for record in records])
+    return cleaned([_without_cards(_dated(record)) for record in records])
+
+
+def _dated(record: Any) -> Any:
+    """A time that no card could show counts as unknown."""
+    is_shown = 0 <= (getattr(record, "time", 0) or 0) < LAST_MILLISECOND
+    return record if is_shown else replace(record, time=None)
 
 
 def _without_cards(record: Any) -> Any:
@@ -68,9 +75,16 @@ def _cleaned(value: Any, depth: int) -> Any:
                 for key, item in value.items()
             }
         case _ if is_dataclass(value) and not isinstance(value, type):
-            return type(value)(*(_cleaned(getattr(value, f.name), depth + 1) for f in fields(value)))
+            return type(value)(*(_cleaned_field(value, each, depth + 1) for each in fields(value)))
         case _:
             return _cleaned(str(value), depth)
+
+
+def _cleaned_field(owner: object, field: Field[Any], depth: int) -> Any:
+    """Stored without a number that it must have, a record could never be read again."""
+    if (value := _cleaned(getattr(owner, field.name), depth)) is None and field.type is int:
+        raise InvalidInput(f"a record is not valid: its {field.name} is too large")
+    return value
 
 
 def _name_of(key: str, mapping: dict[Any, Any]) -> str:

@@ -7,12 +7,11 @@ from datetime import UTC, datetime
 
 from codemem.errors import InvalidInput
 from codemem.model.episodes import Version
-from codemem.model.records import Message
+from codemem.model.records import LAST_MILLISECOND, Message
 from codemem.parsing.versions import repo_name
 
 _MAX_NAME_CHARS = 300
 _SECONDS_BELOW = 1e11  # As milliseconds, a smaller number would be before 1974.
-LAST_MILLISECOND = 253_402_300_799_000  # The end of the year 9999.
 
 
 def read_messages(messages: object) -> list[Message]:

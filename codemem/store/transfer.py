@@ -14,10 +14,9 @@ from codemem.model.entries import EpisodeRow, Primary, Request, Tombstone, Vote,
 from codemem.model.episodes import MAX_VOTES
 from codemem.model.fingerprints import LOST, original_of
 from codemem.model.record_codec import tagged, untagged
-from codemem.model.records import Copied, Erased, Record
+from codemem.model.records import LAST_MILLISECOND, Copied, Erased, Record
 from codemem.model.saved import Contents, SavedBatch, SavedEpisode, SavedSource
 from codemem.sources.cleaning import cleaned, encodable, storable
-from codemem.sources.contract import LAST_MILLISECOND
 from codemem.store.journal import Journal
 from codemem.store.writing.copies import origins_first
 from codemem.store.writing.deriving import derive
@@ -149,13 +148,12 @@ def _tombstones(saved: SavedSource) -> list[Tombstone]:
 def _records(batch: SavedBatch) -> list[Record]:
     _require_time(batch.received)
     try:
-        # Twice, since cleaning takes out numbers that are too large to store.
-        records = untagged(tagged(storable(untagged(batch.records))))
+        records = untagged(batch.records)
     except (msgspec.ValidationError, KeyError, UnicodeError) as error:
         raise InvalidInput(f"a record is not valid: {error}") from None
     for record in records:
         _require_time(getattr(record, "time", 0) or 0)
-    return records
+    return storable(records)
 
 
 def _require_time(time: int) -> None:
