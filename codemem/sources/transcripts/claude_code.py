@@ -51,7 +51,7 @@ def matches(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[History]:
-    trail, cwd = Trail(document), ""
+    trail, cwd = Trail(document, __name__), ""
     for row in document.rows():
         cwd = text_at(row, "cwd") or cwd
         if _is_message(row):

@@ -58,7 +58,7 @@ def read(document: Document) -> Iterator[History]:
     context = WorkContext(
         version, text_at(meta, "cwd"), text_at(meta, "forked_from_id"), is_delegated=is_subagent
     )
-    trail = Trail(document)
+    trail = Trail(document, __name__)
     rows = _own_rows(trail.rows(), meta) if is_subagent else trail.rows()
     name, records = session or derived_id("codex", repr(first)), _Rollout(context, trail).records(rows)
     yield History(name, trail.records(records), unique=bool(session), agent="codex", trail=trail)

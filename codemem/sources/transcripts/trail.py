@@ -50,11 +50,12 @@ class Ids:
 
 
 class Trail:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, reader: str) -> None:
+        """A file may be taken for another format once it has grown, so a route holds for one `reader`."""
         self.ids = Ids()
         self._document, self._known = document, Route()
         self._lines: Iterator[tuple[int, str]] | None = None
-        self._hash, self._hashed = hashlib.sha256(), 0
+        self._hash, self._hashed = hashlib.sha256(reader.encode()), 0
         self._records = 0
         self._row = _Place(0, 0, 0)
         self._rest: tuple[_Place, object] | None = None
@@ -62,7 +63,7 @@ class Trail:
 
     def follow(self, route: Route) -> bool:
         """Call it before reading. If the route holds, `LOST` stands in for each record of its stretches."""
-        lines, kept, hasher = enumerate(self._document.lines()), [], hashlib.sha256()
+        lines, kept, hasher = enumerate(self._document.lines()), [], self._hash.copy()
         edges = {place.lines: is_end for stretch in route.stretches for is_end, place in enumerate(stretch)}
         is_kept = 1
         with suppress(InvalidInput):  # The reading that follows will report it.

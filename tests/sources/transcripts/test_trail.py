@@ -7,7 +7,9 @@ import pytest
 from codemem.model.codec import pack, unpack
 from codemem.model.fingerprints import LOST
 from codemem.sources.files import read_file
-from codemem.sources.transcripts.trail import Route
+from codemem.sources.transcripts import claude_code, codex
+from codemem.sources.transcripts.document import Document
+from codemem.sources.transcripts.trail import Route, Trail
 from tests.sessions import called, claude_row, event, item, jsonl, rollout, said
 
 QUEUE = ("enqueue", "dequeue", "remove", "popAll")
@@ -92,3 +94,11 @@ def test_a_route_is_not_followed_in_a_file_that_has_changed(tmp_path, change):
     route = read(path)[1]
     path.write_text(change(text))
     assert read(path, route) == read(path)
+
+
+def test_a_route_is_not_followed_by_the_reader_of_another_format(tmp_path):
+    path, text = tmp_path / "s.jsonl", jsonl(codex_rows(random.Random(0)))
+    path.write_text(text)
+    route = read(path)[1]
+    assert Trail(Document(path), codex.__name__).follow(route)
+    assert not Trail(Document(path), claude_code.__name__).follow(route)
