@@ -111,3 +111,9 @@ def test_what_is_no_json_even_with_comments_is_refused(text):
 
 def test_slashes_in_a_string_are_no_comment():
     assert parse(strict('{"a": "http://b/*c*/,}"}')) == {"a": "http://b/*c*/,}"}
+
+
+@pytest.mark.parametrize("number", ["NaN", "-Infinity", "3E979"])
+def test_a_number_that_could_not_be_written_back_is_refused(number):
+    with pytest.raises(Malformed, match=number):
+        parse(f'{{"limit": {number}}}')

@@ -1,6 +1,7 @@
 """JSON that is rewritten only where its value changes, so that the rest keeps its bytes and its comments."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -44,7 +45,7 @@ class _Style:
 
 def parse(text: str) -> Data:
     try:
-        data = json.loads(text if text.strip() else EMPTY, parse_constant=_refuse)
+        data = json.loads(text if text.strip() else EMPTY, parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError) as error:
         raise Malformed(f"is not valid JSON ({error})") from None
     if not isinstance(data, dict):
@@ -69,8 +70,11 @@ def rewrite(text: str, new: Data) -> str:
     return text[:start] + _patched(text[start:end], new, newline, style) + text[end:]
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(f"it has {constant}")
+def _finite(number: str) -> float:
+    """Any other would be written back as no JSON."""
+    if not math.isfinite(value := float(number)):
+        raise ValueError(f"it has {number[:40]}")
+    return value
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:

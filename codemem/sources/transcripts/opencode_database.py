@@ -43,5 +43,7 @@ def _reading(database: Path) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as connection:
             connection.execute("BEGIN")  # All queries see the same moment.
             yield connection
-    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote damaged bytes.
-        raise InvalidInput(f"OpenCode's database cannot be read: {error}") from error
+    # SQLite's message may quote damaged bytes, and a damaged length asks for more memory than there is.
+    except (sqlite3.Error, UnicodeDecodeError, MemoryError) as error:
+        cause = str(error) or "a value is too large"
+        raise InvalidInput(f"OpenCode's database cannot be read: {cause}") from error
