@@ -27,7 +27,8 @@ from load_workload import Inventor, adds_of, search_body, user_id
 from codemem.distill import DERIVATION
 from codemem.embedding import Encoder, load_embedder
 from codemem.index.fields import VECTORS, quantize
-from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, digest, episode_id
+from codemem.model.digests import digest
+from codemem.model.entries import Addition, Derived, EpisodeRow, Primary, episode_id
 from codemem.model.episodes import Anchor, Episode, FileChange, Hunk, Verdict
 from codemem.model.lessons import Command, Instruction, Pitfall
 from codemem.model.record_codec import pack_records

@@ -37,7 +37,7 @@ def record(home: Path, user_id: str, recall: Recall) -> None:
 
 def recalled_lately(project: "Project", limit: int) -> list[dict[str, Any]]:
     """The newest first, each with those of its memories that still exist."""
-    from codemem.search.reply import iso_time
+    from codemem.search.card_text import iso_time
 
     @cache
     def memory_of(name: str) -> dict[str, str] | None:

@@ -8,7 +8,8 @@ from itertools import islice
 from codemem.errors import InvalidInput
 from codemem.model.chunks import HistoryChunk
 from codemem.model.records import Copied, Erased, History, Ingested, Record, WorkContext, text_of
-from codemem.sources.cleaning import encodable, storable
+from codemem.plumbing.text import encodable
+from codemem.sources.cleaning import storable
 
 _BATCH_CHARS = 2_000_000
 _BATCH_CHUNKS = 100

@@ -23,9 +23,10 @@ from codemem.model.filters import Filters
 from codemem.model.records import Ingested, KnownCommit, Message
 from codemem.model.reports import Health, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
+from codemem.plumbing.text import encodable
 from codemem.search.hits import Hit
 from codemem.search.query import sendable
-from codemem.sources.cleaning import cleaned, encodable, storable
+from codemem.sources.cleaning import cleaned, storable
 
 _SINCE_FORMAT_2 = {
     *("lessons", "advice", "briefing", "cautions", "pitfalls", "writing", "timeline", "release_time"),

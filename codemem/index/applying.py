@@ -12,7 +12,8 @@ from codemem.index.facets import FACET_TABLES, put_facets
 from codemem.index.fields import Terms, recut_from, terms_for
 from codemem.index.postings import MAX_EPISODES, Packed, numbered
 from codemem.model.codec import pack
-from codemem.model.entries import Addition, Derived, Entry, EpisodeRow, Tombstone, Vote, digest
+from codemem.model.digests import digest
+from codemem.model.entries import Addition, Derived, Entry, EpisodeRow, Tombstone, Vote
 from codemem.model.episodes import MAX_VOTES
 
 

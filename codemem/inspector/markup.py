@@ -6,7 +6,8 @@ from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from codemem.sources.cleaning import encodable, without_middle
+from codemem.plumbing.text import encodable
+from codemem.sources.cleaning import without_middle
 
 SHOWN_CHARACTERS = 50_000  # One generated file in a patch would otherwise outweigh the rest of a page.
 _FILE_HEADERS = ("diff --git ", "--- a/", "+++ b/", '--- "a/', '+++ "b/', "--- /dev/null", "+++ /dev/null")

@@ -7,7 +7,7 @@ from codemem.model.digests import digest
 from codemem.model.lessons import NoteTerms
 from codemem.model.records import Note
 from codemem.parsing.globs import matcher
-from codemem.sources.cleaning import encodable
+from codemem.plumbing.text import encodable
 
 _MAX_PATHS, _PATH_CHARS = 20, 300
 

@@ -13,9 +13,9 @@ from codemem.model.filters import KINDS, OUTCOMES, BetweenTags, Filters
 from codemem.parsing.globs import is_pattern, matcher
 from codemem.parsing.inert import inert_line
 from codemem.parsing.times import span_of
-from codemem.search.card_text import clip, worked_by
-from codemem.search.reply import iso_time
-from codemem.sources.cleaning import cleaned, encodable
+from codemem.plumbing.text import encodable
+from codemem.search.card_text import clip, iso_time, worked_by
+from codemem.sources.cleaning import cleaned
 
 _TITLE_CHARS, _NAME_CHARS, _MAX_PATHS = 120, 40, 20
 _CHOICES: dict[str, tuple[str, ...]] = {"outcome": OUTCOMES, "kind": KINDS}

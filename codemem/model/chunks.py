@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codemem.model.entries import digest
+from codemem.model.digests import digest
 from codemem.model.records import Record
 
 

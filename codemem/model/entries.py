@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from codemem.model.digests import digest as digest
+from codemem.model.digests import digest
 from codemem.model.episodes import Episode
 
 

@@ -4,7 +4,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from codemem.model.entries import digest
+from codemem.model.digests import digest
 
 
 @cache

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NotRequired, TypedDict
 
 from codemem.model.episodes import Freshness, Outcome
-from codemem.search.card_text import iso_time as iso_time
+from codemem.search.card_text import iso_time
 from codemem.search.cards import full_card, short_card, size_of_diff, size_of_words
 from codemem.search.hits import Hit
 from codemem.search.weights import WORTH_A_CARD

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from codemem.errors import InvalidInput
 from codemem.model.records import LAST_MILLISECOND, Record
 from codemem.parsing.secrets import redact, redact_arguments, redact_lines, redact_named
-from codemem.plumbing.text import encodable as encodable
+from codemem.plumbing.text import encodable
 from codemem.sources.echoes import without_cards
 
 _MAX_DEPTH = 64

@@ -10,13 +10,15 @@ from codemem.embedding import Encoder
 from codemem.errors import InvalidInput
 from codemem.index.catalog import Catalog
 from codemem.index.fields import VECTORS
-from codemem.model.entries import EpisodeRow, Primary, Request, Tombstone, Vote, digest, episode_id
+from codemem.model.digests import digest
+from codemem.model.entries import EpisodeRow, Primary, Request, Tombstone, Vote, episode_id
 from codemem.model.episodes import MAX_VOTES
 from codemem.model.fingerprints import LOST, original_of
 from codemem.model.record_codec import tagged, untagged
 from codemem.model.records import LAST_MILLISECOND, Copied, Erased, Record
 from codemem.model.saved import Contents, SavedBatch, SavedEpisode, SavedSource
-from codemem.sources.cleaning import cleaned, encodable, storable
+from codemem.plumbing.text import encodable
+from codemem.sources.cleaning import cleaned, storable
 from codemem.store.journal import Journal
 from codemem.store.writing.copies import origins_first
 from codemem.store.writing.deriving import derive

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from codemem.distill.distiller import distill
 from codemem.distill.tasks.conversation import MAX_TASK_CHARS
-from codemem.model.entries import HiddenEpisode, Tombstone, digest, episode_id
+from codemem.model.digests import digest
+from codemem.model.entries import HiddenEpisode, Tombstone, episode_id
 from codemem.model.episodes import Episode
 from codemem.model.fingerprints import check_of
 from codemem.model.records import Commit, Copied, Erased, Note, Prompt, Reverted, WorkContext
