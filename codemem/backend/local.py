@@ -286,8 +286,7 @@ class LocalBackend:
         self._stores.writer()
         upkeep, maintenance = self._upkeep, self._maintenance
         upkeep.repeat(lambda: maintenance.sweep(upkeep.note, upkeep.is_stopped), maintenance.sweep_seconds)
-        if self._encoder.scale("a test"):
-            self._encoder.encode(["a test"])
+        self._try_model()
         upkeep.repeat(self._look_for_recovery, _EMBEDDING_CHECK_SECONDS, "embedding")
 
     def embedding_problem(self) -> str:
@@ -320,10 +319,14 @@ class LocalBackend:
                 self._upkeep.note(store.user_id)
         return store
 
+    def _try_model(self) -> None:
+        if self._encoder.scale("a test"):
+            self._encoder.encode(["a test"])
+
     def _look_for_recovery(self) -> None:
         """So that `/health` recovers also in a worker that gets no request."""
-        if self._encoder.problem and self._encoder.scale("a test"):
-            self._encoder.encode(["a test"])
+        if self._encoder.problem:
+            self._try_model()
         self._check_vectors_again()
 
     def _check_vectors_again(self) -> None:

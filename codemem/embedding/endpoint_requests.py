@@ -5,12 +5,12 @@ import threading
 import time
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cache
 
 import httpx
 import msgspec
 
 from codemem.errors import EmbeddingError
+from codemem.plumbing.lazy import Lazy
 from codemem.plumbing.retries import Transient, retried
 from codemem.settings import Settings
 
@@ -48,8 +48,7 @@ class Requests:
         self._options: dict[str, object] = {"model": model, "encoding_format": "float"}
         if settings.embedding_dimensions:
             self._options["dimensions"] = settings.embedding_dimensions
-        self._client: httpx.AsyncClient | None = None
-        self._connecting = threading.Lock()
+        self._client = Lazy(self._new_client)
 
     def embed(self, batch: list[str]) -> list[list[float]]:
         """Raises `EmbeddingError`, at the latest after two time-outs and the usual pauses."""
@@ -69,11 +68,11 @@ class Requests:
             raise EmbeddingError(f"{self._name} {error}") from error
 
     def _post(self, batch: list[str], deadline: float) -> bytes:
-        (client, loop), timeout = self._connect(), self._settings.embedding_timeout
+        client, timeout = self._client(), self._settings.embedding_timeout
         try:
             posting = client.post(self._url(), json={**self._options, "input": batch})
             limited = asyncio.wait_for(posting, min(timeout, deadline - time.monotonic()))
-            response = asyncio.run_coroutine_threadsafe(limited, loop).result()
+            response = asyncio.run_coroutine_threadsafe(limited, _event_loop()).result()
         except TimeoutError as error:
             raise Transient(f"did not answer in {timeout:g} s") from error
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -92,20 +91,16 @@ class Requests:
         base = httpx.URL(self._settings.embedding_url or "")
         return base.copy_with(path=base.path.rstrip("/").removesuffix("/embeddings") + "/embeddings")
 
-    def _connect(self) -> tuple[httpx.AsyncClient, asyncio.AbstractEventLoop]:
-        with self._connecting:
-            if self._client is None:
-                key = self._settings.embedding_api_key
-                headers = {"Authorization": f"Bearer {key}"} if key else {}
-                try:
-                    self._client = httpx.AsyncClient(headers=headers, timeout=None)
-                except (OSError, ValueError, ImportError) as error:  # Bad proxy or certificate settings.
-                    raise EmbeddingError(f"{self._name} has no HTTP client: {error}") from error
-                self._loop = _event_loop()
-            return self._client, self._loop
+    def _new_client(self) -> httpx.AsyncClient:
+        key = self._settings.embedding_api_key
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        try:
+            return httpx.AsyncClient(headers=headers, timeout=None)
+        except (OSError, ValueError, ImportError) as error:  # Bad proxy or certificate settings.
+            raise EmbeddingError(f"{self._name} has no HTTP client: {error}") from error
 
 
-@cache
+@Lazy
 def _event_loop() -> asyncio.AbstractEventLoop:
     """httpx limits only each silence. A reply that drips can be ended only by cancelling a task."""
     loop = asyncio.new_event_loop()

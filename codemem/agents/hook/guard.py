@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from codemem.agents.hook.log import home_folder, log_error
+from codemem.agents.hook.log import log_error
 from codemem.errors import CodememError
 
 
@@ -48,8 +48,9 @@ class Guard:
 
     def log(self, cause: str) -> None:
         try:
-            if home := home_folder():
-                log_error(home, self.event, cause)
+            # Not through Settings, as a bad setting may be what is logged.
+            home = Path(os.environ.get("CODEMEM_HOME", "").strip() or "~/.codemem").expanduser()
+            log_error(home, self.event, cause)
         except Exception:
             return  # A broken installation must not block the agent either.
 

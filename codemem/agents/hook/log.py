@@ -1,20 +1,11 @@
 """The hook's errors. The agent never sees them, so they go to a small file that `codemem doctor` reads."""
 
-import os
 from pathlib import Path
 
 from codemem.agents.rotating_log import append, lines_in, log_file
 
 MAX_BYTES = 128_000
 _CAUSE_CHARS = 400
-
-
-def home_folder() -> Path | None:
-    """Not through Settings, as a bad setting may be what is logged."""
-    try:
-        return Path(os.environ.get("CODEMEM_HOME", "").strip() or "~/.codemem").expanduser()
-    except RuntimeError:
-        return None
 
 
 def log_path(home: Path) -> Path:
