@@ -2,4 +2,4 @@
 
 # Raise it with any change to the episodes, terms or embedded texts that the same records give.
 # Stores then derive their older episodes again by themselves.
-DERIVATION = 4
+DERIVATION = 5

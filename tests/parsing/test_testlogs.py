@@ -73,6 +73,16 @@ def test_a_module_that_does_not_load_breaks_the_run(tmp_path, runner):
     assert report.failures[-1].error == "ModuleNotFoundError: No module named 'kettle'"
 
 
+@pytest.mark.parametrize("test", ["test_empty", "test_one"])
+def test_a_crash_of_pytest_itself_is_no_pass_and_keeps_its_traceback(tmp_path, test):
+    hook = f"def pytest_runtest_logstart(nodeid):\n    assert '{test}' not in nodeid, 'no report'\n"
+    (tmp_path / "conftest.py").write_text(hook)
+    report = read_test_log(run(tmp_path, "pytest", source=SUITE.replace("total([])", "total([1])")))
+    (failure,) = report.failures
+    assert (report.broken, report.passed, failure.error) == (True, 0, "AssertionError: no report")
+    assert failure.frames[-1].symbol == "pytest_runtest_logstart"
+
+
 def test_sympy_s_summary_may_wrap():
     report = read_test_log(SYMPY)
     (failure,) = report.failures

@@ -19,7 +19,8 @@ _HEADING = re.compile(r"\n_{1,200} (?!_ )([^\n]{1,400}?) _{1,200}(?=\n)")
 _HEADING_PREFIX = re.compile(r"ERROR (?:collecting|at \w+ of) ")
 _SECTION_END = re.compile(r"\n(?:-{3,200} Captured |={3,200} )")
 _STARTS = "= test session starts ="
-_UNLOADED = ("during collection", "ImportError while loading conftest", "\nINTERNALERROR>")
+_CRASHED = "\nINTERNALERROR>"
+_UNLOADED = ("during collection", "ImportError while loading conftest", _CRASHED)
 
 
 def read(log: str) -> TestReport | None:
@@ -43,6 +44,8 @@ def _read_run(log: str) -> TestReport | None:
     results = _results(log)
     passed = tuple(test for test, (status, _) in results.items() if status == "PASSED")
     summary = _summary(log)
+    if summary is not None and (crash := _crash_before_summary(log)):
+        return TestReport("pytest", failures=(final_failure(crash),), broken=True, complete=False)
     if summary is not None:
         failed = summary.get("failed", 0) + summary.get("error", 0) + summary.get("errors", 0)
         ran = summary.get("passed", 0) + summary.get("failed", 0) + summary.get("xfailed", 0)
@@ -55,6 +58,12 @@ def _read_run(log: str) -> TestReport | None:
         return None
     failures = _failures(log, results)
     return TestReport("pytest", len(passed), len(failures), failures, passed, complete=False)
+
+
+def _crash_before_summary(log: str) -> str:
+    """When pytest itself crashes, it still counts the tests that ran until then."""
+    before = log[: list(_SUMMARY.finditer(log))[-1].start()].rstrip()
+    return before if before.startswith(_CRASHED, max(0, before.rfind("\n"))) else ""
 
 
 def _summary(log: str) -> dict[str, int] | None:

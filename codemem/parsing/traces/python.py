@@ -14,6 +14,7 @@ _FRAMES = (
 )
 # pytest's long style names the place below the source, and for the last frame below the error too.
 _PYTEST_PLACE = re.compile(r"(?P<path>\S+\.py):\d+:(?: (?P<raised>[A-Z]\w+))?$")
+_PYTEST_CRASH = "INTERNALERROR> "
 _DEFINITION = re.compile(r"(?:async )?def (\w+)\(")
 _KINDS = "Error|Exception|Warning|DoesNotExist|NotFound|Interrupt"
 _KIND = re.compile(rf"(?:{_KINDS})$")
@@ -32,7 +33,7 @@ _STRAY = re.compile(
 def read(lines: list[str]) -> list[Failure]:
     scan = _Scan()
     for line in lines:
-        scan.feed(line)
+        scan.feed(line.removeprefix(_PYTEST_CRASH))
     return scan.failures
 
 
