@@ -27,12 +27,13 @@ from codemem.settings import Settings
 
 if TYPE_CHECKING:
     from codemem.backend.protocol import Backend
-    from codemem.index.browsing import CodeMap, SourceMessage
+    from codemem.index.browsing import CodeMap, Listing
+    from codemem.index.source_messages import SourceMessage
     from codemem.knowledge.cautions import Caution
     from codemem.knowledge.timeline import FilterArguments
-    from codemem.model.filters import Filters
-    from codemem.model.records import History, Ingested, KnownCommit
-    from codemem.model.reports import Health, Repairs, Status
+    from codemem.model.filters import Filters, MapPlace
+    from codemem.model.records import History, Ingested, KnownCommit, Note
+    from codemem.model.reports import Health, Permissions, Repairs, Status
     from codemem.search.hits import Hit
     from codemem.search.reply import Item
 
@@ -122,7 +123,9 @@ class Memory:
 
         _require_text(user_id=user_id, id=id)
         kept = self._backend.lookup(user_id, episode_in(id))
-        [hit] = checked([Hit(kept, lessons=lines_about(kept.id, self._advice(user_id)))], _opened(checkout))
+        [hit] = checked(
+            [Hit(kept, lessons=lines_about(kept.id, self.advice(user_id=user_id)))], _opened(checkout)
+        )
         return item_for(hit, full_card(hit, _UNCUT_CHARS))
 
     def history(
@@ -208,8 +211,7 @@ class Memory:
         agent: str = "",
     ) -> Item:
         """Keep a piece of advice; with `always` or a `path`, as a rule. The same again stores nothing new."""
-        from codemem.knowledge.notes import names_for, read_paths
-        from codemem.model.chunks import HistoryChunk
+        from codemem.knowledge.notes import read_paths
         from codemem.model.records import Note
         from codemem.sources.echoes import without_cards
 
@@ -218,21 +220,14 @@ class Memory:
             raise InvalidInput("text is blank, or only codemem's own cards: there is nothing to remember")
         here, terms = _opened(checkout), NoteTerms(bool(always), read_paths(path))
         # An older server would store a rule as a plain note.
-        advice = (self._backend.advice if terms.is_rule or replaces is not None else self._advice)(user_id)
+        is_plain = not terms.is_rule and replaces is None
+        advice = self.advice(user_id=user_id) if is_plain else self._backend.advice(user_id)
         if replaces is not None:
             old = advice_named(advice, replaces)
             terms = replace(terms if terms.is_rule else NoteTerms(old.always, old.paths), replaces=old.key)
         author = here.author if author is None and here else author or ""
         note = Note(text, _version(repo, here), time.time_ns() // 1_000_000, author, agent, terms)
-        replaced = {each.id for each in advice if each.replaced_by}
-        for name in names_for(note):
-            if not (known := self._backend.session(user_id, name)):
-                # Not unique, since a note that was forgotten may be given anew.
-                self._backend.write(user_id, [HistoryChunk(name, False, 0, [note])])
-                known = self._backend.session(user_id, name)
-            if known[0].id not in replaced and (agent or not known[0].episode.agent):
-                break
-        return self.get(user_id=user_id, id=known[0].id)
+        return self.get(user_id=user_id, id=self._keep(user_id, note, advice))
 
     def feedback(self, *, user_id: str, id: str, helpful: bool) -> dict[str, Any]:
         """Mark a memory helpful or misleading, which moves its rank within bounds."""
@@ -351,8 +346,45 @@ class Memory:
     def latest(self, *, user_id: str, skip: int, limit: int) -> list[StoredEpisode]:
         return self._backend.latest(user_id, skip, limit)
 
-    def episodes_at(self, *, user_id: str, path: str, symbol: str, limit: int) -> Sequence[StoredEpisode]:
-        return self._backend.past(user_id, path, symbol, limit).episodes
+    def listing(
+        self,
+        *,
+        user_id: str,
+        skip: int,
+        limit: int,
+        place: MapPlace | None = None,
+        checkout: Checkout | None = None,
+        **filters: Unpack[FilterArguments],
+    ) -> Listing:
+        from codemem.model.filters import Filters
+
+        only = self._filters(user_id, filters, checkout) or Filters()
+        return self._backend.listing(user_id, only, place, skip, limit)
+
+    def evidence(self, *, user_id: str, id: str) -> dict[str, list[SourceMessage]]:
+        return self._backend.evidence(user_id, id)
+
+    def advice(self, *, user_id: str) -> list[Advice]:
+        try:
+            return self._backend.advice(user_id)
+        except OlderServer:
+            return []
+
+    def permissions(self) -> Permissions:
+        return self._backend.permissions()
+
+    def retire(self, *, user_id: str, id: str, checkout: Checkout | None) -> None:
+        """Withdraw a note or rule. It stays listed, and the episode that it was said in stays too."""
+        from codemem.knowledge.notes import retirement_of
+        from codemem.model.records import Note
+
+        advice = self._backend.advice(user_id)
+        old, author = advice_named(advice, id), checkout.author if checkout else ""
+        if not (old.replaced_by or old.retires):
+            terms, now = NoteTerms(replaces=old.key, retires=True), time.time_ns() // 1_000_000
+            self._keep(
+                user_id, Note(retirement_of(old), _version(None, checkout), now, author, "", terms), advice
+            )
 
     def messages(self, *, user_id: str, id: str, positions: Sequence[int]) -> list[SourceMessage]:
         return self._backend.messages(user_id, id, positions)
@@ -393,11 +425,20 @@ class Memory:
         found = [hit.kept.id for hit in hits]
         return with_lessons(hits, self._backend.lessons(user_id, query, found, version.repo, only))
 
-    def _advice(self, user_id: str) -> list[Advice]:
-        try:
-            return self._backend.advice(user_id)
-        except OlderServer:
-            return []
+    def _keep(self, user_id: str, note: Note, advice: Sequence[Advice]) -> str:
+        """The note's id, which is that of the same note if one still stands."""
+        from codemem.knowledge.notes import names_for
+        from codemem.model.chunks import HistoryChunk
+
+        spent = {each.id for each in advice if each.replaced_by or each.retires}
+        for name in names_for(note):
+            if not (known := self._backend.session(user_id, name)):
+                # Not unique, since a note that was forgotten may be given anew.
+                self._backend.write(user_id, [HistoryChunk(name, False, 0, [note])])
+                known = self._backend.session(user_id, name)
+            if known[0].id not in spent and (note.agent or not known[0].episode.agent):
+                break
+        return known[0].id
 
     def _filters(self, user_id: str, given: FilterArguments, checkout: Checkout | None) -> Filters | None:
         from codemem.knowledge.timeline import read_filters

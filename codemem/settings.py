@@ -10,6 +10,9 @@ from urllib.parse import urlsplit
 
 from codemem.errors import InvalidInput
 
+CARDS_FOR_AN_AGENT = 5
+"""What a search over MCP returns at most, unless the agent asks for more."""
+
 
 def parse_embedder(spec: str) -> tuple[str, str]:
     """Split `KIND[:MODEL]` into its two parts."""

@@ -16,9 +16,9 @@ from tests.manual import HEADING, PAGES, ROOT, blocks, first_column, prose, span
 CALL = re.compile(r"(?:^|&& |\| )(?:[A-Z_]+=\S+ )*(?:codemem|tools/run) +(.+?)(?= &&| \| |$)", re.M)
 VARIABLE = re.compile(r"CODEMEM_[A-Z_]*[A-Z]\b")
 
-FOR_FRONT_ENDS = ("ingest", "known", "verify", "users", "episode", "latest", "episodes_at", "messages")
+FOR_FRONT_ENDS = ("ingest", "known", "verify", "users", "episode", "latest", "listing", "messages")
 FOR_FRONT_ENDS += ("code_map", "answer_client", "known_commits", "hits", "cautions", "pitfalls")
-FOR_FRONT_ENDS += ("seal", "expect_search")
+FOR_FRONT_ENDS += ("seal", "expect_search", "evidence", "permissions", "advice", "retire")
 
 
 def calls_in(page):

@@ -26,7 +26,7 @@ from codemem.knowledge.cautions import Caution, cautions_at, foreseeable
 from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.model.digests import digest
 from codemem.model.episodes import Lead, Line, StoredEpisode, Version
-from codemem.model.reports import Health, Repairs, Status
+from codemem.model.reports import Health, Permissions, Repairs, Status
 from codemem.plumbing.lazy import Lazy
 from codemem.plumbing.text import encodable
 from codemem.settings import Settings
@@ -39,12 +39,13 @@ from codemem.store.user_stores import UserStores
 if TYPE_CHECKING:
     from codemem.embedding import Encoder
     from codemem.embedding.reranker import Reranker
-    from codemem.index.browsing import CodeMap, SourceMessage
+    from codemem.index.browsing import CodeMap, Listing
+    from codemem.index.source_messages import SourceMessage
     from codemem.knowledge.answers import Lessons
     from codemem.knowledge.line_history import Writing
     from codemem.model.chunks import HistoryChunk
     from codemem.model.entries import Request
-    from codemem.model.filters import Filters
+    from codemem.model.filters import Filters, MapPlace
     from codemem.model.records import Ingested, KnownCommit, Message
     from codemem.model.saved import Contents, SavedSource
     from codemem.search.hits import Hit
@@ -212,10 +213,28 @@ class LocalBackend:
         return self._read(user_id, lambda store: latest(store.catalog, skip, limit), [])
 
     def messages(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[SourceMessage]:
-        from codemem.index.browsing import messages_in
+        from codemem.index.source_messages import messages_in
 
         stored = self.lookup(user_id, prefix)
         return self._read(user_id, lambda store: messages_in(store.catalog, stored, positions), [])
+
+    def listing(
+        self, user_id: str, filters: Filters, place: MapPlace | None, skip: int, limit: int
+    ) -> Listing:
+        from codemem.index.browsing import Listing, listing
+
+        return self._read(
+            user_id, lambda store: listing(store.catalog, filters, place, skip, limit), Listing()
+        )
+
+    def evidence(self, user_id: str, prefix: str) -> dict[str, list[SourceMessage]]:
+        from codemem.index.source_messages import evidence_in
+
+        stored = self.lookup(user_id, prefix)
+        return self._read(user_id, lambda store: evidence_in(store.catalog, stored), {})
+
+    def permissions(self) -> Permissions:
+        return Permissions(can_write=not self._layout.is_read_only, users=None)
 
     def code_map(self, user_id: str, path: str) -> CodeMap:
         from codemem.index.browsing import CodeMap, code_map_of

@@ -56,6 +56,8 @@ OPERATIONS = {
     "writing": Operation(Backend.writing),
     "timeline": Operation(Backend.timeline),
     "release_time": Operation(Backend.release_time),
+    "listing": Operation(Backend.listing),
+    "evidence": Operation(Backend.evidence),
     # Under their older names, an older server would drop the metadata and the filters without a word.
     "add_with_metadata": Operation(Backend.add, writes=True),
     "filtered_hits": Operation(Backend.matches),

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from codemem.index.browsing import CodeMap, SourceMessage
+from codemem.index.browsing import CodeMap, Listing
 from codemem.index.places import Past
+from codemem.index.source_messages import SourceMessage
 from codemem.knowledge.advice import Advice
 from codemem.knowledge.answers import Lessons
 from codemem.knowledge.briefing import Briefing
@@ -14,9 +15,9 @@ from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
 from codemem.model.episodes import Lead, Line, StoredEpisode, Version
-from codemem.model.filters import Filters
+from codemem.model.filters import Filters, MapPlace
 from codemem.model.records import Ingested, KnownCommit, Message
-from codemem.model.reports import Health, Repairs, Status
+from codemem.model.reports import Health, Permissions, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.search.hits import Hit
 
@@ -61,6 +62,11 @@ class Backend(Protocol):
     def users(self) -> list[str]: ...
     def latest(self, user_id: str, skip: int, limit: int) -> list[StoredEpisode]: ...
     def messages(self, user_id: str, prefix: str, positions: Sequence[int]) -> list[SourceMessage]: ...
+    def listing(
+        self, user_id: str, filters: Filters, place: MapPlace | None, skip: int, limit: int
+    ) -> Listing: ...
+    def evidence(self, user_id: str, prefix: str) -> dict[str, list[SourceMessage]]: ...
+    def permissions(self) -> Permissions: ...
     def code_map(self, user_id: str, path: str) -> CodeMap: ...
     def status(self, user_id: str) -> Status: ...
     def reindex(self, user_id: str | None) -> int: ...

@@ -8,8 +8,9 @@ from codemem.backend.batches import cleaned_chunks
 from codemem.backend.connection import Connection
 from codemem.backend.messages import OPERATIONS, read_result, to_json
 from codemem.errors import CodememError, NotFound, OlderServer
-from codemem.index.browsing import CodeMap, SourceMessage
+from codemem.index.browsing import CodeMap, Listing
 from codemem.index.places import Past
+from codemem.index.source_messages import SourceMessage
 from codemem.knowledge.advice import Advice
 from codemem.knowledge.answers import Lessons
 from codemem.knowledge.briefing import Briefing
@@ -19,9 +20,9 @@ from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.model.chunks import HistoryChunk
 from codemem.model.entries import Request
 from codemem.model.episodes import Lead, Line, StoredEpisode, Version
-from codemem.model.filters import Filters
+from codemem.model.filters import Filters, MapPlace
 from codemem.model.records import Ingested, KnownCommit, Message
-from codemem.model.reports import Health, Repairs, Status
+from codemem.model.reports import Health, Permissions, Repairs, Status
 from codemem.model.saved import Contents, SavedSource
 from codemem.plumbing.text import encodable
 from codemem.search.hits import Hit
@@ -30,7 +31,7 @@ from codemem.sources.cleaning import cleaned, storable
 
 _SINCE_FORMAT_2 = {
     *("lessons", "advice", "briefing", "cautions", "pitfalls", "writing", "timeline", "release_time"),
-    *("add_with_metadata", "filtered_hits", "seal"),
+    *("add_with_metadata", "filtered_hits", "seal", "listing", "evidence"),
 }
 
 
@@ -165,6 +166,31 @@ class RemoteBackend:
         return cast(
             list[SourceMessage], self._call("said", user_id=user_id, prefix=prefix, positions=positions)
         )
+
+    def listing(
+        self, user_id: str, filters: Filters, place: MapPlace | None, skip: int, limit: int
+    ) -> Listing:
+        asked = {"filters": filters, "place": place, "skip": skip, "limit": limit}
+        try:
+            return cast(Listing, self._call("listing", True, user_id=user_id, **asked))
+        except OlderServer:
+            if place or filters != Filters():
+                raise
+            return Listing(tuple(self.latest(user_id, skip, limit)), self.status(user_id)["episodes"])
+
+    def evidence(self, user_id: str, prefix: str) -> dict[str, list[SourceMessage]]:
+        try:
+            return cast(
+                dict[str, list[SourceMessage]], self._call("evidence", user_id=user_id, prefix=prefix)
+            )
+        except OlderServer:
+            return {}
+
+    def permissions(self) -> Permissions:
+        try:
+            return cast(Permissions, self._connection.post("/v1/permissions", {}))
+        except NotFound:  # An older server does not say.
+            return Permissions(can_write=True, users=None)
 
     def code_map(self, user_id: str, path: str) -> CodeMap:
         return cast(CodeMap, self._call("atlas", user_id=user_id, path=path))

@@ -9,27 +9,19 @@ import click
 
 from codemem.cli.options import open_project, project_options
 from codemem.cli.terminal import counted, note, plain_line, print_json, say
+from codemem.local.recalls import OCCASIONS, recalled_lately
+from codemem.settings import Settings
 
 _MEGABYTE = 1_000_000
 _RECALLS, _TITLE_CHARS = 10, 70
-_OCCASIONS = {
-    "briefing": "at a start",
-    "prompt": "on a prompt",
-    "failure": "on a failure",
-    "file": "on opening a file",
-    "command": "before a command",
-    "search": "in a search",
-}
 
 
 @click.command()
 @project_options
 def status(user: str | None, repo: Path | None, as_json: bool) -> None:
     """Show what this memory holds, and what was recalled lately."""
-    from codemem.agents.recalls import recalled_lately
-
     with open_project(user, repo) as project:
-        recalled = recalled_lately(project, _RECALLS)
+        recalled = recalled_lately(Settings.from_env().home, project, _RECALLS)
         facts = project.memory.status(user_id=project.user_id)
         advice = "" if as_json or facts["sources"] else project.fork_advice()
     if as_json:
@@ -51,7 +43,7 @@ def _recall_line(recall: Mapping[str, Any]) -> str:
     more = f" and {len(others)} more" if others else ""
     named = f'{first["id"][:8]} "{clip(first["title"], _TITLE_CHARS)}"{more}'
     what = "the briefing" if recall["occasion"] == "briefing" else named
-    return f"{when} {recall['agent']}, {_OCCASIONS[recall['occasion']]}: {what}"
+    return f"{when} {recall['agent']}, {OCCASIONS[recall['occasion']]}: {what}"
 
 
 def _rows(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,8 @@
 import socket
 import threading
 import webbrowser
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -27,13 +29,14 @@ def ui(port: int | None, no_open: bool, user: str | None, repo: Path | None) -> 
 
     settings = Settings.from_env()
     with open_memory() as memory, _listener(port) as listener:
-        try:
+        allowed = memory.permissions()
+        users = None if allowed["users"] is None else tuple(allowed["users"])
+        site = Site(settings.home, min_score=settings.min_score, users=users, can_write=allowed["can_write"])
+        with suppress(NoRepository):
             project = Project.open(user, repo, memory)
-            site = Site(
-                project.user_id, project.checkout.root if project.checkout else None, settings.min_score
+            site = replace(
+                site, user=project.user_id, checkout=project.checkout.root if project.checkout else None
             )
-        except NoRepository:
-            site = Site(min_score=settings.min_score)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}{ROOT}"
         say(f"The inspector is at {address}. Ctrl-C ends it.")
         if not no_open:

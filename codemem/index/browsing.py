@@ -1,39 +1,28 @@
-"""A user's memory laid open: its latest episodes, the records behind them, and a map of its code."""
+"""A user's memory laid open: lists of its episodes, and a map of its code."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
 from codemem.index.catalog import Catalog
+from codemem.index.filtering import passing
 from codemem.index.joins import joined
 from codemem.index.places import BULK_FILES
 from codemem.model.episodes import StoredEpisode
-from codemem.model.records import (
-    RECORD_TAGS,
-    Message,
-    Prompt,
-    Prose,
-    Record,
-    ToolCall,
-    ToolResult,
-    WorkContext,
-    text_of,
-)
+from codemem.model.filters import Filters, MapPlace
 from codemem.parsing.paths import role
-from codemem.sources.cleaning import without_middle
 
 MAX_SHOWN = 200
 _MAX_RANKED = 10
-_RECORD_CHARS = 40_000
-_SPEAKERS = {Prompt: "user", Prose: "assistant", ToolResult: "tool result"}
 
 
 @dataclass(frozen=True, slots=True)
-class SourceMessage:
-    at: int
-    speaker: str
-    text: str
+class Listing:
+    """One page of `count` episodes."""
+
+    episodes: tuple[StoredEpisode, ...] = ()
+    count: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,17 +50,22 @@ def latest(catalog: Catalog, skip: int, limit: int) -> list[StoredEpisode]:
     return joined(catalog, catalog.latest(max(0, min(skip, 2**62)), max(0, min(limit, MAX_SHOWN))))
 
 
-def messages_in(catalog: Catalog, stored: StoredEpisode, positions: Sequence[int]) -> list[SourceMessage]:
-    """Only the episode's own records, since its neighbours may have been forgotten."""
-    wanted = sorted({at for at in positions if stored.episode.start <= at < stored.episode.end})[:MAX_SHOWN]
-    records = catalog.records(stored.source, wanted[0], wanted[-1] + 1) if wanted else []
-    return [_message(at, records[at - wanted[0]]) for at in wanted if at - wanted[0] < len(records)]
+def listing(catalog: Catalog, filters: Filters, place: MapPlace | None, skip: int, limit: int) -> Listing:
+    """The newest first. At a `place`, they are those that the map counts there."""
+    with catalog.transaction():
+        numbers = passing(catalog, filters)
+        if place:
+            query = f"""select number from places where {_here(place.path)}
+                        and coalesce(symbol = ?2, true) and (failed or not ?3)"""
+            there = set(catalog.column(query, place.path, place.symbol, place.failed))
+            numbers = [number for number in numbers if number in there]
+        shown = numbers[max(0, skip) :][: max(0, min(limit, MAX_SHOWN))]
+        return Listing(tuple(joined(catalog, (catalog.numbered([each])[0] for each in shown))), len(numbers))
 
 
 def code_map_of(catalog: Catalog, path: str) -> CodeMap:
     """`path` is a file, or a folder that ends in a slash, or empty for all."""
-    is_folder = path == "" or path.endswith("/")
-    here = "path >= ?1 and path < ?1 || char(1114111)" if is_folder else "path = ?1"
+    here = _here(path)
     rows = catalog.rows(
         f"""select number, path, symbol, failed, {here} from places
             where number in (select number from places where {here})""",
@@ -80,7 +74,7 @@ def code_map_of(catalog: Catalog, path: str) -> CodeMap:
     inside = [row[:4] for row in rows if row[4]]
     parts = sites = places = _tallies(inside)
     busiest: list[Tally] = []
-    if is_folder:
+    if _is_folder(path):
         parts = _tallies((number, _child(path, name), "", failed) for number, name, _, failed in inside)
         sites = _tallies((number, name, "", failed) for number, name, _, failed in inside)
         busiest = [tally for tally in places if tally.symbol and role(tally.path) == "source"]
@@ -92,6 +86,14 @@ def code_map_of(catalog: Catalog, path: str) -> CodeMap:
         tuple(failing[:_MAX_RANKED]),
         _together((row[:2] for row in rows if not row[3]), {row[1] for row in inside}),
     )
+
+
+def _is_folder(path: str) -> bool:
+    return path == "" or path.endswith("/")
+
+
+def _here(path: str) -> str:
+    return "path >= ?1 and path < ?1 || char(1114111)" if _is_folder(path) else "path = ?1"
 
 
 def _child(folder: str, path: str) -> str:
@@ -122,16 +124,3 @@ def _together(changes: Iterable[tuple[int, str]], inside: set[str]) -> tuple[tup
         if not inside.isdisjoint(pair)
     )
     return tuple((*pair, count) for pair, count in pairs.most_common(_MAX_RANKED))
-
-
-def _message(at: int, record: Record) -> SourceMessage:
-    speaker, text = _SPEAKERS.get(type(record), RECORD_TAGS[type(record)].lower()), text_of(record)
-    match record:
-        case Message():
-            speaker = record.role
-        case ToolCall():
-            speaker = f"tool call: {record.tool}"
-        case WorkContext():
-            version = record.version
-            text = " ".join(filter(None, (record.cwd, version.repo, version.branch, version.commit)))
-    return SourceMessage(at, speaker, without_middle(text, _RECORD_CHARS))

@@ -24,6 +24,7 @@ _WORDS = {
         ("under_test", "The code that the failing test is named after"),
         ("defined called", "Code that the query leads to today"),
         ("reranker", "The reranker's reading"),
+        ("knowledge", "A rule or command that answers the query"),
         ("warning", "Tried what the query proposes"),
         ("chore", "A version bump or a typo"),
         ("version", "The same or a near version"),

@@ -42,6 +42,8 @@ class Advice:
     replaces: tuple[str, ...] = ()
     replaced_by: str = ""
     disagrees_with: tuple[str, ...] = ()
+    retires: bool = False
+    """It is no advice itself, and only withdraws what it replaces."""
 
     @property
     def holds_everywhere(self) -> bool:
@@ -144,6 +146,7 @@ def _advice(group: Sequence[AdviceRow], name: str) -> Advice:
         episodes=tuple(dict.fromkeys(row.id for row in reversed(group))),
         key=_keys(words)[0],
         is_dated=bool(words.is_dated),
+        retires=terms.retires,
     )
 
 
@@ -155,9 +158,12 @@ def _related(found: list[Advice], groups: Sequence[Sequence[AdviceRow]]) -> list
         clues, named = stance_of(found[at].text).clues, keys.get(_terms(group[-1]).replaces, at)
         if named < at:
             _replace(found, named, at)
+        if found[at].retires:
+            continue
         near = _near(holders, clues)
         near += [at - 1] * (stance_of(found[at].text).is_correction and at > 0 and at - 1 not in near)
-        current = [n for n in near if not found[n].replaced_by and found[n].paths == found[at].paths]
+        near = [n for n in near if not (found[n].replaced_by or found[n].retires)]
+        current = [n for n in near if found[n].paths == found[at].paths]
         for earlier, is_replaced in list(_clashes(found, current, at, is_settled=named < at)):
             _replace(found, earlier, at) if is_replaced else _disagree(found, earlier, at)
         for clue in clues:
@@ -201,7 +207,7 @@ def _may_replace(earlier: Advice, later: Advice) -> bool:
 def _replace(found: list[Advice], earlier: int, later: int) -> None:
     old, new = found[earlier], found[later]
     found[earlier] = replace(old, replaced_by=new.id)
-    if old.kind == "rule" and new.kind == "note":  # It takes the rule's place in briefings too.
+    if old.kind == "rule" and new.kind == "note" and not new.retires:  # It takes its place in briefings too.
         new = replace(new, kind="rule", always=old.always, paths=old.paths)
     found[later] = replace(new, replaces=(*new.replaces, old.id))
 

@@ -51,7 +51,7 @@ def once_each(advice: Sequence[Advice]) -> list[Advice]:
     shown: list[Advice] = []
     quoted: set[str] = set()
     for each in advice:
-        if not each.replaced_by and each.id not in quoted:
+        if not (each.replaced_by or each.retires or each.id in quoted):
             shown.append(each)
             quoted.update(each.disagrees_with[-_MAX_OTHERS:])
     return shown

@@ -8,7 +8,14 @@ from codemem.index.filtering import passing
 from codemem.index.lessons import Runs, advice_rows
 from codemem.knowledge.advice import Advice, advice_from
 from codemem.knowledge.advice_lines import ById, relations_of, statement_of
-from codemem.knowledge.applicable import MAX_ASKED, rules_asked, rules_for_task, said_since, says_how
+from codemem.knowledge.applicable import (
+    MAX_ASKED,
+    is_retired,
+    rules_asked,
+    rules_for_task,
+    said_since,
+    says_how,
+)
 from codemem.knowledge.how_to import how_to, warnings_for
 from codemem.knowledge.questions import asked_in
 from codemem.knowledge.statements import Statement
@@ -37,6 +44,8 @@ class Lessons:
     """The best first."""
     lines: tuple[tuple[str, Lines], ...] = ()
     """For the cards with these ids."""
+    retired: tuple[str, ...] = ()
+    """The results that say nothing but what has been withdrawn."""
 
 
 def lessons_for(
@@ -70,12 +79,17 @@ def lessons_for(
                 if each not in wanted
             )
             lines[found[0]] = _lines([*warnings_for(runs, first.version.repo), *rules])
-    return Lessons(tuple(answers), tuple(pair for pair in lines.items() if pair[1]))
+    retired = (
+        name
+        for name, episode in episodes.items()
+        if name in known and (episode.note or episode.is_advice) and is_retired(known[name], known)
+    )
+    return Lessons(tuple(answers), tuple(pair for pair in lines.items() if pair[1]), tuple(retired))
 
 
 def with_lessons(hits: Sequence[Hit], lessons: Lessons) -> list[Hit]:
     """`hits` come best first. An episode that both answers and matches stays one result."""
-    result = {hit.kept.id: hit for hit in hits}
+    result = {hit.kept.id: hit for hit in hits if hit.kept.id not in lessons.retired}
     for answer in reversed(lessons.answers):
         own, rival = result.get(answer.kept.id), result.get(answer.ahead_of)
         is_own_card = not answer.lines or bool(own and not own.is_doubtful)

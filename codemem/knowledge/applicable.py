@@ -39,9 +39,13 @@ def rules_for_task(asked: Asked, paths: Sequence[str], known: ById) -> list[Advi
 
 def said_since(note: Advice, known: ById) -> Iterator[Advice]:
     """What whoever finds a note must see first: what replaced it, or what was said against it later."""
-    if note.replaced_by:
+    if note.replaced_by and not is_retired(note, known):
         yield _current(note, known)
     yield from (known[name] for name in note.disagrees_with if known[name].time >= note.time)
+
+
+def is_retired(advice: Advice, known: ById) -> bool:
+    return _current(advice, known).retires
 
 
 def says_how(advice: Advice) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from codemem.errors import InvalidInput
+from codemem.knowledge.advice import Advice
+from codemem.knowledge.statements import short_id
 from codemem.model.digests import digest
 from codemem.model.lessons import NoteTerms
 from codemem.model.records import Note
@@ -28,6 +30,11 @@ def read_paths(path: object) -> tuple[str, ...]:
     if patterns:
         matcher(patterns)
     return patterns
+
+
+def retirement_of(advice: Advice) -> str:
+    """Without the advice's words, which must be gone once it is forgotten."""
+    return f"Retired the {advice.kind} {short_id(advice.id)}"
 
 
 def names_for(note: Note) -> Iterator[str]:

@@ -33,3 +33,14 @@ class Filters:
     """Any part of the name or the address."""
     metadata: dict[str, str] | None = None
     tags: BetweenTags | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class MapPlace:
+    """A row of the code map, under exactly its name. A folder's path ends in a slash."""
+
+    path: str
+    symbol: str | None = None
+    """None is any, and empty is the code outside all symbols."""
+    failed: bool = False
+    """Only episodes with a failed edit there."""

@@ -61,6 +61,8 @@ class NoteTerms:
     """Patterns as in `.gitignore`."""
     replaces: str = ""
     """The id of a note; or that of an episode, a colon, and a digest of one of its rules."""
+    retires: bool = False
+    """It withdraws what it `replaces`, and says nothing in its place."""
 
     @property
     def is_rule(self) -> bool:

@@ -41,3 +41,11 @@ class Repairs(TypedDict):
     repaired: list[Repair]
     failures: list[str]
     """Why any other table could not be checked or repaired."""
+
+
+class Permissions(TypedDict):
+    """What the caller may do."""
+
+    can_write: bool
+    users: list[str] | None
+    """None is any user."""

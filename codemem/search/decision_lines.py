@@ -20,7 +20,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s{1,9}(?=[A-Z`])|\n{1,9}")
 
 
 def decision_lines(episode: Episode) -> Iterator[tuple[str, str]]:
-    decisions, recap = _shown(episode), ends_in_recap(episode)
+    decisions, recap = shown_decisions(episode), ends_in_recap(episode)
     if recap:  # With no diff it is the result, and what follows is how it came about.
         yield "Final rule", f'"{clip(episode.answer, _RECAP_CHARS)}" (the agent\'s words)'
     rejections = [each for each in decisions if each.rejected or each.refused][:_MAX_REJECTED]
@@ -30,22 +30,25 @@ def decision_lines(episode: Episode) -> Iterator[tuple[str, str]]:
             yield "Rejected", each.refused or f'the agent\'s "{clip(each.rejected, _QUOTE_CHARS)}"'
         taken_up = set(terms(f"{each.rule} {episode.answer}"))
         words = f'"{_excerpt(each.words, limit if each.is_firm else min(limit, _DOUBTFUL_CHARS), taken_up)}"'
-        is_sure = each.chance >= SURE or bool(each.rejected)
-        is_final = is_sure and each is decisions[-1] and not recap
+        is_final = is_sure(each) and each is decisions[-1] and not recap
         if each.question:
             words = f'{words} (asked "{clip(each.question, _QUOTE_CHARS)}")'
         elif each.rule and len(each.words) < _TERSE_CHARS and not (is_final or each.rule in episode.answer):
             words = f'{words} (in the agent\'s words, "{clip(each.rule, _QUOTE_CHARS)}")'
-        yield "Person decided" if is_sure else "Person said", words
+        yield "Person decided" if is_sure(each) else "Person said", words
         if each.rule and is_final:
             yield "Final rule", f'"{clip(each.rule, _RULE_CHARS)}" (the agent\'s words)'
     if episode.fix and any(each.is_unheeded for each in decisions):
         yield "Caution", "the person objected after the last edit, so the diff may be what they rejected"
 
 
+def is_sure(decision: Decision) -> bool:
+    return decision.chance >= SURE or bool(decision.rejected)
+
+
 def last_decision(episode: Episode, limit: int) -> str:
     """The person's last sure one, if it can be understood away from its card. A question cannot."""
-    sure = [each for each in _shown(episode) if each.chance >= SURE or each.rejected]
+    sure = [each for each in shown_decisions(episode) if is_sure(each)]
     if not sure or "?" in sure[-1].words:
         return ""
     last = sure[-1]
@@ -67,7 +70,7 @@ def _is_about_the_change(decision: Decision, episode: Episode) -> bool:
 
 def ends_in_recap(episode: Episode) -> bool:
     """Whether nothing was changed, and the agent's closing words restate what the person decided."""
-    decided = [each for each in _shown(episode) if each.is_firm]
+    decided = [each for each in shown_decisions(episode) if each.is_firm]
     if episode.fix or not decided or episode.answer.endswith("?") or decided[-1].is_last_word:
         return False
     subjects = {subject for each in decided for subject in subjects_of(each.words)}
@@ -75,7 +78,7 @@ def ends_in_recap(episode: Episode) -> bool:
     return len(subjects & said) >= max(_RECAP_SUBJECTS, _RECAP_SHARE * len(said))
 
 
-def _shown(episode: Episode) -> list[Decision]:
+def shown_decisions(episode: Episode) -> list[Decision]:
     """A decision in the request is on the card already. Idle talk that led to nothing is left out."""
     later = [each for each in episode.decisions if each.words not in episode.task]
     if not (episode.fix or any(each.is_firm for each in later)):

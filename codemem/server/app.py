@@ -8,10 +8,12 @@ from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.security import APIKeyHeader, HTTPBearer
+from fastapi_offline import FastAPIOffline
 from prometheus_client.exposition import choose_encoder
 from starlette.exceptions import HTTPException
 
 from codemem.inspector.pages import Site
+from codemem.model.reports import Permissions
 from codemem.server import knowledge_schemas, operations, schemas
 from codemem.server.access import Access
 from codemem.server.draining import Draining
@@ -19,7 +21,7 @@ from codemem.server.front import Front, response
 from codemem.server.jobs import Work, Workers
 from codemem.server.keys import UNSCOPED
 from codemem.server.monitoring import Metrics, Monitoring
-from codemem.server.replies import RETRY_LATER, refusal
+from codemem.server.replies import RETRY_LATER, answer, refusal
 from codemem.server.ui import route_inspector
 from codemem.settings import Settings
 
@@ -52,7 +54,8 @@ def app_over(workers: Workers, settings: Settings, access: Access) -> FastAPI:
         yield
         await workers.close()
 
-    app = FastAPI(title="codemem", version=version("codemem-swe"), lifespan=lifespan, redoc_url=None)
+    # Its `/docs` has Swagger UI's files from this server, not from a CDN.
+    app = FastAPIOffline(title="codemem", version=version("codemem-swe"), lifespan=lifespan, redoc_url=None)
     front = Front(workers, access, settings.max_body_bytes)
     metrics = Metrics(workers, front.lanes)
     app.add_middleware(Monitoring, metrics=metrics)
@@ -60,7 +63,7 @@ def app_over(workers: Workers, settings: Settings, access: Access) -> FastAPI:
     _route_memory(app, front)
     _route_knowledge(app, front)
     _route_state(app, front, metrics, settings)
-    route_inspector(app, front, Site(min_score=settings.min_score))
+    route_inspector(app, front, Site(settings.home, min_score=settings.min_score))
 
     @app.exception_handler(HTTPException)
     async def refuse(_: Request, error: HTTPException) -> Response:
@@ -89,6 +92,12 @@ def _route_memory(app: FastAPI, front: Front) -> None:
     async def forget(request: Request) -> Response:
         """Remove memories. They stay forgotten when their source comes again."""
         return await front.handle(request, operations.forget, writes=True)
+
+    @app.post("/v1/permissions", include_in_schema=False)
+    async def permissions(request: Request) -> Response:
+        scope = front.access.check(request.headers)
+        users = None if scope.users is None else sorted(scope.users)
+        return response(answer(lambda: Permissions(can_write=not scope.read_only, users=users)))
 
     @app.post("/v1/{operation}", include_in_schema=False)
     async def call(operation: str, request: Request) -> Response:

@@ -82,7 +82,9 @@ class _Guarded:
         if isinstance(request_id := named.get("request_id"), str):
             self._request_ids.append(request_id[:LOGGED_ID_CHARS])
         user_id = named.get("user_id")
-        if user_id is None and self._scope != UNSCOPED:
+        # A key that can read every user may list them, also as a client.
+        lists_users = "users" in (method.__name__, *values[:1])
+        if user_id is None and self._scope != UNSCOPED and not lists_users:
             raise Refused("user_id: An operation on all users needs an unscoped key")
         if self._scope.users is not None and user_id not in self._scope.users:
             raise Refused("user_id: This key is limited to other users")

@@ -28,12 +28,12 @@ Keys = Mapping[bytes, Scope]  # By digest, so that a comparison does not give aw
 
 
 def load_keys(settings: Settings) -> Keys:
-    keys = {_digest(settings.api_key): UNSCOPED} if settings.api_key else {}
+    keys = {digest_of(settings.api_key): UNSCOPED} if settings.api_key else {}
     for number, entry in enumerate(_entries(settings.keys_file) if settings.keys_file else [], 1):
-        if fault := _fault(entry) or (_digest(entry["key"]) in keys and "repeats another key"):
+        if fault := _fault(entry) or (digest_of(entry["key"]) in keys and "repeats another key"):
             raise InvalidInput(f"CODEMEM_KEYS_FILE: entry {number} {fault}")
         users = frozenset(entry["users"]) if "users" in entry else None
-        keys[_digest(entry["key"])] = Scope(users, entry.get("read_only", False))
+        keys[digest_of(entry["key"])] = Scope(users, entry.get("read_only", False))
     return keys
 
 
@@ -43,14 +43,14 @@ def scope_of(headers: Mapping[str, str], keys: Keys) -> Scope | None:
     offers = [headers.get("x-api-key", ""), credentials.strip() if scheme.lower() in _SCHEMES else ""]
     matches = [
         scope
-        for offer in map(_digest, offers)
+        for offer in map(digest_of, offers)
         for digest, scope in keys.items()
         if hmac.compare_digest(offer, digest)
     ]
     return matches[0] if matches else None
 
 
-def _digest(key: str) -> bytes:
+def digest_of(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
 
 

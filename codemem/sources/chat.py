@@ -11,6 +11,8 @@ from codemem.sources.results import is_wrapped, without_reminders
 
 _SILENT_ROLES = frozenset({"system", "developer"})
 AGENT_ROLES = frozenset({"assistant", "ai", "model", "agent"})
+FENCED = "fenced_shell"
+"""The tool of a command in a fenced block. Its call is given out with the message after its own."""
 _RESULT_ROLES = frozenset({"tool", "function", "observation"})
 _THOUGHT = re.compile(r"(?:THOUGHT:|DISCUSSION\n)\s*")
 _DIFF_STARTS = ("diff --git ", "--- ", "Index: ", "diff -", "```diff")
@@ -56,7 +58,7 @@ class Chat:
         return self._calls(1) if self._acts_in_fences and len(self._held) == 1 else []
 
     def _calls(self, count: int) -> list[ToolCall]:
-        return [ToolCall("fenced_shell", {"command": fence.command}) for fence in self._held[-count:]]
+        return [ToolCall(FENCED, {"command": fence.command}) for fence in self._held[-count:]]
 
     def _from_agent(self, text: str, time: int | None) -> list[Part]:
         blocks = list(agent_blocks(text))

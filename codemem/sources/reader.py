@@ -1,12 +1,13 @@
 """Records to events, one record at a time."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from codemem.model.episodes import Version
 from codemem.model.events import Event, Ran
 from codemem.model.records import Message, Prose, ToolCall, ToolResult, WorkContext
 from codemem.sources.attachments import attached_in
-from codemem.sources.chat import Chat, Part
+from codemem.sources.chat import AGENT_ROLES, FENCED, Chat, Part
 from codemem.sources.dialogue import dialogue_in
 from codemem.sources.notices import running_session, shown_in
 from codemem.sources.pairing import best_fit, shape_of
@@ -19,9 +20,21 @@ _PATIENCE = 3
 """How many times the agent may speak, with no result at all, before a call is given up."""
 
 
+Parts = tuple[tuple[int, ToolCall | ToolResult], ...]
+"""A call and its result as they were written, each with its record's number among those fed."""
+
+
+class Step(NamedTuple):
+    """Events, and the parts that gave them."""
+
+    events: list[Event]
+    parts: Parts = ()
+
+
 @dataclass(slots=True)
 class _Exchange:
     call: ToolCall
+    parts: Parts
     result: ToolResult | None = None
     age: int = 0
     session: str = ""
@@ -35,53 +48,70 @@ class Reader:
         self._terminal = Terminal()
         self._open: list[_Exchange] = []
         self._answered = False
+        self._at = self._agent_at = -1
 
     def feed(self, record: Message | Part | WorkContext) -> list[Event]:
+        return [event for step in self.steps(record) for event in step.events]
+
+    def steps(self, record: Message | Part | WorkContext) -> list[Step]:
+        """As `feed`, with where each event comes from."""
+        self._at += 1
         if not isinstance(record, Message):
             return self._take(record)
         parts = self._chat.read(record, awaited=bool(self._open))
-        events = [event for part in parts for event in self._take(part)]
+        steps = [step for part in parts for step in self._take(part)]
+        if record.role.strip().lower() in AGENT_ROLES:
+            self._agent_at = self._at
         if record.version or record.metadata:
-            events.append(WorkContext(record.version or Version(), metadata=record.metadata))
-        return events
+            steps.append(Step([WorkContext(record.version or Version(), metadata=record.metadata)]))
+        return steps
 
     def pending(self) -> list[Event]:
         """What would follow if the source ended here: edits without a result count as applied."""
-        exchanges = [*self._open, *map(_Exchange, self._chat.unanswered())]
-        return _events(exchanges, self._terminal.copy()) if exchanges else []
+        return [event for step in self.pending_steps() for event in step.events]
 
-    def _take(self, part: Part | WorkContext) -> list[Event]:
+    def pending_steps(self) -> list[Step]:
+        exchanges = [*self._open, *map(self._exchange, self._chat.unanswered())]
+        return _steps(exchanges, self._terminal.copy()) if exchanges else []
+
+    def _take(self, part: Part | WorkContext) -> list[Step]:
         if isinstance(part, ToolResult):
-            return self._answer(unwrap(part), running_session(part.text))
+            return self._answer(part)
         if isinstance(part, ToolCall):
             # A call with an id can still be told from later ones, so it may go on waiting.
             moved_on = self._answered and not part.id
-            events = self._close(len(self._open) if moved_on else len(self._open) + 1 - _MOST_WAITING)
+            steps = self._close(len(self._open) if moved_on else len(self._open) + 1 - _MOST_WAITING)
             self._answered = False
-            self._open.append(_Exchange(part))
-            return events
+            self._open.append(self._exchange(part))
+            return steps
         if isinstance(part, WorkContext):
             if part.cwd:
                 self._terminal.start_in(part.cwd)
-            return [part]
+            return [Step([part])]
         if isinstance(part, Prose) and not self._answered:
             for exchange in self._open:
                 exchange.age += 1
-            return [*self._close(sum(exchange.age >= _PATIENCE for exchange in self._open)), part]
-        return [*self._close(len(self._open)), part]
+            return [*self._close(sum(exchange.age >= _PATIENCE for exchange in self._open)), Step([part])]
+        return [*self._close(len(self._open)), Step([part])]
 
-    def _answer(self, result: ToolResult, session: str) -> list[Event]:
-        self._answered = True
+    def _exchange(self, call: ToolCall) -> _Exchange:
+        return _Exchange(call, ((self._agent_at if call.tool == FENCED else self._at, call),))
+
+    def _answer(self, part: ToolResult) -> list[Step]:
+        self._answered, result = True, unwrap(part)
         waiting = [exchange for exchange in self._open if exchange.result is None]
         index = best_fit([exchange.call for exchange in waiting], result)
         if index is None:
             is_output = result.text.strip() and shape_of(result) in (None, "shell")
             shown = shown_in(result.text)
-            return [Ran("", shown.output, result.exit_code, shown.cut_off)] if is_output else []
-        waiting[index].result, waiting[index].session = result, session
+            ran = Ran("", shown.output, result.exit_code, shown.cut_off)
+            return [Step([ran], ((self._at, part),))] if is_output else []
+        exchange = waiting[index]
+        exchange.result, exchange.session = result, running_session(part.text)
+        exchange.parts += ((self._at, part),)
         return self._release()
 
-    def _release(self) -> list[Event]:
+    def _release(self) -> list[Step]:
         """Answered calls leave, except behind a waiting edit: a test must not overtake what it tests."""
         ready, kept, blocked = [], [], False
         for exchange in self._open:
@@ -91,19 +121,21 @@ class Reader:
             else:
                 ready.append(exchange)
         self._open = kept
-        return _events(ready, self._terminal)
+        return _steps(ready, self._terminal)
 
-    def _close(self, count: int) -> list[Event]:
+    def _close(self, count: int) -> list[Step]:
         if count <= 0:
             return []
         closed, self._open = self._open[:count], self._open[count:]
-        return _events(closed, self._terminal) + self._release()
+        return _steps(closed, self._terminal) + self._release()
 
 
-def _events(exchanges: list[_Exchange], terminal: Terminal) -> list[Event]:
-    events: list[Event] = []
+def _steps(exchanges: list[_Exchange], terminal: Terminal) -> list[Step]:
+    steps = []
     for exchange in exchanges:
-        events += read_call(exchange.call, exchange.result, terminal, exchange.session)
-        events += dialogue_in(exchange.call, exchange.result)
-        events += attached_in(exchange.call, exchange.result)
-    return events
+        call, result = exchange.call, exchange.result
+        events: list[Event] = [*read_call(call, result, terminal, exchange.session)]
+        events += dialogue_in(call, result)
+        events += attached_in(call, result)
+        steps.append(Step(events, exchange.parts))
+    return steps

@@ -1,18 +1,14 @@
 """The inspector in a real Chromium, served by `codemem serve` behind keys, and by `codemem ui`."""
 
 import re
-import shutil
-import signal
-import subprocess
 from urllib.parse import quote
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from codemem import Memory
 from tests.checkout.repos import Repo
-from tests.cli.driving import COMMAND
 from tests.histories import (
     BUG,
     PRICING,
@@ -28,12 +24,12 @@ from tests.histories import (
     stock,
     user,
 )
+from tests.inspector.driving import inspecting, press, sign_in
 from tests.servers import serving
 
 MARKUP = '<img src=x onerror="window.hit=1"><script>window.hit=1</script></textarea></title>{{7*7}}\''
 HOSTILE_USER = f"{MARKUP}&id=1#\ud800"
 KEYS = '[[keys]]\nkey = "reader"\nusers = ["ann"]\nread_only = true\n'
-QUIET = ("--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync")
 
 
 def hostile_session():
@@ -57,51 +53,17 @@ def server(tmp_path_factory):
         add(stock(memory), "both", [user("Add a reduced rate for books"), assistant(both)])
         stock(memory, "bob")
         add(memory, MARKUP, hostile_session(), HOSTILE_USER, repo={"name": MARKUP, "branch": MARKUP})
+        memory.remember(user_id=HOSTILE_USER, text=f"Never {MARKUP}", path=f"**/{MARKUP}", author=MARKUP)
     (home / "keys.toml").write_text(KEYS)
     with serving(home, CODEMEM_API_KEY="main", CODEMEM_KEYS_FILE=str(home / "keys.toml")) as running:
         yield running
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (
-        program := shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    ):
-        pytest.skip("Chromium is not on the PATH")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=program, args=QUIET) as it,
-    ):
-        yield it
-
-
 @pytest.fixture
-def page(browser, server):
-    """Signed in. A request to another host, a script error or a broken policy fails the test."""
-    base, faults = str(server.client.base_url), []
-    with browser.new_context(base_url=base) as context:
-        opened = context.new_page()
-        opened.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
-        opened.on("pageerror", lambda error: faults.append(error))
-        opened.on("console", lambda note: "Content Security Policy" in note.text and faults.append(note.text))
-        sign_in(opened, "/ui", "main")
-        yield opened
-    assert faults == []
-
-
-def sign_in(page, address, key):
-    page.context.clear_cookies()
-    assert page.goto(address).status == 401
-    page.get_by_label("Key").fill(key)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-
-
-def press(page, key):
-    with page.expect_navigation():
-        page.keyboard.press(key)
+def page(open_page, server):
+    opened = open_page(server.client.base_url)
+    sign_in(opened, "/ui", "main")
+    return opened
 
 
 def tab_to(page, text):
@@ -134,22 +96,34 @@ def test_by_keyboard_a_search_shows_the_agent_s_cards_and_an_episode_its_story(p
         "Outcome: passed",
     ]
     expect(page.locator(".story h2")).to_have_text(steps)
-    expect(page.locator(".story > li").nth(4).locator(".added")).to_contain_text(RIGHT.strip())
+    expect(page.locator(".story > li").nth(4).locator(".added").first).to_contain_text(RIGHT.strip())
     for number, raw in enumerate(
-        [TASK, "1099 != 1100", "501 != 500", "The root cause", "[tool_use Edit]", "2 passed"]
+        [TASK, "1099 != 1100", "501 != 500", "The root cause", f"+{RIGHT}", "2 passed"]
     ):
         claim = page.locator(".story > li").nth(number).locator(".raw")
         claim.locator("summary").press("Enter")
         assert raw in claim.inner_text()
 
 
-def test_silence_shows_the_near_misses_and_a_long_query_works(page):
+def test_silence_shows_the_near_misses(page):
     page.goto("/ui/search?user=ann&q=kubernetes+ingress+drops+websockets")
     expect(page.get_by_role("heading", name="An agent would get nothing")).to_be_visible()
     assert page.locator(".miss .why").count() > 0
-    page.fill("#q", f"{TASK}\n" * 200)
+
+
+def test_going_back_from_a_card_shows_the_results_of_a_query_too_long_for_an_address(page):
+    page.goto("/ui/search?user=ann")
+    page.fill("#q", f"{TASK}\n" * 520)
     press(page, "Control+Enter")
+    with page.expect_navigation():
+        page.get_by_role("link", name="1. Open episode").click()
+    page.go_back()
     expect(page.locator(".result").first).to_contain_text("Pricer.total")
+
+
+def test_the_api_s_page_is_drawn_with_nothing_from_another_host(page):
+    page.goto("/docs")
+    expect(page.locator(".opblock-summary-path", has_text="/search")).to_be_visible(timeout=30_000)
 
 
 def test_the_map_leads_from_folders_to_symbols_failures_and_companions(page):
@@ -191,11 +165,15 @@ def test_a_memory_full_of_markup_stays_text_in_every_view(page):
     page.fill("#q", f"Totals break {MARKUP}")
     press(page, "Control+Enter")
     assert page.input_value("#q") == f"Totals break {MARKUP}"
+    check()
+    with page.expect_navigation():
+        page.locator(".result", has_text="Task: Totals break").get_by_role("link").click()
     links = [
-        "Open episode",
         "Read the source",
         "Totals break",
         "Forget…",
+        "Knowledge",
+        "Replace…",
         "Episodes",
         "Code map",
         "<b>x/",
@@ -221,7 +199,7 @@ def test_the_policy_stops_a_script_that_got_in(browser, server):
         assert page.evaluate("window.hit") is None
 
 
-@pytest.mark.parametrize("view", ["search", "episodes", "map"])
+@pytest.mark.parametrize("view", ["search", "episodes", "shown", "map"])
 def test_an_empty_view_says_what_to_do(page, view):
     page.goto(f"/ui/{view}?user=nobody")
     expect(page.locator(".empty")).to_contain_text("codemem ingest")
@@ -246,7 +224,8 @@ def test_a_scoped_key_sees_only_its_users_and_corrects_nothing(page, server):
     page.get_by_role("link", name=TASK).click()
     expect(page.get_by_role("button", name="Helpful")).to_have_count(0)
     assert page.request.post(page.url.replace("/episode", "/forget")).status == 403
-    assert [page.goto(f"/ui/{view}?user=bob").status for view in ("search", "episodes", "map")] == [403] * 3
+    views = ("search", "episodes", "knowledge", "shown", "map")
+    assert {page.goto(f"/ui/{view}?user=bob").status for view in views} == {403}
     page.goto("/ui")
     expect(page.locator(".listing a")).to_have_text(["ann"])
     assert page.request.post("/search", data={"user_id": "ann", "query": TASK}).status == 401
@@ -276,16 +255,11 @@ def test_codemem_ui_opens_the_repository_s_memory_with_its_freshness(memory, tmp
     repo.git("config", "codemem.name", "ann")
     [item] = search(stock(memory), TASK)
     monkeypatch.setenv("BROWSER", "echo opened %s")
-    command = [*COMMAND, "ui", "--port", "0"]
-    with subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            process.stdout.readline()
-            address = process.stdout.readline().removeprefix("opened ").strip()
-            with httpx.Client(base_url=address, follow_redirects=True, trust_env=False, timeout=60) as client:
-                assert client.get("").url.params["user"] == "ann"
-                assert 'class="badge current"' in client.get(f"episode?user=ann&id={item['id']}").text
-                assert client.get("", headers={"Host": "rebound.example"}).status_code == 403
-                assert client.post(address.replace("/ui", "/add"), json={}).status_code == 404
-        finally:
-            process.send_signal(signal.SIGTERM)
-    assert process.returncode == 0
+    with (
+        inspecting(repo.path) as address,
+        httpx.Client(base_url=address, follow_redirects=True, trust_env=False, timeout=60) as client,
+    ):
+        assert client.get("").url.params["user"] == "ann"
+        assert 'class="badge current"' in client.get(f"episode?user=ann&id={item['id']}").text
+        assert client.get("", headers={"Host": "rebound.example"}).status_code == 403
+        assert client.post(address.replace("/ui", "/add"), json={}).status_code == 404

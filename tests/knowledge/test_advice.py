@@ -23,6 +23,31 @@ def test_a_rule_from_a_session_is_marked_cited_and_answers_before_old_commits(me
     assert search(memory, "zebra crossing") == []
 
 
+def test_a_retired_rule_leaves_briefings_and_searches_and_its_episode_stays(memory):
+    add(memory, "s", on(9, told(CHANGELOG)))
+    [rule] = notes(memory)
+    for _ in range(2):
+        memory.retire(user_id="ann", id=rule["id"], checkout=None)
+    retirement, rule = notes(memory)
+    assert rule["replaced_by"] == retirement["id"] and CHANGELOG not in retirement["text"]
+    assert "CHANGELOG entry" not in brief(memory) and "Retired" not in brief(memory) + brief(memory, "cart")
+    assert search(memory, "what are the conventions here") == search(memory, "Retired the rule") == []
+    assert TASK in search(memory, TASK)[0]["content"]
+    memory.forget(user_id="ann", id=retirement["id"])
+    assert CHANGELOG in brief(memory)
+    memory.retire(user_id="ann", id=rule["id"], checkout=None)
+    assert CHANGELOG not in brief(memory)
+
+
+def test_a_retired_note_is_not_found_nor_what_it_replaced_until_it_is_given_again(memory):
+    first = remember(memory, "The staging database is on port 5433")
+    second = remember(memory, text := "The staging database is on port 6000", replaces=first["id"])
+    memory.retire(user_id="ann", id=second["id"], checkout=None)
+    assert search(memory, "staging database port") == []
+    again = remember(memory, text)
+    assert [item["id"] for item in search(memory, "staging database port")] == [again["id"]]
+
+
 def test_a_commit_message_gives_no_rule(memory):
     store_commits(memory, (CHANGELOG, "cart.py"))
     assert notes(memory) == []

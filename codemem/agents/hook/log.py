@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from codemem.agents.rotating_log import append, lines_in, log_file
+from codemem.plumbing.rotating_log import append, lines_in, log_file
 
 MAX_BYTES = 128_000
 _CAUSE_CHARS = 400

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from codemem.agents import recalls
 from codemem.agents.hook.call import Reply
 from codemem.agents.hook.cues import Cues
 from codemem.agents.hook.reminders import briefing, command_cure, file_lines
@@ -12,6 +11,7 @@ from codemem.agents.hook.sessions import Session, Sessions
 from codemem.agents.hook.telling import Listener, Telling, size_of
 from codemem.checkout import Checkout
 from codemem.knowledge.cautions import program_of
+from codemem.local import recalls
 from codemem.local.project import Project, open_memory
 from codemem.settings import Settings
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from codemem.agents.hook.sessions import Session
-from codemem.agents.recalls import Occasion
+from codemem.local.recalls import Occasion
 
 
 class Telling(NamedTuple):

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from codemem.agents.framing import framed, framed_text
 from codemem.agents.mcp.scope import Scope
-from codemem.agents.recalls import Recall, record
 from codemem.errors import InvalidInput
+from codemem.local.recalls import Recall, record
 from codemem.model.episodes import Outcome
 from codemem.model.filters import Kind
 from codemem.parsing.inert import inert_line
-from codemem.settings import Settings
+from codemem.settings import CARDS_FOR_AN_AGENT, Settings
 
 if TYPE_CHECKING:
     from codemem.local.project import Project
@@ -38,7 +38,7 @@ class Tools:
         query: Annotated[
             str, Field(description="The error or traceback as printed, or the task in a sentence or two.")
         ] = "",
-        top_k: Annotated[int, Field(description="The most cards to return.", ge=1)] = 5,
+        top_k: Annotated[int, Field(description="The most cards to return.", ge=1)] = CARDS_FOR_AN_AGENT,
         path: Annotated[str | None, Field(description="Only work in this file, folder or glob.")] = None,
         since: When = None,
         until: When = None,

@@ -7,15 +7,22 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from codemem.agents.rotating_log import append, lines_in, log_file
 from codemem.errors import NotFound
 from codemem.model.digests import digest
-from codemem.settings import Settings
+from codemem.plumbing.rotating_log import append, lines_in, log_file
 
 if TYPE_CHECKING:
     from codemem.local.project import Project
 
 Occasion = Literal["briefing", "prompt", "failure", "file", "command", "search"]
+OCCASIONS = {
+    "briefing": "at a start",
+    "prompt": "on a prompt",
+    "failure": "on a failure",
+    "file": "on opening a file",
+    "command": "before a command",
+    "search": "in a search",
+}
 MAX_BYTES = 64_000
 _LOOKED_AT = 5  # For each one wanted, as some may be forgotten.
 _SHOWN_FIELDS = ("shown_at", "agent", "occasion", "chars", "memories")
@@ -35,7 +42,7 @@ def record(home: Path, user_id: str, recall: Recall) -> None:
     append(_path(home, user_id), json.dumps(recall._asdict()), MAX_BYTES)
 
 
-def recalled_lately(project: "Project", limit: int) -> list[dict[str, Any]]:
+def recalled_lately(home: Path, project: "Project", limit: int) -> list[dict[str, Any]]:
     """The newest first, each with those of its memories that still exist."""
     from codemem.search.card_text import iso_time
 
@@ -50,7 +57,7 @@ def recalled_lately(project: "Project", limit: int) -> list[dict[str, Any]]:
 
     shown = (
         each._asdict() | {"shown_at": iso_time(each.time), "memories": memories}
-        for each in _latest(Settings.from_env().home, project.user_id)[: _LOOKED_AT * limit]
+        for each in _latest(home, project.user_id)[: _LOOKED_AT * limit]
         if (memories := list(filter(None, map(memory_of, dict.fromkeys(each.episodes)))))
     )
     return [{name: each[name] for name in _SHOWN_FIELDS} for each in islice(shown, limit)]
