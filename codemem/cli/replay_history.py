@@ -32,6 +32,7 @@ def history(repo: Path, limit: int | None, as_json: bool, page: Path | None) -> 
             f"{plain_line(report.repository)} at {short_name(report.head)}: "
             f"{counted(len(report.cases), 'fix commit')} replayed, of {counted(report.commits, 'commit')}\n"
         )
+        say("\n".join([f"{summary.headline(report)}.", *summary.verdicts(report), ""]))
         print_table(*summary.as_table(report))
         say(f"\n{summary.LEGEND}")
     if page:

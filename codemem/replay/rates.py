@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import sqrt
-from typing import Self
+from typing import Literal, Self
 
 _Z = 1.959964  # Of a two-sided 95% interval.
+
+Verdict = Literal["ahead", "behind", "cannot tell"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,11 @@ class Rate:
         spread = _Z * sqrt(self.count * (1 - self.share) + _Z**2 / 4)
         low, high = ((middle + sign * spread) / (self.total + _Z**2) for sign in (-1, 1))
         return round(low, 4) + 0.0, round(high, 4)
+
+    def against(self, other: "Rate") -> Verdict:
+        """Cautiously: only intervals that do not overlap tell."""
+        (low, high), (other_low, other_high) = self.interval, other.interval
+        return "ahead" if low > other_high else "behind" if high < other_low else "cannot tell"
 
     def __str__(self) -> str:
         low, high = self.interval

@@ -112,9 +112,9 @@ def test_a_revert_is_known_once_it_has_happened(repo):
     assert any(revert[:7] in card for card in case.cards)
 
 
-def test_twins_on_two_branches_see_nothing_of_each_other(repo):
+def test_fixes_on_two_branches_see_nothing_of_each_other(repo):
     repo.git("checkout", "-b", "stable")
-    backport = edit(repo, f"{ROUNDING} (backport)", 1)
+    backport = edit(repo, f"{ROUNDING} (backport)", 1, "mail.py", "send")
     repo.git("checkout", "main")
     original = edit(repo, ROUNDING, 1)
     repo.git("merge", "--no-edit", "stable")
@@ -125,6 +125,20 @@ def test_twins_on_two_branches_see_nothing_of_each_other(repo):
     assert original not in seen(cases[backport])
     assert backport not in seen(cases[original])
     assert {original, backport} <= seen(cases[later])
+
+
+@pytest.mark.parametrize(("subject", "value"), [(f"[1.x] {ROUNDING}", 1), (ROUNDING, 5)])
+def test_a_fix_and_its_backport_count_once(repo, subject, value):
+    repo.git("checkout", "-b", "stable")
+    backport = edit(repo, subject, value)
+    repo.git("checkout", "main")
+    original = edit(repo, ROUNDING, 1)
+    repo.git("merge", "--no-edit", "--strategy=ours", "stable")
+    later = edit(repo, AGAIN, 2)
+
+    first, last = (case.commit for case in replay_history(repo.path, limit=3).cases)
+
+    assert first in (original, backport) and last == later
 
 
 def test_every_ranker_follows_a_rename_and_frequent_drops_deleted_files(repo):
@@ -155,6 +169,7 @@ def test_json_and_table_of_the_last_fixes(repo):
     assert report["rankers"]["bm25"]["intervals"]["file@3"] == [0.0945, 0.9055]
     assert "2 fix commits replayed, of 5 commits" in table
     assert "1/2 50% [9%–91%]" in table
+    assert "cannot tell codemem from BM25" in table and report["verdicts"]["bm25"] == "cannot tell"
 
 
 def test_errors_name_their_cause(repo, tmp_path):

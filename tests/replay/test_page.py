@@ -127,6 +127,7 @@ def test_no_score_is_shown_when_nothing_ran():
 def test_the_history_page_compares_the_rankers_and_opens_each_fix():
     page = parsed(history_page(history()))
     assert "100% of 2 fix commits, BM25 for 50% and the most often changed files for 0%" in page.text
+    assert "This sample cannot tell codemem from BM25" in page.text
     assert [bar.attributes["width"] for bar in page.all("rect")[:3]] == ["100.0%", "50.0%", "0.0%"]
     _, oldest = page.all("details")
     assert oldest.all("summary")[0].text.endswith("✓ codemem ✗ bm25 ✗ frequent")
@@ -143,6 +144,19 @@ def test_stored_text_stays_text_and_nothing_is_loaded(render, report):
     assert f"a card{MARKUP[:-2]}\ufffd\ufffd" in page.text
     assert not [e for e in page.inside if e.tag == "script" or {"src", "href"} & set(e.attributes)]
     assert page.all("meta")[1].attributes["content"].startswith("default-src 'none';")
+
+
+def test_a_ranker_gains_nothing_in_the_headline_by_naming_more_files_and_loses_nothing_by_repeating_one():
+    [case, _] = history().cases
+    wide = Result("a", "", tuple(map(Anchor, ["a.py", "b.py", "c.py", "cart.py"])))
+    same, right = (Result("b", "", (Anchor(path),)) for path in ("a.py", "cart.py"))
+    results = {"codemem": (wide,), "bm25": (same,) * 6 + (right,), "frequent": ()}
+    report = replace(history(), cases=(replace(case, results=results),) * 20)
+    assert (
+        "codemem named a changed one for 0% of 20 fix commits, BM25 for 100%"
+        in parsed(history_page(report)).text
+    )
+    assert report.verdicts == {"bm25": "behind", "frequent": "cannot tell"}
 
 
 def test_a_huge_text_loses_its_middle_and_says_so():

@@ -1,13 +1,15 @@
 """Which commits are fixes, and what a right answer to each would name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from posixpath import basename
 
 from codemem.model.episodes import Anchor, FileChange
-from codemem.parsing.diffs import format_diff
+from codemem.parsing.diffs import format_diff, parse_diffs
 from codemem.parsing.paths import role
+from codemem.parsing.words import squeezed
 from codemem.plumbing.git import Git, Stopped
 from codemem.replay.history.results import Case
 from codemem.replay.history.timeline import Timeline
@@ -17,6 +19,7 @@ from codemem.sources.git.objects import Objects
 from codemem.sources.git.patches import Patches
 
 _MAX_FILES = 10  # Nearly any answer would be right for a sweep through the project.
+_TELLING_WORDS = 4  # Many different fixes are called "Fix a bug".
 _FAULT = re.compile(
     r"\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|regression|crash(?:e[sd])?)\b|修复|修正", re.IGNORECASE
 )
@@ -50,6 +53,32 @@ def fixes_of(git: Git, timeline: Timeline) -> Iterator[Case]:
                 continue
             if not isinstance(changes, str) and (case := _case(sha, message, changes)):
                 yield case
+
+
+def without_twins(fixes: Iterable[Case]) -> Iterator[Case]:
+    """Of a fix and its backports, the first: a later one would count again, and might find it stored."""
+    seen: set[object] = set()
+    for fix in fixes:
+        marks = set(_marks(fix))
+        if seen.isdisjoint(marks):
+            yield fix
+        seen |= marks
+
+
+def _marks(fix: Case) -> Iterator[object]:
+    """A twin changes the same lines; or, where it was adapted, the same files under the same subject."""
+    source = (change for change in parse_diffs(fix.patch) if (change.old_path or change.path) in fix.files)
+    edits = frozenset(
+        (basename(change.path), line[0], squeezed(line))
+        for change in source
+        for hunk in change.hunks
+        for line in hunk.lines
+        if line[:1] in "+-"
+    )
+    if edits:
+        yield edits
+    if len(fix.title.split()) >= _TELLING_WORDS:
+        yield fix.title, frozenset(map(basename, fix.files))
 
 
 def _case(sha: str, message: str, changes: Sequence[FileChange]) -> Case | None:

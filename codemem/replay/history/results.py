@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from codemem.model.episodes import Anchor
-from codemem.replay.rates import Rate
+from codemem.replay.rates import Rate, Verdict
 
 RANKERS = ("codemem", "bm25", "frequent")
 DEPTHS = (1, 3, 5)
 HEADLINE_DEPTH = 3
-HEADLINE = f"file@{HEADLINE_DEPTH}"
+HEADLINE = "three_files"
+"""The score that holds every ranker to the same number of files."""
 KINDS = ("one file", "several files")
 
 
@@ -55,6 +56,13 @@ class Case:
         """The different files that the first results name."""
         return tuple(dict.fromkeys(path for each in self.results[ranker][:depth] for path in each.files))
 
+    def first_files(self, ranker: str) -> tuple[str, ...]:
+        """The first three, over however many results."""
+        return self.named(ranker, len(self.results[ranker]))[:HEADLINE_DEPTH]
+
+    def is_found_by(self, ranker: str) -> bool:
+        return any(path in self.files for path in self.first_files(ranker))
+
     def finds_file(self, ranker: str, depth: int = HEADLINE_DEPTH) -> bool:
         return any(path in self.files for path in self.named(ranker, depth))
 
@@ -67,8 +75,7 @@ class Scores:
     """One ranker on some cases."""
 
     rates: Mapping[str, Rate]
-    """`file@1`, `file@3`, `file@5`, then `symbol@…` (only cases with symbols count) and `three_files`:
-    one of the first three files named was changed, however many files a result names."""
+    """`three_files`, then `file@1`, `file@3`, `file@5` and `symbol@…`, of the cases with symbols."""
     silent: Rate
     """It returned nothing, which counts as a miss."""
     files_named: float
@@ -92,6 +99,12 @@ class HistoryReport:
         return {ranker: _scores(self.cases, ranker) for ranker in RANKERS}
 
     @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """How codemem stands to each baseline, by the headline score."""
+        rates = {ranker: scores.rates[HEADLINE] for ranker, scores in self.rankers.items()}
+        return {ranker: rates["codemem"].against(rates[ranker]) for ranker in RANKERS[1:]}
+
+    @property
     def kinds(self) -> dict[str, dict[str, Scores]]:
         """By kind of fix and then by ranker. A kind without cases is left out."""
         groups = {kind: tuple(case for case in self.cases if case.kind == kind) for kind in KINDS}
@@ -103,11 +116,9 @@ class HistoryReport:
 
 
 def _scores(cases: tuple[Case, ...], ranker: str) -> Scores:
-    rates = {f"file@{n}": Rate.of(case.finds_file(ranker, n) for case in cases) for n in DEPTHS}
+    rates = {HEADLINE: Rate.of(case.is_found_by(ranker) for case in cases)}
+    rates |= {f"file@{n}": Rate.of(case.finds_file(ranker, n) for case in cases) for n in DEPTHS}
     for n in DEPTHS:
         rates[f"symbol@{n}"] = Rate.of(case.finds_symbol(ranker, n) for case in cases if case.symbols)
-    rates["three_files"] = Rate.of(
-        any(path in case.files for path in case.named(ranker)[:HEADLINE_DEPTH]) for case in cases
-    )
     silent = Rate.of(not case.results[ranker] for case in cases)
     return Scores(rates, silent, fmean([len(case.named(ranker)) for case in cases] or [0]))

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from codemem.checkout import Checkout
@@ -15,7 +14,7 @@ from codemem.memory import Memory
 from codemem.model.episodes import Anchor
 from codemem.model.records import Commit, History, Skipped
 from codemem.plumbing.git import Git
-from codemem.replay.history.fixes import fixes_of
+from codemem.replay.history.fixes import fixes_of, without_twins
 from codemem.replay.history.past import Past
 from codemem.replay.history.results import DEPTHS, HEADLINE_DEPTH, Case, HistoryReport
 from codemem.replay.history.timeline import Timeline
@@ -25,6 +24,7 @@ from codemem.sources.git.repository import open_repository
 
 _USER = "replay"
 _RESULTS = max(DEPTHS)
+_BASELINE_RESULTS = 30  # Enough to name three files, though many commits name the same.
 
 
 def replay_history(
@@ -35,7 +35,7 @@ def replay_history(
     checkout = _opened(path)
     git, head = open_repository(checkout.root), checkout.version.commit
     timeline = Timeline(git, checkout.version.repo, head)
-    fixes = list(islice(fixes_of(git, timeline), limit))[::-1]
+    fixes = list(deque(without_twins(reversed(list(fixes_of(git, timeline)))), limit))
     if not fixes:
         raise InvalidInput(
             f"{path}: no fix commits to replay. One must speak of a fix or a bug, or close an issue, and"
@@ -102,7 +102,7 @@ def _answered(fix: Case, memory: Memory, past: Past, then: Checkout, existing: s
             past.result(item["session_id"], (Anchor(**place) for place in item["locations"]))
             for item in items
         ),
-        "bm25": past.bm25(fix.message, _RESULTS),
+        "bm25": past.bm25(fix.message, _BASELINE_RESULTS),
         "frequent": past.frequent(existing, _RESULTS),
     }
     return replace(fix, results=results, cards=tuple(item["content"] for item in items[:HEADLINE_DEPTH]))

@@ -7,10 +7,29 @@ from codemem.replay.history.results import HEADLINE, RANKERS, Case, HistoryRepor
 
 _BY_KIND = (HEADLINE, "symbol@3")
 LEGEND = (
-    "file@k, symbol@k: the first k results name a source file, or a symbol, that the fix changed.\n"
-    "three_files: so does one of the first three files named. silent: no result, which is a miss.\n"
-    "files_named: the mean number of files in the first three results. Brackets hold 95% intervals."
+    "three_files: the fix changed one of the first three source files named. Brackets hold 95% intervals.\n"
+    "file@k, symbol@k: it changed one that the first k results name. These favour naming more: see\n"
+    "files_named, the mean number of files in the first three results. silent: no result, which is a miss."
 )
+_BASELINES = {"bm25": "BM25", "frequent": "the most often changed files"}
+_VERDICTS = {
+    "ahead": "codemem is ahead of {}.",
+    "behind": "codemem is behind {}.",
+    "cannot tell": "This sample cannot tell codemem from {}: their 95% intervals overlap.",
+}
+
+
+def headline(report: HistoryReport) -> str:
+    shares = [f"{scores.rates[HEADLINE].share:.0%}" for scores in report.rankers.values()]
+    fixes = f"{len(report.cases):,} fix commit{'s' * (len(report.cases) != 1)}"
+    return (
+        f"With three files each, codemem named a changed one for {shares[0]} of {fixes}, "
+        f"{_BASELINES['bm25']} for {shares[1]} and {_BASELINES['frequent']} for {shares[2]}"
+    )
+
+
+def verdicts(report: HistoryReport) -> list[str]:
+    return [_VERDICTS[verdict].format(_BASELINES[ranker]) for ranker, verdict in report.verdicts.items()]
 
 
 def as_json(report: HistoryReport) -> dict[str, Any]:
@@ -21,6 +40,7 @@ def as_json(report: HistoryReport) -> dict[str, Any]:
         "fixes": len(report.cases),
         "embedder": report.embedder,
         "min_score": report.min_score,
+        "verdicts": report.verdicts,
         "rankers": _rankers(report.rankers),
         "kinds": {kind: _rankers(rankers) for kind, rankers in report.kinds.items()},
         "cases": [_case(case) for case in report.cases],
@@ -58,4 +78,5 @@ def _case(case: Case) -> dict[str, Any]:
         "title": case.title,
         "files": list(case.files),
         "named": {ranker: list(case.named(ranker)) for ranker in RANKERS},
+        "first_files": {ranker: list(case.first_files(ranker)) for ranker in RANKERS},
     }
