@@ -251,6 +251,7 @@ class Memory:
         return {"success": True, "forgotten": self._backend.forget(user_id, id, session_id, all is True)}
 
     def status(self, *, user_id: str) -> Status:
+        """Counts, the embedder and the size on disk."""
         return self._backend.status(user_id)
 
     def reindex(self, user_id: str | None = None) -> int:
@@ -288,6 +289,7 @@ class Memory:
         return self._backend.embedding_problem()
 
     def close(self) -> None:
+        """Finish the upkeep and release the store, as leaving a `with` block does."""
         self._backend.close()
 
     def __enter__(self) -> Self:

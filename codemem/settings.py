@@ -29,24 +29,43 @@ class Settings:
     """Each field has the variable `CODEMEM_` plus its name in capitals."""
 
     home: Path = field(default_factory=lambda: Path.home() / ".codemem")
+    """The folder for all state, by default `~/.codemem`."""
     api_key: str | None = field(default=None, repr=False)
+    """The key that the service requires, and that is sent to `CODEMEM_URL`."""
     url: str | None = field(default=None, repr=False)
+    """A team's server, used in place of the local store."""
     store: str | None = None
+    """`s3://BUCKET/PREFIX` keeps the tables there."""
     retention_days: float | None = None
+    """How long data is kept."""
     max_chars: int = 12_000
-    min_score: float | None = None  # None leaves silence to the confidence.
+    """The budget for a reply's cards."""
+    min_score: float | None = None
+    """A score that decides what comes, in place of the confidence."""
     embedder: str = "onnx"
+    """The embedding model."""
     embedding_url: str | None = field(default=None, repr=False)  # A URL can hold a password.
+    """The endpoint's base URL."""
     embedding_api_key: str | None = field(default=None, repr=False)
+    """The endpoint's key."""
     embedding_batch_size: int = 10  # The limit of text-embedding-v4.
+    """The most texts in one request to it."""
     embedding_timeout: float = 30.0
+    """Seconds for one try at it."""
     embedding_dimensions: int | None = None
+    """Sent to it as `dimensions`."""
     keys_file: Path | None = None
-    workers: int | None = None  # None leaves it to the number of cores.
+    """A file of limited keys."""
+    workers: int | None = None
+    """The service's worker processes, by default one for each core, up to four."""
     max_body_bytes: int = 64 << 20
+    """The largest body that the service accepts."""
     reranker: str | None = None
+    """A cross-encoder that reorders the first six results."""
     session_chars: int = 16_000
+    """The budget for all that the hooks put into one session."""
     worker_timeout: float = 15.0
+    """Silent seconds after which a worker is replaced."""
 
     def __post_init__(self) -> None:
         kind, _ = parse_embedder(self.embedder)

@@ -42,7 +42,9 @@ def example(page, heading, language="sh"):
     return next(b.text for b in blocks(page) if (b.heading, b.language) == (heading, language))
 
 
-def first_column(page, heading):
-    """The code in the first cells of a section's tables."""
+def listed(page, heading):
+    """The code that opens the items of a section's lists, up to their colons."""
     section = HEADING.split(prose(page).partition(f"# {heading}\n")[2])[0]
-    return re.findall(r"^\| `([^`]+)`", section, re.M)
+    return [
+        name for head in re.findall(r"^- (`.+?`):", section, re.M) for name in re.findall("`(.+?)`", head)
+    ]

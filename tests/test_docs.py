@@ -17,7 +17,7 @@ from codemem.server.keys import Scope, load_keys
 from codemem.settings import Settings
 from tests.cli.driving import FIXED, LOG, MESSAGE, USER, answer, codemem, commit, git, transcript, write
 from tests.histories import PRICING, TASK, add, failed, pricing_session, search
-from tests.manual import PAGES, blocks, example, first_column, prose, spans
+from tests.manual import PAGES, blocks, example, listed, prose, spans
 from tests.servers import serving
 
 ADVICE = "Run make protos"
@@ -48,7 +48,7 @@ def run_stage(stage, stdin):
         case ["cd", folder]:
             os.chdir(folder)
             return ""
-        case ["git" | "pytest" as program, *_]:
+        case ["git" | "printf" | "pytest" as program, *_]:
             done = subprocess.run(["sh", "-c", stage], input=stdin, capture_output=True, text=True)
             assert done.returncode == (program == "pytest"), done.stdout + done.stderr  # Its test fails.
             return done.stdout
@@ -94,16 +94,34 @@ def test_the_readme_connects_an_agent_and_learns_a_repository(repo):
     assert ADVICE in found("stale gRPC stubs")[0]["content"]
 
 
+def test_getting_started_prints_what_it_shows(repo, monkeypatch):
+    def steady(text):
+        return re.sub(r"\b[0-9a-f]{7,16}\b|\d{4}-\d\d-\d\d|0\.\d\d|\d\d%", "…", text)
+
+    monkeypatch.delenv("CODEMEM_EMBEDDER")
+    os.chdir(repo.parent)
+    making, asking, shown = (b.text for b in blocks("getting-started") if b.heading == "Recall a fix")
+    play(making)
+    assert steady("".join(play(asking))) == steady(shown)
+
+
+def test_notes_and_rules_are_kept_and_briefed(repo):
+    *_, notes = play(example("asking", "Keep a note or a rule"))
+    [briefing] = play(example("asking", "Get a briefing"))
+    assert len(notes.splitlines()) == 3 and "yarn" in briefing and "5433" not in briefing
+    assert "yarn" in play(example("asking", "List what was done"))[0]
+
+
 def test_the_doctor_finds_the_connected_agent_well(repo):
-    play(example("agents", "Connecting an agent"))
+    play(example("ingesting", "Ingesting history") + example("agents", "Connecting an agent"))
     checks = {check["name"]: check["status"] for check in answer("doctor")["checks"]}
     assert checks["claude-code"] == checks["repository"] == "ok"
 
 
 def test_the_tour_of_the_commands_finds_the_fix_three_ways(repo):
     write(repo / "test_pricing.py", FAILING_TEST)
-    os.chdir(repo.parent)
-    *_, by_words, by_failure, by_place = play(example("cli", "Command line"))
+    play(example("ingesting", "Ingesting history"))
+    by_words, by_failure, by_place = play(example("asking", "Find a fix"))
     assert all(TASK in printed for printed in (by_words, by_failure, by_place))
 
 
@@ -112,14 +130,14 @@ def test_a_diff_between_two_logs_is_one_verified_fix(repo):
     write(repo / "cart/pricing.py", FIXED)
     write(repo / "before.log", failed("test_discount", "AssertionError: 1099 != 1100"))
     write(repo / "after.log", LOG)
-    play(example("cli", "Ingest"))
+    play(example("ingesting", "Diffs and test logs"))
     [item] = found(TASK)
     assert item["outcome"] == "passed" and "1099 != 1100" in item["content"]
 
 
 def test_a_repository_is_switched_off_and_paths_are_kept_out(repo):
-    commit(repo, "Rotate the signing key", {"vault/key.txt": "one\n", "site.pem": "two\n"})
-    play(example("teams", "Keeping things out"))
+    commit(repo, "Rotate the signing key", {"vault/key.txt": "one\n"})
+    play(example("data", "Keeping things out"))
     codemem("ingest", ".")
     assert answer("status")["episodes"] == 0
     git(repo, "config", "codemem.enabled", "true")
@@ -128,7 +146,7 @@ def test_a_repository_is_switched_off_and_paths_are_kept_out(repo):
 
 def test_a_memory_is_voted_on_and_forgotten(repo):
     note = answer("remember", f"{ADVICE} when the gRPC stubs are stale.")
-    voting, forgetting = example("teams", "Feedback and forgetting").replace("3f9a", note["id"]).splitlines()
+    voting, forgetting = example("asking", "Correct a memory").replace("3f9a", note["id"]).splitlines()
     [before] = found("stale gRPC stubs")
     play(voting)
     assert found("stale gRPC stubs")[0]["score"] == pytest.approx(1.1 * before["score"], abs=0.001)
@@ -154,26 +172,27 @@ def test_an_export_carries_the_memory_to_another_home(repo, tmp_path, monkeypatc
 
 def test_a_history_is_replayed(repo):
     commit(repo, "Fix totals that are off by one cent again", {"cart/pricing.py": PRICING})
-    [table] = play(example("replay-history", "Replaying a history"))
+    [table] = play(example("replay", "Replay your history"))
     assert "bm25" in table and "off by one cent again" in (repo / "replay.html").read_text()
 
 
 def test_the_json_of_the_commands_has_the_documented_keys(repo):
-    rows = dict(re.findall(r"^\| `(\w+)` \| `(\{.+?\})`", prose("cli"), re.M))
+    rows = dict(re.findall(r"^- `([\w ]+)`: `\{(.+)\}`", prose("cli"), re.M))
     calls = {
         "ingest": ["."],
-        "search": [TASK],
-        "history": ["cart/pricing.py"],
         "status": [],
         "import": ["memory.jsonl"],
         "purge": [],
+        "repair": [],
+        "doctor": [],
+        "replay history": [],
     }
     assert rows.keys() == calls.keys()
     codemem("export", "memory.jsonl")
     for name, arguments in calls.items():
         top_level = re.sub(r"\[.*?\]", "", rows[name])
-        assert set(answer(name, *arguments)) == set(re.findall(r'"(\w+)"', top_level)), name
-    assert set(found(TASK)[0]) | {"signals"} <= set(first_column("api", "`POST /search`"))
+        assert set(answer(*name.split(), *arguments)) == set(re.findall(r"\w+", top_level)), name
+    assert set(found(TASK)[0]) | {"signals"} == set(listed("api", "An item"))
 
 
 # HTTP examples
@@ -207,17 +226,13 @@ def test_the_smoke_test_passes(server):
     assert added["success"] and ADVICE in reply["data"][0]["content"] and health["embedding"] == "ok"
 
 
-def test_the_routes_and_their_fields_are_documented(server):
-    paths = server.client.get("/openapi.json").json()["paths"]
-    for route, methods in paths.items():
+def test_every_route_is_documented(server):
+    for route, methods in server.client.get("/openapi.json").json()["paths"].items():
         assert all(f"{method.upper()} {route}" in spans("api") for method in methods)
-    for route in ("/add", "/search"):
-        schema = paths[route]["post"]["requestBody"]["content"]["application/json"]["schema"]
-        assert set(schema["properties"]) <= set(first_column("api", f"`POST {route}`"))
 
 
 def test_the_keys_file_loads(tmp_path):
-    keys = load_keys(Settings(keys_file=write(tmp_path / "keys.toml", example("api", "Keys", "toml"))))
+    keys = load_keys(Settings(keys_file=write(tmp_path / "keys.toml", example("deployment", "Keys", "toml"))))
     assert list(keys.values()) == [Scope(frozenset({"shop/cart", "shop/api"})), Scope(read_only=True)]
 
 
@@ -237,7 +252,7 @@ def test_pandas_reads_the_episodes(capsys):
 def test_a_sound_store_is_checked_and_redacted_again(repo):
     answer("remember", f"{ADVICE} when the gRPC stubs are stale.")
     assert "No table is damaged" in play(example("data", "Damage and repair"))[-1]
-    assert "Rebuilt 1 episode" in play(example("data", "Secrets that are stored already"))[0]
+    assert "Rebuilt 1 episode" in play(example("data", "Secrets"))[0]
 
 
 def test_the_agent_class_runs_and_remembers(repo, tmp_path, monkeypatch):
@@ -248,7 +263,7 @@ def test_the_agent_class_runs_and_remembers(repo, tmp_path, monkeypatch):
     turns = [{"role": "assistant", "content": "", "extra": {"actions": [{"command": c}]}} for c in commands]
     model = import_module("minisweagent.models.test_models").DeterministicModel(outputs=turns)
     env = import_module("minisweagent.environments.local").LocalEnvironment(cwd=str(repo))
-    exec(example("swe-agents", "In Python", "python"), {"model": model, "env": env})
+    exec(example("agents", "mini-swe-agent", "python"), {"model": model, "env": env})
     with Memory() as memory:
         assert "amount * 0.2" in search(memory, "to_cents(19.99) gives 1998", USER)[0]["content"]
 
@@ -256,11 +271,11 @@ def test_the_agent_class_runs_and_remembers(repo, tmp_path, monkeypatch):
 def test_no_python_or_curl_example_is_left_out():
     examples = [(page, block) for page in PAGES for block in blocks(page)]
     assert [(p, b.heading) for p, b in examples if b.language == "python" or "curl " in b.text] == [
+        ("agents", "mini-swe-agent"),
         ("api", "API"),
         ("api", "Python"),
         ("data", "Episodes as a table"),
         ("deployment", "Smoke test"),
-        ("swe-agents", "In Python"),
     ]
 
 

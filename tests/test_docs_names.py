@@ -1,24 +1,20 @@
 """All that the manual names exists, and all that is public is in the manual."""
 
-import inspect
 import re
 import shlex
+import subprocess
+import sys
 from dataclasses import fields
 
 import click
 import pytest
 
-from codemem import Memory
 from codemem.cli import main
 from codemem.settings import Settings
-from tests.manual import HEADING, PAGES, ROOT, blocks, first_column, prose, spans, text_of
+from tests.manual import HEADING, PAGES, ROOT, blocks, prose, spans, text_of
 
 CALL = re.compile(r"(?:^|&& |\| )(?:[A-Z_]+=\S+ )*(?:codemem|tools/run) +(.+?)(?= &&| \| |$)", re.M)
 VARIABLE = re.compile(r"CODEMEM_[A-Z_]*[A-Z]\b")
-
-FOR_FRONT_ENDS = ("ingest", "known", "verify", "users", "episode", "latest", "listing", "messages")
-FOR_FRONT_ENDS += ("code_map", "answer_client", "known_commits", "hits", "cautions", "pitfalls")
-FOR_FRONT_ENDS += ("seal", "expect_search", "evidence", "permissions", "advice", "retire")
 
 
 def calls_in(page):
@@ -56,14 +52,18 @@ def flags():
 def test_every_command_and_flag_exists(page):
     for arguments in calls_in(page):
         parsed(arguments)
-    if page != "deployment":  # Its lone flags are podman's.
-        lone = {span.split()[0] for span in spans(page) if re.match(r"--\w", span)}
-        assert lone <= {flag for spellings in flags() for flag in spellings}
+    lone = {span.split()[0] for span in spans(page) if re.match(r"--\w", span)} - {"--build-arg"}  # podman's
+    assert lone <= {flag for spellings in flags() for flag in spellings}
+
+
+def test_the_generated_sections_are_current():
+    done = subprocess.run([sys.executable, ROOT / "tools/write_reference.py", "--check"], capture_output=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_every_command_and_flag_is_documented():
     assert {path for path, _ in commands()} <= set(map(parsed, calls_in("cli")))
-    named = {flag for page in PAGES for flag in re.findall(r"(?<![\w-])--?[a-z][\w-]*", text_of(page))}
+    named = set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", text_of("cli")))
     assert [spellings for spellings in flags() if named.isdisjoint(spellings)] == []
 
 
@@ -71,18 +71,12 @@ def test_the_documented_variables_are_the_real_ones():
     settings = {f"CODEMEM_{field.name.upper()}" for field in fields(Settings)}
     spelled = {name for path in ROOT.glob("codemem/**/*.py") for name in VARIABLE.findall(path.read_text())}
     for_replay = {f"CODEMEM_{name}_FILE" for name in ("PROMPT", "ISSUE", "CARDS")}
-    assert set(first_column("configuration", "Configuration")) == (settings | spelled) - for_replay
-    assert {name for page in PAGES for name in VARIABLE.findall(text_of(page))} == (
-        settings | spelled | for_replay
-    )
+    named = {name for page in PAGES for name in VARIABLE.findall(text_of(page))}
+    assert named == settings | spelled | for_replay
 
 
-def test_the_documented_defaults_are_the_real_ones(monkeypatch):
-    defaults = re.findall(r"^\| `(CODEMEM_\w+)` \| `([^`]+)` \|", prose("configuration"), re.M)
-    assert defaults
-    for name, value in defaults:
-        monkeypatch.setenv(name, value)
-    assert Settings.from_env() == Settings()
+def test_the_manual_stays_short():
+    assert sum(len(text_of(page).split()) for page in PAGES) <= 13_000
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -97,31 +91,22 @@ def test_every_link_resolves(page):
 
 
 def test_the_readme_lists_every_page():
-    assert set(re.findall(r"^\| \[.+?\]\(docs/(.+?)\.md\)", prose("README"), re.M)) == set(PAGES) - {"README"}
+    assert set(re.findall(r"\(docs/(.+?)\.md\)", prose("README").partition("## Manual")[2])) == set(PAGES) - {
+        "README"
+    }
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_every_path_in_this_repository_exists(page):
-    # The YAML names SWE-agent's own tools, and the README's card an invented project's tests.
+    # The README's card names an invented project's tests.
     text = "\n".join([*spans(page), *(block.text for block in blocks(page) if block.language == "sh")])
     paths = re.findall(r"(?<![\w./-])(?:tools|tests|codemem|fixtures)/[\w./-]*", text)
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
-def test_the_architecture_names_every_module():
+def test_the_layout_names_every_module():
     package = ROOT / "codemem"
     modules = {path.name for path in package.iterdir() if path.name[0] != "_" and path.name != "py.typed"}
-    assert modules <= set(spans("architecture"))
-    named = [span for span in spans("architecture") if re.fullmatch(r"[\w/]+(\.py|/)", span)]
+    assert modules <= set(spans("contributing"))
+    named = [span for span in spans("contributing") if re.fullmatch(r"[\w/]+(\.py|/)", span)]
     assert [name for name in named if not ((package / name).exists() or (ROOT / name).exists())] == []
-
-
-def test_the_members_of_memory_have_the_documented_parameters():
-    documented = dict(member.partition("(")[::2] for member in first_column("api", "Python"))
-    members = {name for name in vars(Memory) if not name.startswith("_")}
-    assert members ^ documented.keys() == {"Memory", *FOR_FRONT_ENDS}
-    for name, listed in documented.items():
-        if listed:
-            signature = inspect.signature(Memory if name == "Memory" else getattr(Memory, name))
-            bare = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
-            assert str(inspect.Signature(bare)).replace("'", '"') == f"({listed}"

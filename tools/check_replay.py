@@ -12,7 +12,7 @@ from pathlib import Path
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "repos"
 MIN_SHARE = 0.9
-MIN_NOISY_SHARE = 0.7  # The aim is 0.9; docs/replay.md has the measured figures.
+MIN_NOISY_SHARE = 0.7  # The aim is 0.9; docs/evaluation.md has the measured figures.
 CACHES = {"HF_HOME": ".cache/huggingface", "RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo"}
 
 

@@ -4,7 +4,13 @@ usage: python tools/fit_weights.py SOURCE... [--held-out SOURCE...] [--keep DIR]
 
 A source is a suite (`.jsonl.xz`) or a git repository; the invented notes are always added. The shortlist
 depends on the weights in force, so after a large change run it twice.
-docs/confidence.md has the method.
+The suites are stream, everyday, sessions, patches, attempts and decisions. The clones are honojs/hono at
+28a9c12, encode/httpx at ae1b9f6 and the four of the history replay; curl/curl at 5c61e16 is held out.
+
+Each history is stored once, and asked some 11,000 questions as it stood at the time: the suites' own, fix
+messages, failing logs, names and errors, and the invented ones in tools/labels. Half are asked again of small
+stores, and a fifth without the embedder. The order is fitted first and then the confidence, which therefore
+assumes about the mix of questions in tools/ranking/fitting.py. The figures are from four folds by project.
 """
 
 import argparse

@@ -2,7 +2,8 @@
 
 usage: python tools/train.py BENCH CLONES [--only prompts|causes|rules] [--without PROJECT]...
 
-docs/training.md says what the folders hold.
+BENCH holds the suites. CLONES holds the repositories that docs/evaluation.md credits, each named without its
+owner and with all its branches. Set OMP_NUM_THREADS=1. It takes about 8 minutes.
 """
 
 import argparse

@@ -1,4 +1,9 @@
-"""How a handful of episodes stand to today's code, with git's work done in batches."""
+"""How a handful of episodes stand to today's code, with git's work done in batches.
+
+White space does not count, so neither does a change of indentation alone. Without the fix's commit, only
+its own lines are compared, and an edit elsewhere in the symbol goes unnoticed. A symbol that both moved and
+was rewritten is `gone`. In a sparse checkout, a file that is left out counts as missing.
+"""
 
 import re
 from collections.abc import Sequence

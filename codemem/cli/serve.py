@@ -9,7 +9,12 @@ from codemem.settings import Settings
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
-    "--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="The port to listen on."
+    "--port",
+    default=8000,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The port to listen on.",
 )
 @click.option("--allow-unauthenticated", is_flag=True, help="Serve any address and host name without a key.")
 def serve(host: str, port: int, allow_unauthenticated: bool) -> None:

@@ -17,7 +17,9 @@ _PORT = 8100
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), help=f"The port; by default {_PORT}, or a free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help=f"The port; by default {_PORT}, or a free one."
+)
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 @user_options
 def ui(port: int | None, no_open: bool, user: str | None, repo: Path | None) -> None:

@@ -1,4 +1,8 @@
-"""Puts every model's cosines on one scale, so that one set of weights and one threshold serve all."""
+"""Puts every model's cosines on one scale, so that one set of weights and one threshold serve all.
+
+Chinese probes stand in for all non-Latin scripts. A model that cannot tell them apart, such as the default
+one, is not used for such a query.
+"""
 
 import contextlib
 import hashlib

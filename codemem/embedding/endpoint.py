@@ -1,4 +1,7 @@
-"""Any endpoint that speaks OpenAI's `POST /embeddings`. One text that it refuses costs no other a vector."""
+"""Any endpoint that speaks OpenAI's `POST /embeddings`. One text that it refuses costs no other a vector.
+
+A provider that changes its model but keeps the name and the dimension is not noticed.
+"""
 
 import logging
 from collections.abc import Sequence

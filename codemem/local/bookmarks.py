@@ -1,4 +1,8 @@
-"""How much of each transcript is stored, so that only the rest is read, redacted and sent."""
+"""How much of each transcript is stored, so that only the rest is read, redacted and sent.
+
+A bookmark holds while the records' hashes, as read and as stored, and the exclusions are the same. Only the
+readers of Claude Code and Codex also skip parsing. A lost or damaged bookmark costs one whole reading.
+"""
 
 import hashlib
 import time

@@ -1,4 +1,7 @@
-"""What a source file imports, as paths without their suffixes."""
+"""What a source file imports, as paths without their suffixes.
+
+Re-exports and most path aliases are not followed.
+"""
 
 import posixpath
 import re

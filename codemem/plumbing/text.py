@@ -1,4 +1,13 @@
-"""Bytes of unknown encoding as text, and text that any encoding of Unicode can hold."""
+"""Bytes of unknown encoding as text, and text that any encoding of Unicode can hold.
+
+One encoding is chosen from a sample, for the whole input. These are misread:
+
+- UTF-8 with a stray byte inside the sample is read as Windows-1252, and so are other code pages, such as
+  GBK.
+- Windows-1252 whose sample is valid UTF-8, or whose first 64 KiB are ASCII, is read as UTF-8.
+- UTF-16 or UTF-32 without a BOM may be missed, if half of the sample is outside ASCII.
+- UTF-8 in which every other byte is NUL is read as UTF-16.
+"""
 
 import math
 import re

@@ -1,4 +1,8 @@
-"""A later session that changes what an earlier one decided."""
+"""A later session that changes what an earlier one decided.
+
+The same point is told by shared words, so a decision that only adds to an earlier one may be shown as
+amending it. Nothing is stored, so forgetting one removes its quote from the other's card.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -1,6 +1,8 @@
 """A short query's unknown words, as the store spells them: without a typo, or with another ending.
 
 The index holds hashes and no words, so the likely spellings are made up and looked up.
+
+A real word that the store lacks can be taken for a slip, such as `spans` for `spawns`.
 """
 
 import re

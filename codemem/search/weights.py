@@ -1,4 +1,12 @@
-"""Every number that decides the order of results, and when there are none."""
+"""Every number that decides the order of results, and when there are none.
+
+The `WORTH_` bars are prices, not fitted values, and were chosen with the suites in view. Most labels say
+"the same files" and undervalue the same symptom in other words, so seven fitted weights have floors.
+
+Tried without gain: word pairs, character 4-grams, BM25 saturation, term counts of the whole transcript,
+length priors, recency, separate embeddings of the title and the request, and votes of other matches for the
+same file.
+"""
 
 # Fitted by tools/fit_weights.py, which rewrites this block.
 FITTED = {

@@ -60,8 +60,8 @@ def app_over(workers: Workers, settings: Settings, access: Access) -> FastAPI:
     metrics = Metrics(workers, front.lanes)
     app.add_middleware(Monitoring, metrics=metrics)
     app.add_middleware(Draining)
-    _route_memory(app, front)
-    _route_knowledge(app, front)
+    route_memory(app, front)
+    route_knowledge(app, front)
     _route_state(app, front, metrics, settings)
     route_inspector(app, front, Site(settings.home, min_score=settings.min_score))
 
@@ -72,7 +72,7 @@ def app_over(workers: Workers, settings: Settings, access: Access) -> FastAPI:
     return app
 
 
-def _route_memory(app: FastAPI, front: Front) -> None:
+def route_memory(app: FastAPI, front: Front) -> None:
     @app.post("/add", **_documentation(schemas.AddRequest, schemas.AddReply, ERRORS | CONFLICT))
     async def add(request: Request) -> Response:
         """Store messages. Answers once they are on disk and searchable."""
@@ -107,7 +107,7 @@ def _route_memory(app: FastAPI, front: Front) -> None:
         return await front.handle(request, partial(operations.call, operation), **kind._asdict())
 
 
-def _route_knowledge(app: FastAPI, front: Front) -> None:
+def route_knowledge(app: FastAPI, front: Front) -> None:
     def route(
         work: Work, body: type[schemas.Body], reply: type, errors: dict[int, str], writes: bool = False
     ) -> None:

@@ -120,9 +120,13 @@ class AddRequest(Body):
     request_id: Text | None = Field(None, description="Repeating it with the same body stores nothing new.")
     user_id: Text = Field(description="The only isolation boundary.")
     session_id: Text = Field("", description="Adds with the same id continue one session.")
-    messages: list[Message] = Field([], fail_fast=True)
-    repo: Repo = None
-    metadata: Metadata = Field(None, description="Flat strings, which a search can filter on.")
+    messages: list[Message] = Field(
+        [], fail_fast=True, description="Objects with `role`, `content` and `timestamp` (Unix milliseconds)."
+    )
+    repo: Repo = Field(None, description="The version: any of `name`, `commit`, `branch` and `release`.")
+    metadata: Metadata = Field(
+        None, description="Strings to filter on. A key holds for the rest of the session."
+    )
 
 
 class Filtered(Body):
@@ -145,12 +149,18 @@ class Filtered(Body):
 class SearchRequest(Filtered):
     query: Text | None
     user_id: Text
-    top_k: int = Field(DEFAULT_TOP_K, ge=0, description=f"Values above {MAX_TOP_K} count as {MAX_TOP_K}.")
+    top_k: int = Field(
+        DEFAULT_TOP_K,
+        ge=0,
+        description=f"The most items: {DEFAULT_TOP_K} by default, and {MAX_TOP_K} at most.",
+    )
     options: list[Text] = Field([], fail_fast=True, description="The choices of a multiple-choice query.")
     max_chars: int | None = Field(None, ge=1, description="The budget for all `content` together.")
-    min_score: float | None = Field(None, allow_inf_nan=False, description="The threshold for silence.")
+    min_score: float | None = Field(
+        None, allow_inf_nan=False, description="Decides what comes, in place of the confidence."
+    )
     explain: bool = Field(False, description="Add each signal's share of the score.")
-    repo: Repo = None
+    repo: Repo = Field(None, description="The version: any of `name`, `commit`, `branch` and `release`.")
 
 
 class FeedbackRequest(Body):
@@ -201,14 +211,14 @@ class Location(BaseModel):
 
 
 class Card(BaseModel):
-    id: str
+    id: str = Field(description="It outlasts a growing session, a reindex and an upgrade.")
     content: str = Field(description="The card: all that an agent needs.")
-    score: float
+    score: float = Field(description="It sets the order.")
     created_at: str = Field(description="ISO 8601.")
-    session_id: str
-    outcome: Outcome
-    locations: list[Location] = Field(description="What the fix changed.")
-    freshness: Freshness = Field(description="Always `unknown` here: the server reads no checkout.")
+    session_id: str = Field(description="Its session, or a commit's hash.")
+    outcome: Outcome = Field(description="`passed`, `failed` or `unverified`.")
+    locations: list[Location] = Field(description="Each `path` and `symbol` that the fix changed.")
+    freshness: Freshness = Field(description="It needs a checkout, so over HTTP it is `unknown`.")
 
 
 class Item(Card):

@@ -1,4 +1,7 @@
-"""codemem's own cards, which an agent's transcript repeats and which must not be remembered again."""
+"""codemem's own cards, which an agent's transcript repeats and which must not be remembered again.
+
+If a frame is cut short and a lone closing tag later begins a line, all text up to that tag is removed.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

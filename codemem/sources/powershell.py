@@ -1,4 +1,7 @@
-"""A PowerShell script in the spelling that bash shares with it, so that one reader serves both."""
+"""A PowerShell script in the spelling that bash shares with it, so that one reader serves both.
+
+Files that cmdlets such as `Set-Content` write are not seen.
+"""
 
 import re
 

@@ -2,6 +2,9 @@
 
 On one machine, writers take turns under a lock. On shared storage `seq` is the primary key, so of two
 writers who have both read up to entry n, only one can append n + 1.
+
+There, old versions are dropped only after 20 seconds. A writer that stalls for longer can commit into a
+dropped one, so it checks that its row is in the latest version before it answers.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,14 @@
-"""LanceDB: opening its tables without harming a damaged one, and keeping them compact."""
+"""LanceDB: opening its tables without harming a damaged one, and keeping them compact.
+
+The store relies on these facts about LanceDB 0.42:
+
+- A handle sees other processes' commits only with a zero `read_consistency_interval`.
+- Racing inserts are kept apart only with a declared primary key.
+- Each small commit slows the next, until the table is compacted.
+- Replaced rows stay in their files until deletions are materialized and old versions are dropped.
+- A table without versions is reported as not found.
+- It cannot read a data file by itself, so a repair uses pylance.
+"""
 
 import json
 import re

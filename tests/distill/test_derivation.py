@@ -9,7 +9,13 @@ from codemem.sources.files import read_file
 from tests.manual import ROOT
 
 # Add a line for each new version. Stores renew their episodes only when the version rises.
-DIGESTS = {1: "5ec057ac2603f43c", 2: "aeb5259eafa42a6c", 3: "9682661a7693e7ec", 4: "e6be1c4bf48b1e86"}
+DIGESTS = {
+    1: "5ec057ac2603f43c",
+    2: "aeb5259eafa42a6c",
+    3: "9682661a7693e7ec",
+    4: "e6be1c4bf48b1e86",
+    5: "e6be1c4bf48b1e86",
+}
 
 
 def test_the_version_rises_when_the_same_records_give_other_episodes():

@@ -6,7 +6,7 @@ from codemem import Client, Memory
 from codemem.embedding import load_embedder
 from codemem.settings import Settings
 from tests.histories import TASK, add, pricing_session, search, stock
-from tests.manual import first_column
+from tests.manual import listed
 from tests.servers import serving
 from tests.store.works import plain_memory
 from tests.stores import episode_rows, home, stored_text
@@ -32,7 +32,7 @@ def test_episodes_are_typed_rows_for_pandas_and_for_lance_s_own_search(memory):
     assert "+        return round(sum(" in row["diff"] and abs(np.linalg.norm(row.vector) - 1) < 1e-5
     [vector] = load_embedder(Settings()).embed(["discounted total is one cent too low"])
     assert table(memory).search(vector).limit(1).to_list()[0]["id"] == item["id"]
-    assert first_column("data", "Episodes as a table") == ["id", *frame]
+    assert listed("data", "Episodes as a table") == ["id", *frame]
 
 
 def test_the_vectors_come_when_a_model_does_and_stay_when_it_goes():

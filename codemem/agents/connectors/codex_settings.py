@@ -1,4 +1,7 @@
-"""Codex: hooks in `hooks.json`, and the MCP server and the hooks' trust in `config.toml`."""
+"""Codex: hooks in `hooks.json`, and the MCP server and the hooks' trust in `config.toml`.
+
+Trust is filed under each hook's position in the user's own file, so that file is edited even for a project.
+"""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace

@@ -1,4 +1,8 @@
-"""Gemini CLI: its events, and how its hooks are read and answered."""
+"""Gemini CLI: its events, and how its hooks are read and answered.
+
+Its subagents' events carry no id, so what they are told counts as told to their parent. It shows its model
+every `<` and `>` of a hook as an entity, also in a diff.
+"""
 
 import re
 from collections.abc import Sequence

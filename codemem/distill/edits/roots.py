@@ -1,4 +1,7 @@
-"""Where the repository begins in a path, worked out from hints and without a checkout."""
+"""Where the repository begins in a path, worked out from hints and without a checkout.
+
+If a session shows only absolute paths, the root is a guess from the usual layouts.
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,7 @@
-"""Replays what an agent did to files, without a checkout, and yields the net change."""
+"""Replays what an agent did to files, without a checkout, and yields the net change.
+
+A commit that `git reset` or `git revert` takes back still counts as part of the fix.
+"""
 
 import re
 from collections.abc import Collection, Sequence

@@ -1,4 +1,7 @@
-"""What the person said of how to work here, in their own words."""
+"""What the person said of how to work here, in their own words.
+
+Prose that was pasted with no sign of it cannot be told from the person's own.
+"""
 
 from collections.abc import Iterator
 

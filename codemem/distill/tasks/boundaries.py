@@ -3,6 +3,9 @@
 A message joins the work in hand at first. It is weighed again as the agent replies and edits, and once it
 is likely enough to have started new work, the events since then are moved to a new piece. Pieces are never
 joined again, so a growing session never loses an episode that it has shown.
+
+The message's embedding was tried as a feature. It helped little for messages that lead to edits, where a
+cut matters, and would make episodes depend on the embedder.
 """
 
 from dataclasses import dataclass, replace

@@ -1,4 +1,7 @@
-"""Ending a command together with whatever it started."""
+"""Ending a command together with whatever it started.
+
+On Windows, a process is missed if the one that started it has already ended.
+"""
 
 import os
 import signal

@@ -1,4 +1,7 @@
-"""The release that each commit builds on, from tags that may be stray, out of order or of many packages."""
+"""The release that each commit builds on, from tags that may be stray, out of order or of many packages.
+
+Tags are not dated: one that is put on an ancestor later still counts as its release.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence

@@ -1,4 +1,8 @@
-"""What each commit undoes. That rests on earlier commits alone, so they may be asked about in any order."""
+"""What each commit undoes. That rests on earlier commits alone, so they may be asked about in any order.
+
+A revert in git's own form is not stored itself, so other work in it is lost. One on another branch leaves
+its target in force.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,7 @@
-"""Aider's `.aider.chat.history.md`: every session of a repository, one after another."""
+"""Aider's `.aider.chat.history.md`: every session of a repository, one after another.
+
+Its times have no zone, and are read as UTC.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,8 @@
-"""Claude Code's session files, and the rows that it prints with `--output-format stream-json`."""
+"""Claude Code's session files, and the rows that it prints with `--output-format stream-json`.
+
+The printed rows lack the prompt. Branches that were rewound are read like the rest. A subagent's `progress`
+rows are not read.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

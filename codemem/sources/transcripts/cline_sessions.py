@@ -1,4 +1,7 @@
-"""The `ID.messages.json` of Cline's newer versions, in which one call may read or run several things."""
+"""The `ID.messages.json` of Cline's newer versions, in which one call may read or run several things.
+
+Checkpoints that were restored are not seen.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

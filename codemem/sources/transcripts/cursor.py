@@ -1,4 +1,7 @@
-"""Cursor's agent transcripts: what was said and called, mostly without results, ids or a working folder."""
+"""Cursor's agent transcripts: what was said and called, mostly without results, ids or a working folder.
+
+The format follows other people's descriptions. The older `.txt` transcripts are not read.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

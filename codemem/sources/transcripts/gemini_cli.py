@@ -1,4 +1,8 @@
-"""Gemini CLI's chats: one object, or a header row and then a row for each change to a message."""
+"""Gemini CLI's chats: one object, or a header row and then a row for each change to a message.
+
+Turns that were rewound are read like the rest, since the file does not say whether the code went back too.
+A session begun in a subfolder is found only by its `.project_root` file.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,7 @@
-"""OpenCode's sessions, as `opencode export` prints them and as its database holds them."""
+"""OpenCode's sessions, as `opencode export` prints them and as its database holds them.
+
+The JSON files of its older versions are not read.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,7 @@
-"""SWE-agent's `.traj`. Every action is a line typed into one shell, whichever tool set was in use."""
+"""SWE-agent's `.traj`. Every action is a line typed into one shell, whichever tool set was in use.
+
+The file has no exit codes, so the outcome rests on what the runs printed.
+"""
 
 import re
 from collections.abc import Iterator
