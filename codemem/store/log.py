@@ -36,6 +36,7 @@ _SCHEMA = pa.schema(
 
 class Log(Table):
     _is_upgraded = False
+    _pinned: Any = None
 
     @classmethod
     def open(cls, tables: Tables, user_id: str, name: str = "", had_entries: bool = False) -> Self:
@@ -53,8 +54,11 @@ class Log(Table):
         with failures("write to"):
             if not self._layout.is_shared:  # A merge reads every fragment, and the lock makes it needless.
                 return int(self._table.add(_rows(entries)).version)
-            before = self._table.version
-            result = self._table.merge_insert("seq").when_not_matched_insert_all().execute(_rows(entries))
+            # The usual handle would list the bucket's versions seven times on the way.
+            table = self._pinned = self._tables.pinned(self.name) if self._pinned is None else self._pinned
+            table.checkout_latest()
+            before = table.version
+            result = table.merge_insert("seq").when_not_matched_insert_all().execute(_rows(entries))
             if not result.num_inserted_rows:
                 return None
             is_plain = before + 1 == result.version == self._table.version

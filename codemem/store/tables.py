@@ -16,11 +16,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import lancedb
 
 from codemem.errors import CodememError, DamagedStore, StoreError
+from codemem.plumbing.lazy import Lazy
 from codemem.store.files import Bucket, Files, Folder
 from codemem.store.layout import Layout
 
@@ -45,10 +47,11 @@ class Tables:
         self._files: Files | None = None
         with failures("open"):
             layout.prepare()
-            self._connection = lancedb.connect(
-                layout.address,
-                read_consistency_interval=timedelta(0),
-                session=lancedb.Session(_METADATA_CACHE_BYTES, _METADATA_CACHE_BYTES),
+            session = lancedb.Session(_METADATA_CACHE_BYTES, _METADATA_CACHE_BYTES)
+            connect = partial(lancedb.connect, layout.address, session=session)
+            self._connection, self._unrefreshed = (
+                connect(read_consistency_interval=timedelta(0)),
+                Lazy(connect),
             )
 
     @property
@@ -73,6 +76,10 @@ class Tables:
             if (table := self._opened(name)) is not None:  # Another writer has just made it.
                 return table
         raise damaged(name, "it has data files, but no version that lists them")
+
+    def pinned(self, name: str) -> Any:
+        """A handle that stays at its version until `checkout_latest`. Any other asks anew at each step."""
+        return self._unrefreshed().open_table(name, storage_options=_DURABLE)
 
     def create(self, name: str, schema: Any, mode: str = "create") -> Any:
         self.begin_writing()
