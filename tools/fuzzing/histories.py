@@ -16,6 +16,7 @@ import zstandard
 from parser_inputs import texts_in
 
 from codemem.checkout import Checkout
+from codemem.distill.citations import citations
 from codemem.distill.distiller import distill
 from codemem.errors import InvalidInput
 from codemem.model.fingerprints import LOST
@@ -39,7 +40,8 @@ _PERSON = b"Ada <ada@example.com> 1772445600 +0100"
 def _distill(histories: Iterable[object]) -> None:
     for history in histories:
         if isinstance(history, History):
-            distill(storable(history.records))
+            for episode in distill(records := storable(history.records)):
+            citations(episode, records[episode.start : episode.end])
 
 
 def _read(path: Path) -> None:

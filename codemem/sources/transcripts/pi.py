@@ -78,7 +78,7 @@ def _records(rows: Iterator[Fields], context: WorkContext) -> Iterator[Record]:
                     waiting[call.id] = call
         # A call of a reply that was aborted never runs, and gets no result.
         elif message.get("role") == "toolResult" and text_at(message, "toolCallId") in waiting:
-            yield from _exchange(waiting.pop(message["toolCallId"]), message)
+            yield from _exchange(waiting.pop(text_at(message, "toolCallId")), message)
         elif message.get("role") == "bashExecution" and not message.get("cancelled"):
             yield from _typed_command(message, text_at(row, "id") or str(number))
 

@@ -1,6 +1,7 @@
 """What holds for every agent's own transcript, and then each one's traps."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -177,6 +178,12 @@ def test_a_broken_opencode_database_is_reported_and_hides_no_other_agent(databas
     assert found == other
     with pytest.raises(InvalidInput, match="OpenCode's database cannot be read"):
         read_file(broken)
+
+
+def test_pi_s_call_and_result_without_ids_belong_together(tmp_path):
+    rows = re.sub(r'"(toolCallId|id)": "', r'"_\1": "', json.dumps(agents.pi()[1:]))
+    records = records_in(write(tmp_path / "s.jsonl", [agents.pi()[0], *json.loads(rows)]))
+    assert any(isinstance(record, ToolResult) for record in records)
 
 
 def test_an_opencode_database_whose_schema_is_no_text_is_reported(database):
