@@ -383,7 +383,7 @@ class Memory:
         advice = self._backend.advice(user_id)
         old, author = advice_named(advice, id), checkout.author if checkout else ""
         if not (old.replaced_by or old.retires):
-            terms, now = NoteTerms(replaces=old.key, retires=True), time.time_ns() // 1_000_000
+            terms, now = NoteTerms(replaces=" ".join(old.all_keys), retires=True), time.time_ns() // 1_000_000
             self._keep(
                 user_id, Note(retirement_of(old), _version(None, checkout), now, author, "", terms), advice
             )

@@ -41,7 +41,7 @@ class Settings:
     max_chars: int = 12_000
     """The budget for a reply's cards."""
     min_score: float | None = None
-    """A score that decides what comes, in place of the confidence."""
+    """Return every match with this score, whatever its confidence."""
     embedder: str = "onnx"
     """The embedding model."""
     embedding_url: str | None = field(default=None, repr=False)  # A URL can hold a password.

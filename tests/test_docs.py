@@ -244,7 +244,7 @@ def test_python_adds_and_finds(capsys):
     assert ADVICE in capsys.readouterr().out
 
 
-def test_pandas_reads_the_episodes(capsys):
+def test_lancedb_reads_the_episodes(capsys):
     exec(example("data", "Episodes as a table", "python"), {})
     assert ADVICE in capsys.readouterr().out
 

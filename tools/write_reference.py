@@ -48,12 +48,12 @@ def leaves(parent: click.Group, path: str = "codemem") -> Iterator[tuple[str, cl
 
 
 def commands() -> Iterator[str]:
-    """An option that an earlier command has explained in the same words is only named."""
+    """An option that an earlier command has explained is only named, unless it has a short form."""
     explained = set()
     for path, command in leaves(group):
         context = click.Context(command)
         options = [each for each in command.params if isinstance(each, click.Option) and not each.hidden]
-        named = [each for each in options if each.help in explained]
+        named = [each for each in options if (each.opts[-1], each.help) in explained and not each.opts[1:]]
         yield f"### `{' '.join([path, *command.collect_usage_pieces(context)[1:]])}`\n"
         yield " ".join((command.help or "").split()) + "\n"
         for option in (each for each in options if each not in named):
@@ -64,7 +64,7 @@ def commands() -> Iterator[str]:
             yield f"- As above: {quoted(each.opts[-1] for each in named)}"
         if options:
             yield ""
-        explained |= {each.help for each in options}
+        explained |= {(each.opts[-1], each.help) for each in options}
 
 
 def settings() -> Iterator[str]:

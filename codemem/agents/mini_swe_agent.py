@@ -16,6 +16,7 @@ from codemem.checkout import Checkout
 from codemem.errors import CodememError, Unreachable
 from codemem.local.project import NoRepository, Project, SwitchedOff, open_memory
 from codemem.model.records import WorkContext
+from codemem.plumbing.extras import advice_on
 from codemem.sources.transcripts.fields import content_at, integer_at, object_at, objects_at, text_at
 from codemem.sources.transcripts.mini_swe_agent import history_of
 
@@ -25,8 +26,7 @@ try:
     from minisweagent.environments.local import LocalEnvironment
 except ImportError as error:
     raise ImportError(
-        f"MemoryAgent needs mini-swe-agent 2 ({error}). "
-        "In codemem's clone, run: pip install '.[mini-swe-agent]'"
+        f"MemoryAgent needs mini-swe-agent 2 ({error}). {advice_on('mini-swe-agent')}"
     ) from error
 
 _MAX_CARDS = 3

@@ -96,10 +96,9 @@ def _found() -> "list[Agent]":
     agents = list(map(agent_named, NAMES))
     found = [each for each in agents if shutil.which(each.program) or each.home().is_dir()]
     if absent := ", ".join(each.name for each in agents if each not in found):
-        message = f"Not found: {absent}. `codemem install NAME` connects one all the same."
         if not found:
-            raise InvalidInput(message)
-        say(message)
+            raise InvalidInput(f"No agent was found. `codemem install NAME` connects one anyway: {absent}.")
+        say(f"Found {', '.join(each.name for each in found)}. Not found: {absent}.")
     return found
 
 

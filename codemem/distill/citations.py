@@ -106,12 +106,20 @@ class _Story:
     def fix(self, episode: Episode, given_up: Sequence[_Taken]) -> list[Cited]:
         """An edit that was given up is part of the fix only if a line that it added has stayed."""
         kept = _lines_of(episode.fix)
-        added = [line for line in kept if line.startswith("+")]
+        added = {line for line in kept if line.startswith("+")}
+        steps = self._edits_to(episode.fix)
+        known = {
+            step
+            for step in steps
+            if (added & set(_lines_of(step.changes)) if step in given_up else _makes(step, kept))
+        }
+        # An edit whose text is not known, as by `sed`, may have been undone. It stands in where none is.
+        explained = {change.path for step in known for change in step.changes}
         edits = [
             step
-            for step in self._edits_to(episode.fix)
-            if _makes(step, added if step in given_up else kept)
-            or not (step in given_up or _lines_of(step.changes))
+            for step in steps
+            if step in known
+            or not (step in given_up or _lines_of(step.changes) or explained & {c.path for c in step.changes})
         ]
         return _cited(edits or self._having(lambda event: isinstance(event, Diffed))[-1:])
 

@@ -7,6 +7,7 @@ from typing import Any
 from codemem.embedding.base import Vectors, prepare, unit_rows
 from codemem.embedding.hub import canonical, located
 from codemem.errors import EmbeddingError
+from codemem.plumbing.extras import advice_on
 
 MAX_CHARS = 4_000
 
@@ -34,7 +35,5 @@ def library() -> Any:
     try:
         import sentence_transformers
     except ImportError as error:
-        raise ImportError(
-            f"{error}. Install the extra, in codemem's checkout: pip install '.[sentence-transformers]'"
-        ) from error
+        raise ImportError(f"{error}. {advice_on('sentence-transformers')}") from error
     return sentence_transformers

@@ -34,7 +34,7 @@ def episode(visit: Visit, memory: Memory, user: str) -> Page:
         item=memory.get(user_id=user, id=kept.id, checkout=visit.checkout),
         evidence=memory.evidence(user_id=user, id=kept.id),
         decisions=[(each, is_sure(each)) for each in shown_decisions(kept.episode)],
-        rules=[each for each in memory.advice(user_id=user) if kept.id in each.episodes and each.is_derived],
+        rules=[each for each in memory.advice(user_id=user) if kept.id in each.episodes and not each.retires],
         format_diff=format_diff,
     )
 

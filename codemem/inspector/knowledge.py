@@ -56,7 +56,8 @@ def restore(visit: Visit, memory: Memory, user: str) -> Page:
     for each in known:
         if each.retires and old.id in each.replaces:
             memory.forget(user_id=user, id=each.id)
-    return redirect(visit.url("knowledge", done="restored"))
+    is_replaced = advice_named(memory.advice(user_id=user), old.id).replaced_by
+    return redirect(visit.url("knowledge", done="overtaken" if is_replaced else "restored"))
 
 
 def _replaced(visit: Visit, memory: Memory, user: str) -> Advice | None:

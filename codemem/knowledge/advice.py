@@ -44,6 +44,8 @@ class Advice:
     disagrees_with: tuple[str, ...] = ()
     retires: bool = False
     """It is no advice itself, and only withdraws what it replaces."""
+    all_keys: tuple[str, ...] = ()
+    """The `key` of each of the last times that it was said."""
 
     @property
     def holds_everywhere(self) -> bool:
@@ -147,6 +149,7 @@ def _advice(group: Sequence[AdviceRow], name: str) -> Advice:
         key=_keys(words)[0],
         is_dated=bool(words.is_dated),
         retires=terms.retires,
+        all_keys=tuple(_keys(row)[0] for row in group[-_COMPARED:]),
     )
 
 
@@ -155,7 +158,8 @@ def _related(found: list[Advice], groups: Sequence[Sequence[AdviceRow]]) -> list
     keys = {key: at for at, group in enumerate(groups) for row in group for key in _keys(row)}
     holders: dict[str, list[int]] = defaultdict(list)
     for at, group in enumerate(groups):
-        clues, named = stance_of(found[at].text).clues, keys.get(_terms(group[-1]).replaces, at)
+        clues = stance_of(found[at].text).clues
+        named = next((keys[key] for key in _terms(group[-1]).replaces.split() if key in keys), at)
         if named < at:
             _replace(found, named, at)
         if found[at].retires:

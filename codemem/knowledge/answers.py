@@ -79,11 +79,14 @@ def lessons_for(
                 if each not in wanted
             )
             lines[found[0]] = _lines([*warnings_for(runs, first.version.repo), *rules])
-    retired = (
-        name
-        for name, episode in episodes.items()
-        if name in known and (episode.note or episode.is_advice) and is_retired(known[name], known)
-    )
+        retired = []
+        for name in found:
+            said = [each for each in known.values() if name in each.episodes]
+            if withdrawn := [statement_of(each, known) for each in said if is_retired(each, known)]:
+                lines[name] = (*lines.get(name, ()), *((each.label, each.text) for each in withdrawn))
+                [kept] = catalog.starting_with(name)
+                if len(withdrawn) == len(said) and (kept.episode.note or kept.episode.is_advice):
+                    retired.append(name)
     return Lessons(tuple(answers), tuple(pair for pair in lines.items() if pair[1]), tuple(retired))
 
 

@@ -73,7 +73,11 @@ def briefing_of(catalog: Catalog, path: str, symbol: str, repo: str) -> Briefing
         general = [
             each for each in standing if each.holds_everywhere and not (each.is_derived or each in own)
         ]
-        past = (*decisions_in(catalog, place), *latest_fixes(catalog, place), *failures_in(catalog, place))
+        past = (
+            *decisions_in(catalog, place, known),
+            *latest_fixes(catalog, place),
+            *failures_in(catalog, place),
+        )
         return Briefing(
             (*rules, *commands, *past),
             tuple(statement_of(each, known) for each in general[:_MAX_OF_A_KIND]),

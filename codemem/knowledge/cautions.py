@@ -31,7 +31,7 @@ def cautions_at(catalog: Catalog, path: str, fixed_since: int) -> list[Caution]:
         if not (place := Place(catalog, path, is_file=True)).names:
             return cautions
         for each in (
-            *decisions_in(catalog, place),
+            *decisions_in(catalog, place, known),
             *failures_in(catalog, place),
             *latest_fixes(catalog, place),
         ):

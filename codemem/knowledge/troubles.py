@@ -9,6 +9,7 @@ from codemem.index.joins import joined
 from codemem.index.lessons import FixRow, Runs, left_failing, newest_time, recent_fixes
 from codemem.index.places import Place, living
 from codemem.index.twins import edits_of
+from codemem.knowledge.advice_lines import ById
 from codemem.knowledge.commands import is_narrow
 from codemem.knowledge.statements import Statement, citing
 from codemem.model.episodes import StoredEpisode
@@ -87,8 +88,8 @@ def latest_fixes(catalog: Catalog, place: Place) -> list[Statement]:
     return [Statement("Fixed", _titled(each) + _cause(each), (each.id,)) for each in fixes][:_LISTED]
 
 
-def decisions_in(catalog: Catalog, place: Place) -> list[Statement]:
-    """Only the latest, since it may have overruled those before it."""
+def decisions_in(catalog: Catalog, place: Place, known: ById) -> list[Statement]:
+    """Only the latest, since it may have overruled those before it. None if it was a rule that has ended."""
     for kept in place.latest(_READ):
         if kept.episode.reverted_by or not kept.episode.decisions:
             continue
@@ -100,7 +101,8 @@ def decisions_in(catalog: Catalog, place: Place) -> list[Statement]:
             said = Statement(
                 "Person decided", words + where + bracketed(day_of(kept.episode.time)), (kept.id,)
             )
-            return [said] if is_focused(kept) else []
+            has_ended = any(each.replaced_by and kept.id in each.episodes for each in known.values())
+            return [said] if is_focused(kept) and not has_ended else []
     return []
 
 

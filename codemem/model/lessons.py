@@ -60,7 +60,10 @@ class NoteTerms:
     paths: tuple[str, ...] = ()
     """Patterns as in `.gitignore`."""
     replaces: str = ""
-    """The id of a note; or that of an episode, a colon, and a digest of one of its rules."""
+    """The id of a note; or that of an episode, a colon, and a digest of one of its rules.
+
+    Several, parted by spaces, name one rule wherever it was said.
+    """
     retires: bool = False
     """It withdraws what it `replaces`, and says nothing in its place."""
 

@@ -107,7 +107,7 @@ def _headline(hit: Hit) -> str:
         else version.branch
     )
     parts = [kind_of(episode), where, branch.strip(), version.release, day_of(episode.time)]
-    doubt = f" · {hit.confidence:.0%} likely to be related" if hit.is_doubtful else ""
+    doubt = f" · {round(hit.confidence, 3):.0%} likely to be related" if hit.is_doubtful else ""
     return clip(" · ".join(filter(None, parts)), _LINE_CHARS) + doubt
 
 

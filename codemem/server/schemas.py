@@ -125,7 +125,7 @@ class AddRequest(Body):
     )
     repo: Repo = Field(None, description="The version: any of `name`, `commit`, `branch` and `release`.")
     metadata: Metadata = Field(
-        None, description="Strings to filter on. A key holds for the rest of the session."
+        None, description="Names and values to filter on. They last for the rest of the session."
     )
 
 
@@ -157,7 +157,7 @@ class SearchRequest(Filtered):
     options: list[Text] = Field([], fail_fast=True, description="The choices of a multiple-choice query.")
     max_chars: int | None = Field(None, ge=1, description="The budget for all `content` together.")
     min_score: float | None = Field(
-        None, allow_inf_nan=False, description="Decides what comes, in place of the confidence."
+        None, allow_inf_nan=False, description="Return every match with this score, whatever its confidence."
     )
     explain: bool = Field(False, description="Add each signal's share of the score.")
     repo: Repo = Field(None, description="The version: any of `name`, `commit`, `branch` and `release`.")

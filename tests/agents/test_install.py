@@ -162,7 +162,7 @@ def test_finding_no_agent_is_an_error(only_git):
     for agent in AGENTS:
         agent_named(agent).home().rmdir()
     result = codemem("install")
-    assert result.exit_code == 1 and "Not found: claude-code, codex" in result.stderr
+    assert result.exit_code == 1 and "No agent was found" in result.stderr
 
 
 @pytest.mark.parametrize("command", ["install", "uninstall"])

@@ -281,5 +281,5 @@ def test_the_mini_command_asks_first_though_its_config_names_no_mode(repo):
 def test_a_missing_package_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "minisweagent", None)
     monkeypatch.delitem(sys.modules, "codemem.agents.mini_swe_agent")
-    with pytest.raises(ImportError, match=r"pip install '\.\[mini-swe-agent\]'"):
+    with pytest.raises(ImportError, match=r"install 'codemem-swe\[mini-swe-agent\] @ file://"):
         import_module("codemem.agents.mini_swe_agent")

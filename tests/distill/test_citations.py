@@ -101,6 +101,14 @@ def test_a_fenced_command_is_cited_at_the_message_that_holds_it(before):
     assert (found["fix"], found["outcome"]) == ([1, 2], [3, 4])
 
 
+def test_a_failed_edit_that_the_fix_s_line_begins_with_is_not_cited_for_the_fix():
+    steps = [(edit(BUG, WRONG), STEPS[1][1]), (edit(WRONG, f"{WRONG} - 1"), (TESTS, PASSED))]
+    pairs = (pair for step in steps for pair in step)
+    records = [record for call, result in pairs for record in (ToolCall(*call), ToolResult(result))]
+    found = cited([Prompt(TASK), *records])
+    assert (found["attempt 0"], found["fix"]) == (texts(steps[0]), texts(steps[1][:1]))
+
+
 def test_the_cause_is_cited_where_it_was_said():
     [said] = cited(read_messages(pricing_session()))["cause"]
     assert said.startswith("The root cause is that each line is rounded")

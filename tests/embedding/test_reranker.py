@@ -20,7 +20,7 @@ def test_without_the_extra_a_search_goes_on_and_says_why_once(reranking, monkeyp
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     for _ in range(2):
         assert sessions(search(reranking, TASK, min_score=0))[0] == "pricing"
-    assert caplog.text.count("pip install '.[sentence-transformers]'") == 1
+    assert caplog.text.count("codemem-swe[sentence-transformers]") == 1
 
 
 def test_it_raises_the_better_match_and_lowers_the_worse(reranking):

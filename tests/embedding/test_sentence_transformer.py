@@ -11,7 +11,7 @@ SETTINGS = Settings(embedder="sentence-transformers:sentence-transformers/all-Mi
 
 def test_the_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(EmbeddingError, match=r"pip install .*\[sentence-transformers\]"):
+    with pytest.raises(EmbeddingError, match=r"install .*\[sentence-transformers\]"):
         load_embedder(SETTINGS).embed(["a"])
 
 

@@ -159,7 +159,7 @@ def test_rules_are_added_replaced_retired_and_brought_back(page, memory):
     follow(page, "Bring back", "button", derived)
     assert CHANGELOG in brief(memory, user_id="rules")
     derived.locator(".facts a").click()
-    expect(page.locator(".panel", has_text="Rules said here")).to_contain_text(CHANGELOG)
+    expect(page.locator(".panel", has_text="Rules and notes from here")).to_contain_text(CHANGELOG)
 
 
 def test_what_agents_were_shown_is_listed_with_a_vote_beside_each(page, memory, home):

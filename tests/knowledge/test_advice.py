@@ -2,7 +2,7 @@ import pytest
 
 from codemem.errors import InvalidInput, NotFound
 from codemem.knowledge.stances import clash_of, stance_of
-from tests.histories import TASK, add, search, user
+from tests.histories import RIGHT, TASK, add, assistant, edit, search, user
 from tests.lessons import CHANGELOG, brief, notes, on, remember, store_commits, told, work
 from tests.stores import stored_text
 
@@ -37,6 +37,29 @@ def test_a_retired_rule_leaves_briefings_and_searches_and_its_episode_stays(memo
     assert CHANGELOG in brief(memory)
     memory.retire(user_id="ann", id=rule["id"], checkout=None)
     assert CHANGELOG not in brief(memory)
+
+
+def test_a_rule_is_retired_wherever_it_was_said_and_stays_so_when_one_of_those_is_forgotten(memory):
+    rule = "Always use pnpm, never npm."
+    for number, words in enumerate((rule, "Always use pnpm instead of npm."), 1):
+        add(memory, f"s{number}", on(number, [user(words), assistant("Understood.")]))
+    [said] = notes(memory)
+    assert len(said["episodes"]) == 2 and search(memory, "use pnpm or npm")
+    memory.retire(user_id="ann", id=said["id"], checkout=None)
+    assert search(memory, "use pnpm or npm") == []
+    memory.forget(user_id="ann", session_id="s2")
+    assert search(memory, "use pnpm or npm") == [] and "pnpm" not in brief(memory)
+
+
+def test_a_decision_that_was_a_rule_leaves_its_file_s_briefing_and_is_marked_on_its_card_once_retired(memory):
+    words = "No, never round each line of the total, round the sum once. Always add a CHANGELOG entry."
+    steps = [assistant("I round each line."), user(words), *edit("cart/pricing.py", RIGHT, f"{RIGHT} + 0")]
+    add(memory, "s", on(9, work(*steps)))
+    assert "Person decided" in brief(memory, "cart/pricing.py") and notes(memory)
+    for rule in notes(memory):
+        memory.retire(user_id="ann", id=rule["id"], checkout=None)
+    assert "Person decided" not in brief(memory, "cart/pricing.py")
+    assert "Retired the rule" in search(memory, TASK)[0]["content"]
 
 
 def test_a_retired_note_is_not_found_nor_what_it_replaced_until_it_is_given_again(memory):

@@ -136,5 +136,5 @@ def test_a_missing_engine_is_named(tmp_path, monkeypatch):
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     use_only(f"unix://{tmp_path}/absent", monkeypatch)
     monkeypatch.setitem(sys.modules, "docker", None)
-    with pytest.raises(InvalidInput, match=r"pip install '\.\[docker\]'"):
+    with pytest.raises(InvalidInput, match=r"install 'codemem-swe\[docker\] @ file://"):
         Containers(IMAGE).__enter__()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from posixpath import basename
 
 from codemem.model.episodes import Anchor, FileChange
 from codemem.parsing.diffs import format_diff, parse_diffs
@@ -69,7 +68,7 @@ def _marks(fix: Case) -> Iterator[object]:
     """A twin changes the same lines; or, where it was adapted, the same files under the same subject."""
     source = (change for change in parse_diffs(fix.patch) if (change.old_path or change.path) in fix.files)
     edits = frozenset(
-        (basename(change.path), line[0], squeezed(line))
+        (change.path, line[0], squeezed(line))
         for change in source
         for hunk in change.hunks
         for line in hunk.lines
@@ -78,7 +77,7 @@ def _marks(fix: Case) -> Iterator[object]:
     if edits:
         yield edits
     if len(fix.title.split()) >= _TELLING_WORDS:
-        yield fix.title, frozenset(map(basename, fix.files))
+        yield fix.title, frozenset(fix.files)
 
 
 def _case(sha: str, message: str, changes: Sequence[FileChange]) -> Case | None:

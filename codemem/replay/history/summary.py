@@ -23,7 +23,7 @@ def headline(report: HistoryReport) -> str:
     shares = [f"{scores.rates[HEADLINE].share:.0%}" for scores in report.rankers.values()]
     fixes = f"{len(report.cases):,} fix commit{'s' * (len(report.cases) != 1)}"
     return (
-        f"With three files each, codemem named a changed one for {shares[0]} of {fixes}, "
+        f"With up to three files each, codemem named a changed one for {shares[0]} of {fixes}, "
         f"{_BASELINES['bm25']} for {shares[1]} and {_BASELINES['frequent']} for {shares[2]}"
     )
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 from codemem.errors import InvalidInput
+from codemem.plumbing.extras import advice_on
 from codemem.replay.stopping import unwinding_on_sigterm
 from codemem.replay.tasks.sandbox import OUTPUT_BYTES, Run
 
@@ -167,9 +168,7 @@ def _connect() -> "DockerClient":
     try:
         import docker
     except ImportError as error:
-        raise InvalidInput(
-            "Containers need the docker SDK. In codemem's clone, run: pip install '.[docker]'"
-        ) from error
+        raise InvalidInput(f"Containers need the docker SDK. {advice_on('docker')}") from error
     try:
         return docker.from_env()  # Asks the engine for its version.
     except (docker.errors.DockerException, OSError) as error:
