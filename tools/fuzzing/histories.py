@@ -41,7 +41,7 @@ def _distill(histories: Iterable[object]) -> None:
     for history in histories:
         if isinstance(history, History):
             for episode in distill(records := storable(history.records)):
-            citations(episode, records[episode.start : episode.end])
+                citations(episode, records[episode.start : episode.end])
 
 
 def _read(path: Path) -> None:
