@@ -1,4 +1,4 @@
-"""A real S3 server for tests: SeaweedFS on loopback, which `tools/test` installs where it can."""
+"""A real S3 server for tests: SeaweedFS on loopback, which `.ci/run` installs where it can."""
 
 import json
 import os
@@ -30,7 +30,7 @@ def seaweed(folder):
     """Yields the variables that point codemem at it."""
     weed = shutil.which("weed", path=f"{Path(sys.prefix, 'seaweedfs/bin')}{os.pathsep}{os.environ['PATH']}")
     if not weed:
-        pytest.skip("SeaweedFS is not installed: put `weed` or `micromamba` on the PATH and run tools/test")
+        pytest.skip("SeaweedFS is not installed: put `weed` on the PATH, or run .ci/run")
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
     ports = {name: free_port() for name in names}
     (folder / "s3.json").write_text(json.dumps({"identities": IDENTITIES}))

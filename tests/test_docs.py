@@ -20,6 +20,8 @@ from tests.histories import PRICING, TASK, add, failed, pricing_session, search
 from tests.manual import PAGES, blocks, example, listed, prose, spans
 from tests.servers import serving
 
+pytestmark = pytest.mark.slow
+
 ADVICE = "Run make protos"
 FAILING_TEST = """from cart.pricing import Pricer
 

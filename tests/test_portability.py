@@ -5,7 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import codemem
+
+pytestmark = pytest.mark.slow
 
 POSIX_ONLY = "curses fcntl grp posix pty pwd readline resource syslog termios tty"
 # Libraries choose what to import by the platform, so only codemem's own imports are refused.

@@ -4,7 +4,11 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from tests.servers import serving
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 # The hunk header names no symbol, so only the grammar can.

@@ -31,6 +31,8 @@ class SourceMessage:
     at: int
     speaker: str
     text: str
+    laid_out: str = ""
+    """A tool call with its arguments' names, or as a diff. Older clients show `text`."""
     is_diff: bool = False
 
 
@@ -53,17 +55,18 @@ def evidence_in(catalog: Catalog, stored: StoredEpisode) -> dict[str, list[Sourc
 
 def _message(at: int, record: Record) -> SourceMessage:
     speaker, text = _SPEAKERS.get(type(record), RECORD_TAGS[type(record)].lower()), text_of(record)
-    diff = ""
+    laid_out = diff = ""
     match record:
         case Message():
             speaker = record.role
         case ToolCall():
             speaker, diff = f"tool call: {record.tool}", diff_of(record)
-            text = diff or "\n".join(map(_argument, record.arguments.items()))
+            laid_out = diff or "\n".join(map(_argument, record.arguments.items()))
         case WorkContext():
             version = record.version
             text = " ".join(filter(None, (record.cwd, version.repo, version.branch, version.commit)))
-    return SourceMessage(at, speaker, without_middle(text, _RECORD_CHARS), bool(diff))
+    text, laid_out = (without_middle(each, _RECORD_CHARS) for each in (text, laid_out))
+    return SourceMessage(at, speaker, text, laid_out, bool(diff))
 
 
 def _argument(pair: tuple[str, object]) -> str:

@@ -39,6 +39,8 @@ from tests.sessions import (
 )
 from tests.stores import home, stored_text
 
+pytestmark = pytest.mark.slow
+
 RELATED = "Discounted baskets have a total that is a cent too high again"
 
 

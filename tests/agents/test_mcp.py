@@ -27,6 +27,8 @@ from tests.forgeries import FORGERY, is_inert, is_one_frame
 from tests.histories import PRICING, RIGHT, TASK, add, assistant, patch, stock, user
 from tests.stores import home
 
+pytestmark = pytest.mark.slow
+
 REQUIRED = {
     "search": [],
     "brief": [],

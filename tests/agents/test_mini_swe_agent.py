@@ -16,6 +16,8 @@ from codemem.sources.transcripts.mini_swe_agent import records_of
 from tests.checkout.repos import Repo
 from tests.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 USER = "example.org/acme/shop"
 CLASS = "codemem.agents.mini_swe_agent.MemoryAgent"
 FILES = {

@@ -21,6 +21,8 @@ from tests.checkout.repos import Repo
 from tests.forgeries import FORGERY, is_one_frame
 from tests.servers import free_port, serving
 
+pytestmark = pytest.mark.slow
+
 BUNDLE = Path(swe_agent.__file__).parent
 KEY, USER = "fixture-key", "example.org/acme/shop"
 ADVICE = "Run make protos before the tests, or the gRPC stubs are stale — café ✓."

@@ -11,6 +11,8 @@ from tests.cli.driving import COMMAND, FIXED, answer, codemem, git, transcript, 
 from tests.histories import BUG, PRICING, RIGHT, TASK, assistant, edit, pricing_session, read, run, user
 from tests.stores import home, stored_text
 
+pytestmark = pytest.mark.slow
+
 NO_NETWORK = """
 import sys
 def refuse(event, _):

@@ -1,8 +1,12 @@
 """A service whose embedding endpoint misbehaves."""
 
+import pytest
+
 from codemem import Client, Memory
 from codemem.settings import Settings
 from tests.server.uploads import until
+
+pytestmark = pytest.mark.slow
 
 NOTES = {
     "ana": "The invoice export fails when the forbidden currency column is empty.",

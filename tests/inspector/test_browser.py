@@ -27,6 +27,8 @@ from tests.histories import (
 from tests.inspector.driving import inspecting, press, sign_in
 from tests.servers import serving
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '<img src=x onerror="window.hit=1"><script>window.hit=1</script></textarea></title>{{7*7}}\''
 HOSTILE_USER = f"{MARKUP}&id=1#\ud800"
 KEYS = '[[keys]]\nkey = "reader"\nusers = ["ann"]\nread_only = true\n'

@@ -10,6 +10,8 @@ from tests.inspector.driving import follow, inspecting, sign_in
 from tests.inspector.proxy import proxying
 from tests.servers import serving
 
+pytestmark = pytest.mark.slow
+
 KEYS = '[[keys]]\nkey = "reader"\nread_only = true\n\n[[keys]]\nkey = "of ann"\nusers = ["ann"]\n'
 
 

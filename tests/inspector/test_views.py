@@ -16,6 +16,8 @@ from tests.inspector.driving import follow
 from tests.lessons import CHANGELOG, brief, changed, on, store_commits, told, with_uv, work
 from tests.servers import serving
 
+pytestmark = pytest.mark.slow
+
 
 def at(*symbols):
     return FileChange("cart/pricing.py", (Hunk(1, 1, ("-before", "+after"), symbols=symbols),))

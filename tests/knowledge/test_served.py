@@ -8,6 +8,8 @@ from tests.embedding.endpoints import running_endpoint
 from tests.histories import RIGHT, TASK, add, pricing_session, search, sessions
 from tests.lessons import CHANGELOG, notes, on, remember, store_commits, told, with_uv
 
+pytestmark = pytest.mark.slow
+
 LINE = {"path": "cart/pricing.py", "code": RIGHT}
 
 

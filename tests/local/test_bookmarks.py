@@ -27,6 +27,8 @@ from tests.sessions import jsonl
 from tests.store.works import plain_memory
 from tests.stores import home, stored_text
 
+pytestmark = pytest.mark.slow
+
 OLDER_SERVER = (
     "from codemem.backend.messages import OPERATIONS; del OPERATIONS['seal']; "
     "from codemem.cli import main; main()"

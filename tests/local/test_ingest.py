@@ -18,6 +18,8 @@ from tests.servers import serving
 from tests.sources.git.conftest import Repository
 from tests.sources.git.test_inverses import CACHED, PLAIN
 
+pytestmark = pytest.mark.slow
+
 ALIKE = 45
 QUERIES = (TASK, "cache prices", "Adjust the quota", "quota_of(plan)")
 

@@ -17,6 +17,8 @@ from tests.servers import serving
 from tests.store.works import episodes, plain_memory
 from tests.stores import episode_rows, home, read_only, stored_text
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parent / "format-1"
 REPLIES = json.loads((FIXTURES / "replies.json").read_text())
 FORGOTTEN = ("zanzibar", "wombat", "narwhal", "axolotl", "pangolin")

@@ -14,6 +14,8 @@ from codemem.replay.tasks.containers import MEMORY_BYTES, PROCESSES, Containers
 from codemem.replay.tasks.sandbox import OUTPUT_BYTES, Run
 from tests.engines import IMAGE, service, use_only, wait_until
 
+pytestmark = pytest.mark.slow
+
 LONG = "sleep 987"
 REPLAY = f"""
 import sys

@@ -18,6 +18,8 @@ from tests.engines import IMAGE
 from tests.servers import serving
 from tests.stores import home
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 ISSUE = "The greeting in greet.py says helo instead of hello"
 HEAD = "diff --git a/greet.py b/greet.py\n--- a/greet.py\n+++ b/greet.py\n@@ -1,2 +1,2 @@\n def greeting():\n"

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import psutil
+import pytest
 from fastapi.testclient import TestClient
 
 from codemem import Memory
@@ -20,6 +21,8 @@ from codemem.settings import Settings
 from tests.server.test_pool import POOL, has_ended
 from tests.server.uploads import metric, until
 from tests.servers import create_app
+
+pytestmark = pytest.mark.slow
 
 SEARCHES = [{"user_id": f"u{number}", "query": "protos"} for number in range(8)]
 OF_THE_FIRST = next(each for each in SEARCHES if home_of(json.dumps(each).encode(), 2) == 0)

@@ -13,6 +13,8 @@ import pytest
 from codemem.server.pool import choose, home_of
 from tests.server.uploads import begun, metric, until
 
+pytestmark = pytest.mark.slow
+
 POOL = {"CODEMEM_WORKERS": "2", "CODEMEM_EMBEDDER": "none"}
 ADD = {"user_id": "u", "messages": [{"content": "Run make protos before the tests."}]}
 

@@ -15,6 +15,8 @@ from tests.servers import serving
 from tests.store.works import episodes, forget, id_of, plain_memory, shown, store, work
 from tests.stores import episode_rows, home, read_only, stored_text
 
+pytestmark = pytest.mark.slow
+
 WORDS = ["lemur", "tapir", "wombat"]
 
 

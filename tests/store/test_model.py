@@ -22,6 +22,8 @@ from tests.store.works import (
 )
 from tests.stores import episode_rows, stored_text
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("MODEL_SEEDS", 3)))
 STEPS = 60
 WHOLE, EDITED = 6, 3  # How many of a work's records have come.

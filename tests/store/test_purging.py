@@ -18,6 +18,8 @@ from tests.histories import TASK, add, assistant, pricing_session, search, sessi
 from tests.servers import serving
 from tests.stores import home, stored_text
 
+pytestmark = pytest.mark.slow
+
 PRIVATE = [user("The payroll export for zanzibar_quokka is wrong"), assistant("Ask in the wombat channel.")]
 TALK = [
     WorkContext(Version("shop/cart", branch="main")),

@@ -11,6 +11,8 @@ from tests.servers import serving
 from tests.store.works import episodes, forget, id_of, plain_memory, shown, store, upgrade_code, work
 from tests.stores import episode_rows, home, stored_text
 
+pytestmark = pytest.mark.slow
+
 
 def write_once(number=0):
     with plain_memory() as memory:

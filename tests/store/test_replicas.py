@@ -22,6 +22,8 @@ from tests.servers import serving
 from tests.store.works import shown, store, work
 from tests.stores import log_of, stored_text
 
+pytestmark = pytest.mark.slow
+
 # A shorter wait for other machines' readers than the 20 s of a real purge.
 PURGE = (
     "import codemem.store.layout as it; it._SHARED_GRACE_SECONDS = 1; from codemem.cli import main; main()"

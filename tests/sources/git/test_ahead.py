@@ -12,6 +12,8 @@ from codemem.sources.git import read_repository
 from codemem.sources.git.ahead import WORTH_A_PROCESS, read_ahead
 from tests.cli.driving import COMMAND
 
+pytestmark = pytest.mark.slow
+
 COMMITS = 2 * WORTH_A_PROCESS
 
 
