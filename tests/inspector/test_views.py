@@ -187,6 +187,18 @@ def test_a_double_click_counts_once(open_page, server, memory, has_script):
     expect(page.get_by_role("status")).to_contain_text("Forgotten")
 
 
+def test_the_second_half_of_a_slow_double_click_does_nothing_on_the_next_page(page, memory):
+    [item] = search(stock(memory, "slow"), TASK, "slow")
+    page.goto(f"/ui/episode?user=slow&id={item['id']}")
+    follow(page, "Helpful", "button")
+    page.get_by_role("button", name="Helpful").hover()
+    page.evaluate("addEventListener('submit', (event) => { event.preventDefault(); window.sent = true })")
+    for count in (2, 1):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        assert bool(page.evaluate("window.sent")) == (count == 1)
+
+
 def test_a_form_that_is_sent_several_times_at_once_gets_one_answer(page, server, memory):
     [item] = search(stock(memory, "raced"), TASK, "raced")
 

@@ -11,9 +11,7 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// The two halves of a double click could reach two replicas, and each would count its own.
-const lastSent = new WeakMap();
-document.addEventListener("submit", (event) => {
-  if (event.timeStamp - (lastSent.get(event.target) ?? -Infinity) < 1000) event.preventDefault();
-  else lastSent.set(event.target, event.timeStamp);
+// The second half of a double click may reach another replica, or land on a button of the next page.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button, .button")) event.preventDefault();
 });
