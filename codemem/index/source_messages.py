@@ -1,10 +1,12 @@
-"""An episode's records as a person reads them, and those behind each of its claims."""
+"""An episode's records as a person reads them, and those behind each of its claims.
+
+Every client imports this for `SourceMessage`, so the parsers are imported where they are used.
+"""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codemem.distill.citations import citations
 from codemem.index.catalog import Catalog
 from codemem.model.episodes import StoredEpisode
 from codemem.model.records import (
@@ -19,7 +21,6 @@ from codemem.model.records import (
     text_of,
 )
 from codemem.sources.cleaning import without_middle
-from codemem.sources.edit_diffs import diff_of
 
 _MAX_MESSAGES, _MAX_A_CLAIM = 200, 60
 _RECORD_CHARS = 40_000
@@ -47,6 +48,8 @@ def messages_in(catalog: Catalog, stored: StoredEpisode, positions: Sequence[int
 
 def evidence_in(catalog: Catalog, stored: StoredEpisode) -> dict[str, list[SourceMessage]]:
     """By claim, as `citations` names them."""
+    from codemem.distill.citations import citations
+
     episode = stored.episode
     records = catalog.records(stored.source, episode.start, episode.end)
     claims = citations(episode, records) if records else {}
@@ -60,6 +63,8 @@ def _message(at: int, record: Record) -> SourceMessage:
         case Message():
             speaker = record.role
         case ToolCall():
+            from codemem.sources.edit_diffs import diff_of
+
             speaker, diff = f"tool call: {record.tool}", diff_of(record)
             laid_out = diff or "\n".join(map(_argument, record.arguments.items()))
         case WorkContext():

@@ -44,7 +44,7 @@ def _read_run(log: str) -> TestReport | None:
     results = _results(log)
     passed = tuple(test for test, (status, _) in results.items() if status == "PASSED")
     summary = _summary(log)
-    if summary is not None and (crash := _crash_before_summary(log)):
+    if summary is not None and _CRASHED in log and (crash := _crash_before_summary(log)):
         return TestReport("pytest", failures=(final_failure(crash),), broken=True, complete=False)
     if summary is not None:
         failed = summary.get("failed", 0) + summary.get("error", 0) + summary.get("errors", 0)
