@@ -17,7 +17,7 @@ from codemem.backend.local import LocalBackend
 from codemem.checkout import Checkout
 from codemem.errors import InvalidInput, OlderServer
 from codemem.knowledge.advice import Advice, advice_named, episode_in
-from codemem.knowledge.advice_lines import is_about, item_of, lines_about
+from codemem.knowledge.advice_lines import bearing_on, item_of, lines_about
 from codemem.knowledge.briefing import briefing_reply
 from codemem.knowledge.pitfalls import KnownPitfall
 from codemem.model.episodes import Anchor, Lead, StoredEpisode, Version
@@ -190,11 +190,8 @@ class Memory:
     def notes(self, *, user_id: str, path: str = "") -> dict[str, Any]:
         """`{"data": [...]}`: the notes and rules, newest first; with a `path`, those that bear on it."""
         _require_text(user_id=user_id, path=path)
-        advice, path = self._backend.advice(user_id), encodable(path)
         return {
-            "data": [
-                item_of(each) for each in advice if not path or is_about(each, path) or each.holds_everywhere
-            ]
+            "data": [item_of(each) for each in bearing_on(self._backend.advice(user_id), encodable(path))]
         }
 
     def remember(

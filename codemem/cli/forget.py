@@ -7,7 +7,8 @@ import click
 
 from codemem.cli.ids import commit_named, explaining_ids
 from codemem.cli.options import open_project, project_options
-from codemem.cli.terminal import counted, note, plain_line, print_json, say
+from codemem.cli.terminal import note, plain_line, print_json, say
+from codemem.plumbing.counts import counted
 
 
 @click.command()

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from codemem.cli.options import limit_option, open_project, place_from, project_options
-from codemem.cli.terminal import counted, note, plain_line, print_cards, print_json, say
+from codemem.cli.terminal import note, plain_line, print_cards, print_json, say
+from codemem.plumbing.counts import counted
 
 _MAX_LISTED = 10
 # A listed path begins its line: it could pass for a heading, a headline, a part, a remark or a fence.

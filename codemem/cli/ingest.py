@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from codemem.cli.options import project_options, standard_input
-from codemem.cli.terminal import counted, note, plain_line, print_json, say, short_name
+from codemem.cli.terminal import note, plain_line, print_json, say, short_name
+from codemem.plumbing.counts import counted
 
 if TYPE_CHECKING:
     from codemem.local.ingest import Summary

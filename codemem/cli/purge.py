@@ -3,7 +3,8 @@
 import click
 
 from codemem.cli.options import PATIENCE_SECONDS, json_option
-from codemem.cli.terminal import counted, print_json, say
+from codemem.cli.terminal import print_json, say
+from codemem.plumbing.counts import counted
 
 
 @click.command(short_help="Erase from the disk what is forgotten or past its retention.")

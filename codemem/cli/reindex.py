@@ -3,8 +3,9 @@
 import click
 
 from codemem.cli.options import PATIENCE_SECONDS
-from codemem.cli.terminal import counted, say
+from codemem.cli.terminal import say
 from codemem.errors import EmbeddingError
+from codemem.plumbing.counts import counted
 
 
 @click.command(short_help="Redact what is stored again, and rebuild what is derived.")

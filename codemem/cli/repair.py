@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import click
 
 from codemem.cli.options import PATIENCE_SECONDS, json_option
-from codemem.cli.terminal import counted, note, plain_line, print_json, say
+from codemem.cli.terminal import note, plain_line, print_json, say
 from codemem.model.reports import Repair
+from codemem.plumbing.counts import counted
 
 
 @click.command(short_help="Rebuild damaged tables from what survives.")

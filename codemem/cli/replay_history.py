@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from codemem.cli.options import report_options
-from codemem.cli.terminal import counted, note, plain_line, print_json, print_table, say, short_name
+from codemem.cli.terminal import note, plain_line, print_json, print_table, say, short_name
+from codemem.plumbing.counts import counted
 
 
 @click.command(short_help="Score memory on the fixes in a repository's own history.")

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from codemem.cli.terminal import counted, note
+from codemem.cli.terminal import note
+from codemem.plumbing.counts import counted
 
 if TYPE_CHECKING:
     from codemem.local.project import Project

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from codemem.cli.options import open_project, project_options
-from codemem.cli.terminal import counted, note, plain_line, print_json, say
+from codemem.cli.terminal import note, plain_line, print_json, say
 from codemem.local.recalls import OCCASIONS, recalled_lately
+from codemem.plumbing.counts import counted
 from codemem.settings import Settings
 
 _MEGABYTE = 1_000_000
@@ -20,8 +21,19 @@ _RECALLS, _TITLE_CHARS = 10, 70
 @project_options
 def status(user: str | None, repo: Path | None, as_json: bool) -> None:
     """Show what this memory holds, and what was recalled lately."""
+    from codemem.search.card_text import iso_time
+
     with open_project(user, repo) as project:
-        recalled = recalled_lately(Settings.from_env().home, project, _RECALLS)
+        recalled = [
+            {
+                "shown_at": iso_time(recall.time),
+                "agent": recall.agent,
+                "occasion": recall.occasion,
+                "chars": recall.chars,
+                "memories": [{"id": name, "title": kept.episode.title} for name, kept in memories.items()],
+            }
+            for recall, memories in recalled_lately(Settings.from_env().home, project, _RECALLS)
+        ]
         facts = project.memory.status(user_id=project.user_id)
         advice = "" if as_json or facts["sources"] else project.fork_advice()
     if as_json:

@@ -29,10 +29,6 @@ def plain_line(text: str) -> str:
     return plain(text).replace("\r", "\\r").replace("\n", "\\n")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def short_name(name: str) -> str:
     """A commit's hash as git abbreviates it; any other name as it is."""
     return name[:_SHORT_HASH] if _HASH.fullmatch(name) else name

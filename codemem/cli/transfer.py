@@ -10,8 +10,9 @@ from typing import BinaryIO
 import click
 
 from codemem.cli.options import FOLDER, PATIENCE_SECONDS, json_option, open_project, user_options
-from codemem.cli.terminal import counted, note, print_json, say
+from codemem.cli.terminal import note, print_json, say
 from codemem.errors import InvalidInput
+from codemem.plumbing.counts import counted
 from codemem.plumbing.text import SAMPLE_BYTES, encoding_of
 
 

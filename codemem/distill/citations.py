@@ -41,7 +41,9 @@ class _Taken:
 
     at: int
     events: Sequence[Event]
-    changes: Sequence[FileChange]
+    paths: frozenset[str]
+    lines: Sequence[str]
+    """The files that it edited, and as far as they are known the lines, as `_lines_of` gives them."""
     cited: tuple[Cited, ...]
 
 
@@ -76,8 +78,11 @@ class _Story:
         return _cited(asked[:1]) or [(self._start, record) for record in self._records[:1]]
 
     def words(self, at: int | None, states: Callable[[Event], object] = lambda _: False) -> list[Cited]:
-        spoken = self._having(lambda event: isinstance(event, _SPEECH) or bool(states(event)))
-        if cited := _cited(step for step in spoken if step.at == at):
+        here = (step for step in self._steps if step.at == at)
+        spoken = (
+            step for step in here if any(isinstance(each, _SPEECH) or states(each) for each in step.events)
+        )
+        if cited := _cited(spoken):
             return cited
         is_commit = at == self._start and isinstance(self._records[0], Commit)
         return [(self._start, self._records[0])] if is_commit else []
@@ -100,27 +105,22 @@ class _Story:
         runs = (n for n, step in enumerate(self._steps) if step.at == at and _has_run(step))
         before = set(self._steps[: max(runs, default=-1) + 1] or (s for s in self._steps if s.at < at))
         earlier = [step for step in self._edits_to(attempt.changes) if step in before]
-        own = [step for step in earlier if _makes(step, attempt.tried)]
-        return own or [step for step in earlier[-1:] if not _lines_of(step.changes)]
+        return _making(earlier, attempt.tried) or [step for step in earlier[-1:] if not step.lines]
 
     def fix(self, episode: Episode, given_up: Sequence[_Taken]) -> list[Cited]:
         """An edit that was given up is part of the fix only if a line that it added has stayed."""
         kept = _lines_of(episode.fix)
         added = {line for line in kept if line.startswith("+")}
         steps = self._edits_to(episode.fix)
+        others = [step for step in steps if step not in given_up]
         known = {
-            step
-            for step in steps
-            if (added & set(_lines_of(step.changes)) if step in given_up else _makes(step, kept))
+            *_making(others, kept),
+            *(step for step in steps if step in given_up and added & {*step.lines}),
         }
         # An edit whose text is not known, as by `sed`, may have been undone. It stands in where none is.
-        explained = {change.path for step in known for change in step.changes}
-        edits = [
-            step
-            for step in steps
-            if step in known
-            or not (step in given_up or _lines_of(step.changes) or explained & {c.path for c in step.changes})
-        ]
+        explained = {path for step in known for path in step.paths}
+        standing_in = {step for step in others if not (step.lines or explained & step.paths)}
+        edits = [step for step in steps if step in known or step in standing_in]
         return _cited(edits or self._having(lambda event: isinstance(event, Diffed))[-1:])
 
     def _read(self) -> Iterator[_Taken]:
@@ -136,7 +136,9 @@ class _Story:
     def _taken(self, step: Step, at: int, first: int) -> _Taken:
         whole = at, self._records[at - self._start]
         cited = tuple((first + number, part) for number, part in step.parts)
-        return _Taken(at, step.events, changes_in(step.events), cited or (whole,))
+        changes = changes_in(step.events)
+        paths = frozenset(change.path for change in changes)
+        return _Taken(at, step.events, paths, _lines_of(changes), cited or (whole,))
 
     def _having(self, is_wanted: Callable[[Event], bool]) -> list[_Taken]:
         return [step for step in self._steps if any(map(is_wanted, step.events))]
@@ -144,9 +146,7 @@ class _Story:
     def _edits_to(self, changes: Iterable[FileChange]) -> list[_Taken]:
         paths = {change.path for change in changes}
         return [
-            step
-            for step in self._steps
-            if any(same_file(change.path, path) for change in step.changes for path in paths)
+            step for step in self._steps if any(same_file(own, path) for own in step.paths for path in paths)
         ]
 
     def _start_of(self, ran: Ran, step: _Taken) -> list[Cited]:
@@ -190,7 +190,7 @@ def _lines_of(changes: Iterable[FileChange]) -> list[str]:
     return [line[0] + line[1:].strip() for line in lines if line[:1] in "+-" and any(map(str.isalnum, line))]
 
 
-def _makes(step: _Taken, lines: Sequence[str]) -> bool:
-    """An edit may replace only a part of a line."""
+def _making(steps: Sequence[_Taken], lines: Sequence[str]) -> list[_Taken]:
+    """Those that add or remove one of the lines. An edit may replace only a part of a line."""
     texts = {sign: "\n".join(line[1:] for line in lines if line[0] == sign) for sign in "+-"}
-    return any(line[1:] in texts[line[0]] for line in _lines_of(step.changes))
+    return [step for step in steps if any(line[1:] in texts[line[0]] for line in step.lines)]

@@ -3,7 +3,7 @@
 from codemem.errors import InvalidInput
 from codemem.inspector.pages import PAGE_SIZE, Page, Visit, redirect
 from codemem.knowledge.advice import Advice, advice_named
-from codemem.knowledge.advice_lines import is_about
+from codemem.knowledge.advice_lines import bearing_on
 from codemem.memory import Memory
 from codemem.search.card_text import noted_by
 
@@ -11,11 +11,7 @@ from codemem.search.card_text import noted_by
 def overview(visit: Visit, memory: Memory, user: str) -> Page:
     path, skip = visit.text("path").strip().removeprefix("./"), visit.number("skip")
     known = {each.id: each for each in memory.advice(user_id=user)}
-    listed = [
-        each
-        for each in known.values()
-        if not each.retires and (not path or is_about(each, path) or each.holds_everywhere)
-    ]
+    listed = [each for each in bearing_on(known.values(), path) if not each.retires]
     listed.sort(key=lambda each: (bool(each.replaced_by), each.kind != "rule"))
     return visit.page(
         "knowledge",

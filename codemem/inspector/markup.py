@@ -6,6 +6,7 @@ from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from codemem.plumbing.counts import counted
 from codemem.plumbing.text import encodable
 from codemem.sources.cleaning import without_middle
 
@@ -28,7 +29,7 @@ def templates(package: str) -> Environment:
         "patch_runs": _patch_runs,
         "clipped": lambda text: without_middle(text, SHOWN_CHARACTERS),
         "short": lambda text, limit: text if len(text) <= limit else f"{text[: limit - 1]}…",
-        "counted": lambda number, noun: f"{number:,} {noun}{'' if number == 1 else 's'}",
+        "counted": counted,
         "percent": lambda share, digits=0: f"{share:.{digits}%}",
     }
     return loaded

@@ -8,6 +8,7 @@ from codemem.inspector.reasons import reasons
 from codemem.local.project import Project
 from codemem.local.recalls import OCCASIONS, recalled_lately
 from codemem.memory import Memory
+from codemem.search.card_text import iso_time
 from codemem.search.weights import CONFIDENT
 from codemem.settings import CARDS_FOR_AN_AGENT
 
@@ -40,6 +41,4 @@ def search(visit: Visit, memory: Memory, user: str) -> Page:
 def shown_lately(visit: Visit, memory: Memory, user: str) -> Page:
     count = memory.status(user_id=user)["episodes"]
     recalls = recalled_lately(visit.site.home, Project(memory, user, None), _RECALLS)
-    names = {each["id"] for recall in recalls for each in recall["memories"]}
-    episodes = {name: memory.episode(user_id=user, id=name) for name in names}
-    return visit.page("shown", recalls=recalls, episodes=episodes, occasions=OCCASIONS, count=count)
+    return visit.page("shown", recalls=recalls, occasions=OCCASIONS, count=count, iso_time=iso_time)

@@ -1,6 +1,6 @@
 """Notes and rules as lines of a card or a briefing, and as items of a reply."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from codemem.knowledge.advice import Advice
@@ -67,6 +67,11 @@ def is_about(advice: Advice, path: str) -> bool:
     return any(
         f"/{word.strip('/')}/" in inside or word.startswith(inside[1:]) for word in places if word.strip("/")
     )
+
+
+def bearing_on(advice: Iterable[Advice], path: str) -> list[Advice]:
+    """All of it, if there is no path."""
+    return [each for each in advice if not path or is_about(each, path) or each.holds_everywhere]
 
 
 def listed(items: Sequence[Mapping[str, Any]]) -> Iterator[str]:

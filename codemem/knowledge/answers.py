@@ -80,13 +80,11 @@ def lessons_for(
             )
             lines[found[0]] = _lines([*warnings_for(runs, first.version.repo), *rules])
         retired = []
-        for name in found:
-            said = [each for each in known.values() if name in each.episodes]
-            if withdrawn := [statement_of(each, known) for each in said if is_retired(each, known)]:
-                lines[name] = (*lines.get(name, ()), *((each.label, each.text) for each in withdrawn))
-                [kept] = catalog.starting_with(name)
-                if len(withdrawn) == len(said) and (kept.episode.note or kept.episode.is_advice):
-                    retired.append(name)
+        for name, withdrawn in _retired_in(found, known).items():
+            statements = (statement_of(each, known) for each in withdrawn)
+            lines[name] = (*lines.get(name, ()), *((each.label, each.text) for each in statements))
+            if _says_only(catalog, name, withdrawn, known):
+                retired.append(name)
     return Lessons(tuple(answers), tuple(pair for pair in lines.items() if pair[1]), tuple(retired))
 
 
@@ -111,6 +109,18 @@ def with_lessons(hits: Sequence[Hit], lessons: Lessons) -> list[Hit]:
         hit if hit.is_answer else replace(hit, lessons=(*hit.lessons, *lines.get(name, ())))
         for name, hit in result.items()
     )
+
+
+def _retired_in(found: Sequence[str], known: ById) -> dict[str, list[Advice]]:
+    """By result, for those in which such advice was given."""
+    retired = [each for each in known.values() if is_retired(each, known)]
+    return {name: said for name in found if (said := [each for each in retired if name in each.episodes])}
+
+
+def _says_only(catalog: Catalog, name: str, advice: Sequence[Advice], known: ById) -> bool:
+    [kept] = catalog.starting_with(name)
+    has_other = any(name in each.episodes and each not in advice for each in known.values())
+    return bool(kept.episode.note or kept.episode.is_advice) and not has_other
 
 
 def _answers(

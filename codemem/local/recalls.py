@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from codemem.errors import NotFound
 from codemem.model.digests import digest
@@ -13,6 +13,7 @@ from codemem.plumbing.rotating_log import append, lines_in, log_file
 
 if TYPE_CHECKING:
     from codemem.local.project import Project
+    from codemem.model.episodes import StoredEpisode
 
 Occasion = Literal["briefing", "prompt", "failure", "file", "command", "search"]
 OCCASIONS = {
@@ -25,7 +26,6 @@ OCCASIONS = {
 }
 MAX_BYTES = 64_000
 _LOOKED_AT = 5  # For each one wanted, as some may be forgotten.
-_SHOWN_FIELDS = ("shown_at", "agent", "occasion", "chars", "memories")
 
 
 class Recall(NamedTuple):
@@ -42,25 +42,23 @@ def record(home: Path, user_id: str, recall: Recall) -> None:
     append(_path(home, user_id), json.dumps(recall._asdict()), MAX_BYTES)
 
 
-def recalled_lately(home: Path, project: "Project", limit: int) -> list[dict[str, Any]]:
-    """The newest first, each with those of its memories that still exist."""
-    from codemem.search.card_text import iso_time
+def recalled_lately(
+    home: Path, project: "Project", limit: int
+) -> list[tuple[Recall, dict[str, "StoredEpisode"]]]:
+    """The newest first, each with those of its memories that still exist, by the ids that were shown."""
 
     @cache
-    def memory_of(name: str) -> dict[str, str] | None:
+    def memory_of(name: str) -> "StoredEpisode | None":
         with suppress(NotFound):
-            return {
-                "id": name,
-                "title": project.memory.episode(user_id=project.user_id, id=name).episode.title,
-            }
+            return project.memory.episode(user_id=project.user_id, id=name)
         return None
 
     shown = (
-        each._asdict() | {"shown_at": iso_time(each.time), "memories": memories}
+        (each, memories)
         for each in _latest(home, project.user_id)[: _LOOKED_AT * limit]
-        if (memories := list(filter(None, map(memory_of, dict.fromkeys(each.episodes)))))
+        if (memories := {name: kept for name in each.episodes if (kept := memory_of(name))})
     )
-    return [{name: each[name] for name in _SHOWN_FIELDS} for each in islice(shown, limit)]
+    return list(islice(shown, limit))
 
 
 def _latest(home: Path, user_id: str) -> list[Recall]:

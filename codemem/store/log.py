@@ -2,13 +2,11 @@
 
 On one machine, writers take turns under a lock. On shared storage `seq` is the primary key, so of two
 writers who have both read up to entry n, only one can append n + 1.
-
-There, old versions are dropped only after 20 seconds. A writer that stalls for longer can commit into a
-dropped one, so it checks that its row is in the latest version before it answers.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 import pyarrow as pa
@@ -16,6 +14,7 @@ from lancedb.expr import col
 
 from codemem.model.codec import DAMAGE, pack, unpack
 from codemem.model.entries import Derived, Entry, Primary
+from codemem.plumbing.lazy import Lazy
 from codemem.store.layout import FORMAT, check_format, table_name
 from codemem.store.tables import Table, Tables, damaged, failures, with_owner
 
@@ -36,7 +35,10 @@ _SCHEMA = pa.schema(
 
 class Log(Table):
     _is_upgraded = False
-    _pinned: Any = None
+
+    def __init__(self, tables: Tables, name: str, table: Any) -> None:
+        super().__init__(tables, name, table)
+        self._pinned = Lazy(partial(tables.pinned, name))
 
     @classmethod
     def open(cls, tables: Tables, user_id: str, name: str = "", had_entries: bool = False) -> Self:
@@ -55,7 +57,7 @@ class Log(Table):
             if not self._layout.is_shared:  # A merge reads every fragment, and the lock makes it needless.
                 return int(self._table.add(_rows(entries)).version)
             # The usual handle would list the bucket's versions seven times on the way.
-            table = self._pinned = self._tables.pinned(self.name) if self._pinned is None else self._pinned
+            table = self._pinned()
             table.checkout_latest()
             before = table.version
             result = table.merge_insert("seq").when_not_matched_insert_all().execute(_rows(entries))

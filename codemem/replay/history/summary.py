@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from codemem.plumbing.counts import counted
 from codemem.replay.history.results import HEADLINE, RANKERS, Case, HistoryReport, Scores
 
 _BY_KIND = (HEADLINE, "symbol@3")
@@ -21,7 +22,7 @@ _VERDICTS = {
 
 def headline(report: HistoryReport) -> str:
     shares = [f"{scores.rates[HEADLINE].share:.0%}" for scores in report.rankers.values()]
-    fixes = f"{len(report.cases):,} fix commit{'s' * (len(report.cases) != 1)}"
+    fixes = counted(len(report.cases), "fix commit")
     return (
         f"With up to three files each, codemem named a changed one for {shares[0]} of {fixes}, "
         f"{_BASELINES['bm25']} for {shares[1]} and {_BASELINES['frequent']} for {shares[2]}"
